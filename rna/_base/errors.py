@@ -1,0 +1,29 @@
+"""The errors that rna raises. Each message names the culprit and a way forward."""
+
+
+class RNAError(Exception):
+    """The root of every error that rna raises."""
+
+
+class NetworkError(RNAError, ValueError):
+    """A network, state, schedule or argument is malformed."""
+
+
+class FormulaError(RNAError, ValueError):
+    """A formula cannot be read, or has no meaning in a ring."""
+
+
+class ActivationError(RNAError, ArithmeticError):
+    """A node's output is undefined, or leaves the ring or the alphabet."""
+
+
+class TooLargeError(RNAError):
+    """A job is well defined, but past a stated limit."""
+
+
+class NotSettledError(RNAError):
+    """The budget ran out before a state repeated: whether one ever does is unknown."""
+
+
+class FileError(RNAError, ValueError):
+    """A file cannot be read or written, or is ambiguous."""
