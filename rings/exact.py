@@ -1,0 +1,145 @@
+"""The integers and the rationals, which never overflow or round."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from itertools import starmap
+from typing import Any
+
+import numpy as np
+
+from rings._arrays import Array, as_integers, objects
+from rings._builtin import Builtin
+from rings._numbers import digits, rational, whole
+from rings._text import read_rational
+from rings.base import Ring
+from rings.errors import RingError
+
+
+def exact_value(value: Any) -> Fraction:
+    """Return the rational number that a value or a text means."""
+    return read_rational(value) if isinstance(value, str) else rational(value)
+
+
+def integer_dot(weights: Iterable[int], values: Iterable[int]) -> int:
+    """Return Σ wᵢ·yᵢ in Python's integers."""
+    return sum(starmap(operator.mul, zip(weights, values, strict=True)))
+
+
+class NumberRing(Builtin, Ring):
+    """A ring of Python numbers under Python's own operators."""
+
+    size = None
+    characteristic = 0
+    is_commutative = True
+
+    def add(self, a: Any, b: Any) -> Any:
+        return a + b
+
+    def mul(self, a: Any, b: Any) -> Any:
+        return a * b
+
+    def neg(self, a: Any) -> Any:
+        return -a
+
+    def conjugate(self, a: Any) -> Any:
+        return a.conjugate()
+
+    def from_integer(self, n: int) -> Any:
+        return self.convert(whole(n, "n"))
+
+    def lift(self, a: Any, signed: bool = True) -> Any:
+        return a
+
+
+class Integers(NumberRing):
+    """The ring Z. Arrays are int64, or hold Python integers when a value does not fit.
+
+    >>> Integers().array([2**70, 1.0]).tolist()
+    [1180591620717411303424, 1]
+    """
+
+    zero, one = 0, 1
+    dtype = np.dtype(np.int64)
+
+    def __str__(self) -> str:
+        return "Z"
+
+    def _convert(self, value: Any) -> int:
+        if type(value) is int:
+            return value
+        number = exact_value(value)
+        if number.denominator != 1:
+            raise RingError("it is not a whole number; Rationals() holds fractions")
+        return number.numerator
+
+    def _from_numbers(self, values: Array) -> Array | None:
+        integers = as_integers(values)
+        if integers is None and values.dtype.kind == "f":
+            self._refuse_first(values, values != np.floor(values))
+        return integers
+
+    def from_elements(self, elements: Sequence[int]) -> Array:
+        try:
+            return super().from_elements(elements)
+        except OverflowError:
+            return objects(elements)
+
+    def format(self, a: int) -> str:
+        return digits(a)
+
+    def dot(self, weights: Iterable[int], values: Iterable[int]) -> int:
+        return integer_dot(weights, values)
+
+    def inverse(self, a: int) -> int:
+        if abs(a) != 1:
+            raise self._no_inverse(a, "only 1 and -1 have one; Rationals() can divide")
+        return a
+
+    def sample_array(self, rng: np.random.Generator, count: int) -> Array:
+        return rng.integers(-9, 10, count)
+
+
+class Rationals(NumberRing):
+    """The field Q, whose elements are `Fraction`s. A float means the decimal that was typed.
+
+    >>> Rationals().convert(0.1)
+    Fraction(1, 10)
+    """
+
+    zero, one = Fraction(0), Fraction(1)
+
+    def __str__(self) -> str:
+        return "Q"
+
+    def _convert(self, value: Any) -> Fraction:
+        return value if type(value) is Fraction else exact_value(value)
+
+    def format(self, a: Fraction) -> str:
+        return digits(a)
+
+    def latex(self, a: Fraction) -> str:
+        if a.denominator == 1:
+            return digits(a)
+        return "-" * (a < 0) + rf"\frac{{{digits(abs(a.numerator))}}}{{{digits(a.denominator)}}}"
+
+    def dot(self, weights: Iterable[Fraction], values: Iterable[Fraction]) -> Fraction:
+        # Cancelling once, at the end, is several times faster than at every term.
+        top, bottom = 0, 1
+        for w, y in zip(weights, values, strict=True):
+            below = w.denominator * y.denominator
+            shared = math.gcd(bottom, below)
+            top = top * (below // shared) + w.numerator * y.numerator * (bottom // shared)
+            bottom *= below // shared
+        return Fraction(top, bottom)
+
+    def inverse(self, a: Fraction) -> Fraction:
+        if not a:
+            raise self._no_inverse(a, "it is zero")
+        return self.one / a
+
+    def sample(self, rng: np.random.Generator, count: int) -> list[Fraction]:
+        return list(starmap(Fraction, rng.integers((-9, 1), 10, (count, 2)).tolist()))
