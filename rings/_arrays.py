@@ -162,3 +162,12 @@ def from_digits(digits: Array, radices: Sequence[int]) -> Array:
     dtype = object if math.prod(radices) > 2**63 else np.int64
     places = np.array([math.prod(radices[:i]) for i in range(len(radices))], dtype)
     return np.asarray(digits.astype(dtype, copy=False) @ places, dtype)
+
+
+def split_integer(number: int, radices: Sequence[int]) -> list[int]:
+    """Return one integer's mixed-radix digits, least significant first."""
+    digits = []
+    for radix in radices:
+        number, digit = divmod(number, radix)
+        digits.append(digit)
+    return digits

@@ -1,0 +1,149 @@
+"""SymPy's domains as rings."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rings._builtin import Builtin
+from rings._carrier import Element
+from rings.base import Ring
+from rings.errors import RingError, show
+from rings.exact import Integers, Rationals
+from rings.floats import Complexes, Reals
+from rings.modular import IntegersMod
+from rings.symbolic import Symbolic, load_sympy
+
+
+class SymPyDomain(Builtin, Ring):
+    """A SymPy domain, with the domain's own elements; `from_sympy` builds one."""
+
+    size = None
+    is_commutative = True
+
+    def __init__(self, domain: Any) -> None:
+        self.domain = domain
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # SymPy cannot pickle a polynomial domain, so it is rebuilt from its parts.
+        domain = self.domain
+        if not domain.is_Composite:
+            return from_sympy, (domain,)
+        return _composite, (
+            from_sympy(domain.domain),
+            domain.domain.is_Composite or domain.domain,
+            domain.symbols,
+            domain.is_Field,
+        )
+
+    def __repr__(self) -> str:
+        return f"from_sympy({self.domain})"
+
+    def __str__(self) -> str:
+        return str(self.domain)
+
+    @cached_property
+    def zero(self) -> Element:
+        return self.domain.zero
+
+    @cached_property
+    def one(self) -> Element:
+        return self.domain.one
+
+    @cached_property
+    def is_exact(self) -> bool:
+        return bool(self.domain.is_Exact)
+
+    @cached_property
+    def characteristic(self) -> int:
+        return int(self.domain.characteristic())
+
+    def add(self, a: Element, b: Element) -> Element:
+        return a + b
+
+    def mul(self, a: Element, b: Element) -> Element:
+        return a * b
+
+    def neg(self, a: Element) -> Element:
+        return -a
+
+    def from_integer(self, n: int) -> Element:
+        return self.domain.convert(n)
+
+    def inverse(self, a: Element) -> Element:
+        if a:
+            quotient, remainder = self.domain.div(self.one, a)
+            if not remainder:
+                return quotient
+        raise self._no_inverse(a)
+
+    def conjugate(self, a: Element) -> Element:
+        if self.domain.is_Composite:
+            return super().conjugate(a)
+        return self.convert(self.to_sympy(a).conjugate())
+
+    def to_sympy(self, a: Element) -> Any:
+        """Return an element as a SymPy expression."""
+        return self.domain.to_sympy(a)
+
+    def format(self, a: Element) -> str:
+        return Symbolic().format(self.to_sympy(a))
+
+    def latex(self, a: Element) -> str:
+        return Symbolic().latex(self.to_sympy(a))
+
+    def _is_element(self, value: Any) -> bool:
+        return self.domain.of_type(value) or super()._is_element(value)
+
+    def _convert(self, value: Any) -> Element:
+        sympy = load_sympy()
+        if self.domain.of_type(value):
+            if getattr(value, "mod", None) != getattr(self.one, "mod", None):
+                raise RingError("it belongs to another field")
+            return value
+        expression = Symbolic(self.characteristic).convert(value)
+        if self.is_exact and expression.has(sympy.Float):
+            raise RingError("it holds a rounded float; give an int, a Fraction or text")
+        try:
+            return self.domain.from_sympy(expression.expand())
+        except (sympy.polys.polyerrors.BasePolynomialError, ValueError):
+            raise RingError("SymPy cannot express it in this domain") from None
+
+    def sample(self, rng: np.random.Generator, count: int) -> list[Element]:
+        domain = self.domain
+        if domain.is_Composite:
+            generators = domain.gens
+        else:
+            generators = (domain.unit if domain.is_Algebraic else self.convert("I"),)
+        rows = rng.integers(-3, 4, (count, 1 + len(generators))).tolist()
+        return [self.dot(map(self.from_integer, row), (self.one, *generators)) for row in rows]
+
+
+def _composite(inner: Any, ground: Any, symbols: tuple[Any, ...], is_field: bool) -> Ring:
+    domain = inner.domain if ground is True else ground
+    return from_sympy(domain.frac_field(*symbols) if is_field else domain.poly_ring(*symbols))
+
+
+def from_sympy(domain: Any) -> Ring:
+    """Wrap a SymPy domain, such as the Gaussian integers, Q[x] or an algebraic field.
+
+    ZZ, QQ, RR, CC, EX and GF(n) give this package's own, faster rings. SymPy's GF(n) is Z/n.
+
+    >>> import sympy
+    >>> gaussian = from_sympy(sympy.ZZ_I)
+    >>> gaussian.format(gaussian.power(gaussian.convert("1 + I"), 2))
+    '2*I'
+    """
+    if not isinstance(domain, load_sympy().polys.domains.domain.Domain):
+        raise RingError(f"from_sympy takes a SymPy domain such as ZZ_I, not {show(domain)}")
+    if domain.is_FiniteField:
+        return IntegersMod(int(domain.mod))
+    if domain.is_RR or domain.is_CC:
+        if domain.precision != 53:
+            raise RingError(f"{domain} has {domain.precision} bits, and floats have 53; use QQ")
+        return Reals() if domain.is_RR else Complexes()
+    if domain.is_ZZ or domain.is_QQ:
+        return Integers() if domain.is_ZZ else Rationals()
+    return Symbolic() if domain.is_EX or domain.is_EXRAW else SymPyDomain(domain)

@@ -1,0 +1,198 @@
+"""Quotients of polynomial rings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rings import _arrays
+from rings._arrays import Array, Shape, is_container
+from rings._carrier import Carrier, Element
+from rings._module import Module
+from rings._numbers import digits, is_ratio
+from rings._polynomials import format_polynomial, multiply, power_name, read_monic
+from rings._text import Reader
+from rings.base import MAX_TABULATED, Ring, Semiring, require_ring
+from rings.errors import RingError
+from rings.exact import exact_value
+from rings.modular import IntegersMod
+
+
+class Quotient(Module):
+    """The ring base[x]/(f), for a polynomial f whose leading coefficient is a unit.
+
+    f is a text, a SymPy polynomial, or coefficients with the highest first. An element is the
+    tuple of its coefficients of 1, x, x², …; over a finite base, it is the integer that has
+    those coefficients as its digits in base |base|.
+
+    >>> from rings import Rationals
+    >>> ring = Quotient(Rationals(), "x^2 - 2")
+    >>> ring.format(ring.inverse(ring.convert("1 + x")))
+    '-1 + x'
+    """
+
+    is_commutative = True
+
+    def __new__(cls, base: Any = None, *_: Any, **__: Any) -> Quotient:
+        is_finite = cls is Quotient and isinstance(base, Ring) and base.size is not None
+        return super().__new__(FiniteQuotient if is_finite else cls)
+
+    def __init__(self, base: Ring, polynomial: Any) -> None:
+        self.base = require_ring(base, "the base of a quotient")
+        # A user's infinite ring is not known to commute, and gets the benefit of the doubt.
+        if not base.is_commutative and (base.coordinates or 0 < (base.size or 0) <= MAX_TABULATED):
+            raise RingError(f"the base of a quotient must be commutative, and {base} is not")
+        self.polynomial = read_monic(base, polynomial)
+        """The coefficients of the monic f, from the constant up."""
+        self.rank = len(self.polynomial) - 1
+
+    @cached_property
+    def _modulus_text(self) -> str:
+        return format_polynomial(self.base, self.polynomial)
+
+    def __repr__(self) -> str:
+        return f"Quotient({self.base!r}, {self._modulus_text!r})"
+
+    def __str__(self) -> str:
+        base = str(self.base)
+        return f"{f'({base})' if set(base) & set('/×') else base}[x]/({self._modulus_text})"
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(map(power_name, range(self.rank)))
+
+    @cached_property
+    def generator(self) -> Element:
+        """The class of x."""
+        return self._remainder([self.base.zero, self.base.one] + [self.base.zero] * self.rank)
+
+    @cached_property
+    def _generators(self) -> dict[str, Element]:
+        return {"x": self.generator}
+
+    @cached_property
+    def _reduction(self) -> list[tuple[int, Element]]:
+        """The terms (k, c) of x^rank = Σ c·xᵏ."""
+        base = self.base
+        return [(k, base.neg(c)) for k, c in enumerate(self.polynomial[:-1]) if c != base.zero]
+
+    def _remainder(self, terms: list[Element]) -> Element:
+        add, mul, zero = self.base.add, self.base.mul, self.base.zero
+        while len(terms) > self.rank:
+            top = terms.pop()
+            shift = len(terms) - self.rank
+            for k, c in self._reduction if top != zero else ():
+                terms[shift + k] = add(terms[shift + k], mul(top, c))
+        return self.from_coefficients(terms)
+
+    def mul(self, a: Element, b: Element) -> Element:
+        return self._remainder(multiply(self.base, self.coefficients(a), self.coefficients(b)))
+
+
+class FiniteQuotient(Quotient):
+    """A quotient over a finite base, whose elements are the integers 0 … size − 1."""
+
+    numbered = True
+    element_shape: Shape = ()
+
+    # Each element is one integer, so arrays are those of any other numbered ring.
+    contains = Carrier.contains
+    element_at = Carrier.element_at
+    index_of = Carrier.index_of
+    indices = Carrier.indices
+    at = Carrier.at
+    to_elements = Carrier.to_elements
+    from_elements = Carrier.from_elements
+    _from_number_array = Carrier._from_number_array
+    _from_numbers = Carrier._from_numbers
+    eq = close = Carrier.eq
+    latex = Carrier.latex
+    sample = Semiring.sample
+    sample_array = Semiring.sample_array
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.int64 if self._finite_size() <= 2**63 else object)
+
+    def elements(self) -> range:
+        return range(self._finite_size())
+
+    def coefficients(self, a: int) -> tuple[Element, ...]:
+        found = _arrays.split_integer(int(a), self._radices)
+        return tuple(found if self.base.numbered else map(self.base.element_at, found))
+
+    def from_coefficients(self, coefficients: Iterable[Element]) -> int:
+        base, radix, number = self.base, self._radices[0], 0
+        for digit in reversed(
+            list(coefficients if base.numbered else map(base.index_of, coefficients))
+        ):
+            number = number * radix + digit
+        return number
+
+    def coefficient_array(self, array: Array) -> Array:
+        return self.base.at(_arrays.to_digits(array, self._radices))
+
+    def from_coefficient_array(self, array: Array) -> Array:
+        return _arrays.from_digits(self.base.indices(array), self._radices)
+
+    @cached_property
+    def _bits(self) -> int:
+        """Over Z/2, f as an integer, so that arithmetic is shifts and XOR; otherwise 0."""
+        return self.from_coefficients(self.polynomial) if self.base == IntegersMod(2) else 0
+
+    @cached_property
+    def _lookup(self) -> list[list[list[int]]] | None:
+        """The tables of + and · as lists, where they are quick to build."""
+        is_quick = isinstance(self.coordinates.base, IntegersMod)
+        if not is_quick or self._finite_size() > MAX_TABULATED:
+            return None
+        # The tables come from the structure constants, and those from `mul`.
+        vars(self)["_lookup"] = None
+        return [table.tolist() for table in self.tables]
+
+    def add(self, a: int, b: int) -> Element:
+        if self._bits:
+            return a ^ b
+        return self._lookup[0][a][b] if self._lookup else super().add(a, b)
+
+    def mul(self, a: int, b: int) -> Element:
+        if self._lookup:
+            return self._lookup[1][a][b]
+        if not self._bits:
+            return super().mul(a, b)
+        a, total = int(a), 0
+        for bit in bin(b)[2:]:
+            total = total << 1 ^ (a if bit == "1" else 0)
+            total ^= self._bits if total >> self.rank else 0
+        return total
+
+    def literal(self, number: int | Fraction | complex) -> Element:
+        return self.convert(number)
+
+    def format(self, a: int) -> str:
+        return digits(a)
+
+    def _is_element(self, value: Any) -> bool:
+        return not is_container(value)
+
+    def _convert(self, value: Any) -> Element:
+        if isinstance(value, str) and "x" in value:
+            return Reader(self, lambda n: self.scalar(self.base.convert(n)), self._named).read(
+                value
+            )
+        number, size = value if type(value) is int else exact_value(value), self._finite_size()
+        if number.denominator == 1 and 0 <= number < size:
+            return int(number)
+        # Below the characteristic, digits and 1 + … + 1 agree, so -1 and 1/2 mean one thing.
+        is_small = max(abs(number.numerator), number.denominator) < max(self.characteristic or 0, 2)
+        is_decimal = "." in value if isinstance(value, str) else not is_ratio(value)
+        if is_small and (number.denominator == 1 or not is_decimal):
+            return self.from_rational(number)
+        raise RingError(
+            f"its elements are the integers 0 … {digits(size - 1)}, whose base-{self._radices[0]} "
+            "digits are the coefficients of a polynomial"
+        )
