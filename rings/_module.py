@@ -206,7 +206,8 @@ class Module(Builtin, Ring):
 
         def number(sums: Array) -> Array:
             sums -= sums // n * n
-            return index_of_code[np.einsum("kab,k->ab", sums, n ** np.arange(d, dtype=np.int32))]
+            codes: Array = np.einsum("kab,k->ab", sums, n ** np.arange(d, dtype=np.int32))
+            return index_of_code[codes]
 
         return number(columns[:, :, None] + columns[:, None, :]), number(products)
 

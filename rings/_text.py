@@ -113,7 +113,8 @@ class Reader:
             return _Constant(_ARITHMETIC[op](a.value, b.value))
         if op is ast.Div:
             b = _Constant(1 / b.value) if isinstance(b, _Constant) else self.ring.inverse(b)
-        combine = {ast.Add: self.ring.add, ast.Sub: self.ring.sub}.get(op, self.ring.mul)
+        ring = self.ring
+        combine = ring.add if op is ast.Add else ring.sub if op is ast.Sub else ring.mul
         return combine(self._element(a), self._element(b))
 
     def _power(self, a: Any, k: Any, budget: int) -> Any:

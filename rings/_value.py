@@ -43,7 +43,7 @@ class Value:
         return {k: v for k, v in self.__getstate__().items() if not k.endswith(ignored)}
 
     def _identity(self) -> Hashable:
-        return type(self), _hashable(self._parameters())
+        return _hashable((type(self), self._parameters()))
 
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Value) and self._identity() == other._identity())

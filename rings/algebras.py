@@ -51,7 +51,7 @@ class Algebra(Module):
         cells = zip(
             product(range(self.rank), repeat=3), self.base.to_elements(constants), strict=True
         )
-        self._terms = tuple((*ijk, c) for ijk, c in cells if not self.base.eq(c, self.base.zero))
+        self._terms = tuple((i, j, k, c) for (i, j, k), c in cells if c != self.base.zero)
         self._unit = self._find_unit(one)
 
     def _set_base(self, base: Ring | None) -> None:

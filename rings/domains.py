@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +18,10 @@ from rings.modular import IntegersMod
 from rings.symbolic import Symbolic, load_sympy
 
 
+def _reduce_polynomial_ring(ring: Any) -> tuple[Any, ...]:
+    return type(ring), (ring.symbols, ring.domain, ring.order)
+
+
 class SymPyDomain(Builtin, Ring):
     """A SymPy domain, with the domain's own elements; `from_sympy` builds one."""
 
@@ -25,18 +30,11 @@ class SymPyDomain(Builtin, Ring):
 
     def __init__(self, domain: Any) -> None:
         self.domain = domain
+        # SymPy 1.14's own way of pickling polynomials and their rings raises an error.
+        copyreg.pickle(load_sympy().polys.rings.PolyRing, _reduce_polynomial_ring)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # SymPy cannot pickle a polynomial domain, so it is rebuilt from its parts.
-        domain = self.domain
-        if not domain.is_Composite:
-            return from_sympy, (domain,)
-        return _composite, (
-            from_sympy(domain.domain),
-            domain.domain.is_Composite or domain.domain,
-            domain.symbols,
-            domain.is_Field,
-        )
+        return SymPyDomain, (self.domain,)
 
     def __repr__(self) -> str:
         return f"from_sympy({self.domain})"
@@ -119,11 +117,6 @@ class SymPyDomain(Builtin, Ring):
             generators = (domain.unit if domain.is_Algebraic else self.convert("I"),)
         rows = rng.integers(-3, 4, (count, 1 + len(generators))).tolist()
         return [self.dot(map(self.from_integer, row), (self.one, *generators)) for row in rows]
-
-
-def _composite(inner: Any, ground: Any, symbols: tuple[Any, ...], is_field: bool) -> Ring:
-    domain = inner.domain if ground is True else ground
-    return from_sympy(domain.frac_field(*symbols) if is_field else domain.poly_ring(*symbols))
 
 
 def from_sympy(domain: Any) -> Ring:

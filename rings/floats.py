@@ -72,7 +72,8 @@ class _Floating(NumberRing):
         return f"{type(self).__name__}({f'dtype={self.dtype.name!r}' * self._is_single})"
 
     def __str__(self) -> str:
-        return ("R" if self.dtype.kind == "f" else "C") + f"({self.dtype})" * self._is_single
+        letter = "R" if self.dtype.kind == "f" else "C"
+        return f"{letter}({self.dtype})" if self._is_single else letter
 
     def _round(self, a: Any) -> Any:
         return complex(_single(a.real), _single(a.imag)) if isinstance(a, complex) else _single(a)

@@ -90,7 +90,7 @@ def check_laws(
 
     >>> from rings import IntegersMod
     >>> check_laws(IntegersMod(6))
-    Z/6: 9 laws hold in every case
+    Z/6: 10 laws hold in every case
     """
     if not isinstance(ring, Semiring):
         raise RingError(f"check_laws takes an instance of Ring or Semiring, not {show(ring)}")

@@ -141,10 +141,17 @@ def _keeps_numbers(source: Semiring, target: Semiring) -> bool:
     return False
 
 
+def _is_cyclic(ring: Semiring) -> bool:
+    """Tell whether a small ring is Z/n under other names: every element is 1 + … + 1."""
+    return 1 < (ring.size or 0) <= 2**16 and ring.size == ring.characteristic
+
+
 def _scalar_function(source: Semiring, target: Semiring) -> Callable[[Element], Element] | None:
     if isinstance(source, _REAL):
         if isinstance(source, Reals) and target.size is not None:
             return lambda a: target.from_integer(Integers().convert(a))
+        if isinstance(source, Reals) and isinstance(target, Ring) and type(target.one) is float:
+            return target.convert  # A user's own ring of floats.
         return lambda a: target.from_rational(rational(a))
     if isinstance(source, IntegersMod) and _divides_characteristic(target, source):
         return target.from_integer
@@ -156,8 +163,7 @@ def _scalar_function(source: Semiring, target: Semiring) -> Callable[[Element], 
     if isinstance(source, Quotient) and isinstance(target, Symbolic):
         if target == image_ring(source, Symbolic()) and target.modulus:
             return lambda a: target.polynomial(source.coefficients(a))
-    elif source.size and source.size == source.characteristic <= 2**16:
-        # A user's ring in which every element is 1 + … + 1 is Z/n under other names.
+    elif not isinstance(source, IntegersMod) and source.size and _is_cyclic(source):
         onward = _find(IntegersMod(source.size), target)
         counts = {source.from_integer(n): n for n in range(source.size if onward else 0)}
         return onward and (lambda a: onward(counts[a]))

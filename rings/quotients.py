@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -145,25 +145,16 @@ class FiniteQuotient(Quotient):
         return self.from_coefficients(self.polynomial) if self.base == IntegersMod(2) else 0
 
     @cached_property
-    def _lookup(self) -> list[list[list[int]]] | None:
-        """The tables of + and · as lists, where they are quick to build."""
-        is_quick = isinstance(self.coordinates.base, IntegersMod)
-        if not is_quick or self._finite_size() > MAX_TABULATED:
-            return None
-        # The tables come from the structure constants, and those from `mul`.
-        vars(self)["_lookup"] = None
-        return [table.tolist() for table in self.tables]
+    def _remembered(self) -> tuple[Callable[[int, int], Element], ...]:
+        """The sum and product of polynomials, with a memory that covers any small ring."""
+        return tuple(map(lru_cache(MAX_TABULATED**2), (super().add, super().mul)))
 
     def add(self, a: int, b: int) -> Element:
-        if self._bits:
-            return a ^ b
-        return self._lookup[0][a][b] if self._lookup else super().add(a, b)
+        return a ^ b if self._bits else self._remembered[0](a, b)
 
     def mul(self, a: int, b: int) -> Element:
-        if self._lookup:
-            return self._lookup[1][a][b]
         if not self._bits:
-            return super().mul(a, b)
+            return self._remembered[1](a, b)
         a, total = int(a), 0
         for bit in bin(b)[2:]:
             total = total << 1 ^ (a if bit == "1" else 0)

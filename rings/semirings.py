@@ -25,6 +25,7 @@ _INFINITIES = {
 class Tropical(Builtin):
     """The floats with one infinity as zero, and ordinary addition as the product."""
 
+    zero: float
     one = 0.0
     size = None
     is_exact = False
@@ -32,7 +33,7 @@ class Tropical(Builtin):
     dtype = np.dtype(np.float64)
 
     def mul(self, a: float, b: float) -> float:
-        return self.zero if self.zero in (a, b) else a + b  # type: ignore[no-any-return]
+        return self.zero if self.zero in (a, b) else a + b
 
     def inverse(self, a: float) -> float:
         if a == self.zero:
