@@ -16,13 +16,16 @@ from rings.errors import RingError
 Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, ...]
 
-_SCALARS = frozenset({int, float, complex, bool, str})
+_MACHINE = frozenset({int, float, complex, np.int64, np.float64, np.complex128})
+_SCALARS = _MACHINE | {bool, str}
 _MAX_AXES = 32
 
 
 def is_container(value: Any) -> bool:
     """Tell whether a value has entries along an axis."""
-    if isinstance(value, str | bytes):
+    if isinstance(value, list | tuple):
+        return True
+    if type(value) in _SCALARS or isinstance(value, str | bytes):
         return False
     if isinstance(value, Sequence | ValuesView):
         return True
@@ -88,7 +91,7 @@ def as_numbers(values: Sequence[Any], *, mixed: bool) -> Array | None:
     """Return plain numbers as a machine array, or None unless that changes none of them."""
     types = set(map(type, values))
     try:
-        if types in ({int}, {float}, {complex}):
+        if len(types) == 1 and types <= _MACHINE:
             return np.fromiter(values, types.pop(), len(values))
         if mixed and types == {int, float}:
             floats = np.fromiter(values, float, len(values))
@@ -111,6 +114,26 @@ def as_integers(values: Array) -> Array | None:
     if values.dtype == np.uint64 and values.size and int(values.max()) >= 2**63:
         return None
     return values.astype(np.int64, copy=False)
+
+
+def as_number_array(values: Any) -> Array | None:
+    """Return nested lists of plain numbers as a machine array, where `as_numbers` can."""
+    try:
+        shape, flat = flatten(values, None, lambda value: not is_container(value), nested=False)
+    except RingError:
+        return None
+    numbers = as_numbers(flat, mixed=True)
+    return None if numbers is None else numbers.reshape(shape)
+
+
+def distinct(values: Array) -> tuple[Array, Array]:
+    """Return a numeric array's distinct values, and each entry's position among them, flat."""
+    flat = values.ravel()
+    if flat.dtype == np.int64 and flat.size and int(flat.max()) - int(flat.min()) < flat.size:
+        offsets = flat - flat.min()  # Counting is many times faster than sorting.
+        present = np.bincount(offsets) > 0
+        return np.flatnonzero(present) + flat.min(), (np.cumsum(present) - 1)[offsets]
+    return np.unique(flat, return_inverse=True)
 
 
 def all_below(integers: Array, bound: int) -> bool:

@@ -6,7 +6,9 @@ from abc import abstractmethod
 from fractions import Fraction
 from typing import Any
 
-from rings._arrays import is_container
+import numpy as np
+
+from rings._arrays import Array, is_container
 from rings._carrier import Element
 from rings._value import Frozen
 from rings.base import Semiring
@@ -21,10 +23,33 @@ class Builtin(Frozen, Semiring):
         """Convert a value, or raise a `RingError` that gives only the reason."""
 
     def convert(self, value: Any) -> Element:
+        self._refuse_other_field(value)
         try:
             return self._convert(value)
         except RingError as reason:
             raise self._refusal(value, reason) from None
+
+    def array(self, values: Any, ndim: int | None = None) -> Array:
+        self._refuse_other_field(values)
+        return super().array(values, ndim)
+
+    def _refuse_other_field(self, value: Any) -> None:
+        """A `galois` array knows its field, and its integers mean something else in another."""
+        if not (
+            isinstance(value, np.ndarray)
+            and hasattr(type(value), "irreducible_poly")
+            and self.numbered
+        ):
+            return
+        field: Any = type(value)
+        own = list(getattr(self, "polynomial", ()))[::-1]
+        if field.order != self.size or (
+            field.degree > 1 and field.irreducible_poly.coeffs.tolist() != own
+        ):
+            raise RingError(
+                f"these are elements of {field.name} built on {field.irreducible_poly}, not of "
+                f"{self}; np.asarray gives their bare integers"
+            )
 
     def literal(self, number: int | Fraction | complex) -> Element:
         return self.convert(number)

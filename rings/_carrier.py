@@ -6,6 +6,7 @@ import ast
 import contextlib
 import numbers
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from functools import cached_property
 from itertools import islice
 from typing import Any, TypeAlias
@@ -14,7 +15,7 @@ import numpy as np
 
 from rings import _arrays
 from rings._arrays import Array, Shape, is_container
-from rings._numbers import plain
+from rings._numbers import plain, rational
 from rings._text import latex_text, read_rational
 from rings._value import Value
 from rings.errors import RingError, show
@@ -138,7 +139,7 @@ class Carrier(Value):
         if self.size is not None:
             return self.element_at(self.index_of(value))
         if _resembles(value, self.zero, self.one):
-            return value
+            return rational(value) if isinstance(self.one, Fraction) else value
         raise self._refusal(value, f"its elements look like {show(self.one)}")
 
     def convert(self, value: Any) -> Element:
@@ -231,6 +232,9 @@ class Carrier(Value):
         [[6, 2], [4, 2]]
         """
         values = _arrays.unwrap(values)
+        if self.element_shape and self.dtype != object and isinstance(values, list):
+            machine = _arrays.as_number_array(values)
+            values = values if machine is None else machine
         if isinstance(values, np.ndarray):
             if not values.size:
                 return self._empty(values.shape, ndim)
@@ -281,7 +285,7 @@ class Carrier(Value):
             integers = _arrays.as_integers(values)
             if integers is not None and _arrays.all_below(integers, self._finite_size()):
                 return integers.astype(self.dtype, copy=False)
-        distinct, inverse = np.unique(values.ravel(), return_inverse=True)
+        distinct, inverse = _arrays.distinct(values)
         try:
             converted = self.from_elements([self.convert(a) for a in _arrays.entries(distinct)])
         except (ValueError, TypeError, ArithmeticError):

@@ -18,6 +18,7 @@ MAX_POWER = 4096
 _MAX_BITS = 10**6
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TOKEN = re.compile(rf"({_NUMBER})|([^\W\d]\w*(?:\[[^\[\]]*\])?)|(\*\*|[-+*/()])|(\S)")
+is_decimal = re.compile(rf"-?{_NUMBER}").fullmatch
 _SIGNS = str.maketrans({"−": "-", "^": "**", "·": "*", "×": "*"})
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _ARITHMETIC: dict[type, Callable[[Fraction, Fraction], Fraction]] = {

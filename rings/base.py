@@ -25,7 +25,7 @@ MAX_TABULATED = 256
 """The largest ring that has `tables`."""
 
 
-def _repeat(operation: Callable[[Any, Any], Any], a: Element, count: int) -> Element:
+def repeat(operation: Callable[[Any, Any], Any], a: Element, count: int) -> Element:
     """Combine count ≥ 1 copies of an element, by doubling."""
     result = a
     for bit in bin(count)[3:]:
@@ -117,7 +117,7 @@ class Semiring(Carrier, ABC):
         """Return 1 + … + 1, with n terms."""
         n = whole(n, "n")
         if n >= 0:
-            return _repeat(self.add, self.one, n) if n else self.zero
+            return repeat(self.add, self.one, n) if n else self.zero
         if not isinstance(self, Ring):
             raise RingError(f"{show(n)} has no image in {self}, which has no negatives")
         return self.neg(self.from_integer(-n))
@@ -146,7 +146,7 @@ class Semiring(Carrier, ABC):
     def power(self, a: Element, k: int) -> Element:
         """Return aᵏ; a negative k needs an inverse."""
         k = whole(k, "an exponent")
-        return _repeat(self.mul, a if k > 0 else self.inverse(a), abs(k)) if k else self.one
+        return repeat(self.mul, a if k > 0 else self.inverse(a), abs(k)) if k else self.one
 
     def inverse(self, a: Element) -> Element:
         """Return the b with ab = ba = 1, or raise `RingError`."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import copyreg
-from functools import cached_property
+from collections.abc import Hashable
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,25 @@ from rings.modular import IntegersMod
 from rings.symbolic import Symbolic, load_sympy
 
 
-def _reduce_polynomial_ring(ring: Any) -> tuple[Any, ...]:
-    return type(ring), (ring.symbols, ring.domain, ring.order)
+@cache
+def _mend_pickling() -> None:
+    """Tell `pickle` how to rebuild the objects on which SymPy 1.14's own way fails."""
+    sympy = load_sympy()
+    polynomials = sympy.polys.rings.PolyRing
+    copyreg.pickle(polynomials, lambda r: (polynomials, (r.symbols, r.domain, r.order)))
+    copyreg.pickle(sympy.GF, lambda field: (sympy.GF, (int(field.mod), field.sym)))
+    copyreg.pickle(sympy.polys.rings.PolyElement, _reduce_polynomial)
+    for gaussian in (sympy.ZZ_I, sympy.QQ_I):
+        copyreg.pickle(gaussian.dtype, lambda z: (type(z), (z.x, z.y)))
+
+
+def _reduce_polynomial(p: Any) -> tuple[Any, ...]:
+    ground = p.ring.domain
+    return _polynomial, (p.ring, {k: int(c) if ground.is_FiniteField else c for k, c in p.items()})
+
+
+def _polynomial(ring: Any, terms: dict[Any, Any]) -> Any:
+    return ring.from_dict(terms)
 
 
 class SymPyDomain(Builtin, Ring):
@@ -30,11 +48,14 @@ class SymPyDomain(Builtin, Ring):
 
     def __init__(self, domain: Any) -> None:
         self.domain = domain
-        # SymPy 1.14's own way of pickling polynomials and their rings raises an error.
-        copyreg.pickle(load_sympy().polys.rings.PolyRing, _reduce_polynomial_ring)
+        _mend_pickling()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SymPyDomain, (self.domain,)
+
+    def _identity(self) -> Hashable:
+        # Equal domains over GF(p) have unequal hashes in SymPy 1.14.
+        return SymPyDomain, str(self.domain), getattr(self.domain, "symbols", ())
 
     def __repr__(self) -> str:
         return f"from_sympy({self.domain})"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import array
 import cmath
+import math
 import re
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 
 from rings._arrays import Array
 from rings._numbers import plain
-from rings._text import Reader, format_sum, read_rational
+from rings._text import Reader, format_sum, is_decimal, read_rational
 from rings.base import Semiring
 from rings.coordinates import Coordinates
 from rings.errors import RingError, show
@@ -38,6 +39,10 @@ def to_float(value: Any) -> float:
     """Return the nearest float to a real number or a text."""
     if type(value) is float:
         return value
+    if isinstance(value, str) and is_decimal(value):
+        if math.isinf(nearest := float(value)):
+            raise RingError("it is too large for a float")
+        return nearest
     number = to_complex(read_rational(value) if isinstance(value, str) else value)
     if number.imag:
         raise RingError("it is not real; Complexes() holds it")

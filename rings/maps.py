@@ -55,7 +55,7 @@ class RingMap:
         source, target = self.source, self.target
         outer = _arrays.outer_shape(array, source.element_shape)
         if array.dtype != object and not source.element_shape:
-            distinct, inverse = np.unique(array.ravel(), return_inverse=True)
+            distinct, inverse = _arrays.distinct(array)
             with contextlib.suppress(RingError):  # The loop below finds the first at fault.
                 images = target.from_elements([self(a) for a in distinct.tolist()])
                 return images[inverse].reshape(outer + target.element_shape)

@@ -146,6 +146,12 @@ def test_pack_reads_consecutive_columns():
         H.pack(np.ones((2, 6)))
 
 
+def test_dense_and_scattered_integers_map_alike():
+    image = rings.canonical_map(Z, GF(9))
+    for values in (np.array([-2, 1, 1, -2, 0]), np.array([-(2**63), 2**63 - 1, 5])):
+        assert image.array(values).tolist() == [n % 3 for n in values.tolist()]
+
+
 def test_lifts():
     assert [IntegersMod(4).lift(a) for a in range(4)] == [0, 1, -2, -1]
     assert [GF(5).lift(a) for a in range(5)] == [0, 1, 2, -2, -1]

@@ -22,6 +22,9 @@ def test_fields_agree_with_galois(p, k, modulus, rng):
     )
     field = galois.GF(p**k, compile="python-calculate", **known)
     assert GF(p**k, field.irreducible_poly) == ring
+    assert ring.array(field([1, 2])).tolist() == [1, 2]
+    with pytest.raises(RingError, match="built on"):
+        GF(256, 0x12B).array(field([1, 2]))
     a, b = ring.sample(rng, 20), [c or 1 for c in ring.sample(rng, 20)]
     assert list(map(ring.add, a, b)) == (field(a) + field(b)).tolist()
     assert list(map(ring.sub, a, b)) == (field(a) - field(b)).tolist()
