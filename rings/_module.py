@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain
@@ -35,7 +35,18 @@ class Module(Builtin, Ring):
 
     def coefficients(self, a: Element) -> tuple[Element, ...]:
         """Return an element's coefficients in the base ring."""
-        return tuple(a)
+        return self._counted(a, iter)
+
+    def _counted(
+        self, a: Element, spread: Callable[[Any], Iterable[Element]]
+    ) -> tuple[Element, ...]:
+        try:
+            found = tuple(spread(a))
+        except TypeError:
+            found = ()
+        if len(found) != self.rank:
+            raise self._refusal(a, f"an element has shape {self.element_shape}; see convert()")
+        return found
 
     def from_coefficients(self, coefficients: Iterable[Element]) -> Element:
         """Return the element with these coefficients, unchecked."""

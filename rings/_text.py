@@ -15,6 +15,8 @@ from rings._numbers import MAX_EXPONENT, from_decimal
 from rings.errors import RingError, show
 
 MAX_POWER = 4096
+MAX_OTHER_POWER = 64
+"""The largest exponent that is not typed as a rational number, such as 2π."""
 _MAX_BITS = 10**6
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TOKEN = re.compile(rf"({_NUMBER})|([^\W\d]\w*(?:\[[^\[\]]*\])?)|(\*\*|[-+*/()])|(\S)")
@@ -100,8 +102,9 @@ class Reader:
             case ast.BinOp(left, ast.Pow(), right):
                 k = self._visit(right, atoms, budget)
                 # Nested powers multiply, so they share one budget.
-                budget //= max(1, int(abs(k.value))) if isinstance(k, _Constant) else 1
-                return self._power(self._visit(left, atoms, budget), k, budget)
+                times = abs(k.value) if isinstance(k, _Constant) else MAX_OTHER_POWER
+                inner = budget // max(1, int(times))
+                return self._power(self._visit(left, atoms, inner), k, budget, inner)
             case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
                 a, b = self._visit(left, atoms, budget), self._visit(right, atoms, budget)
                 return self._combine(type(op), a, b)
@@ -118,14 +121,14 @@ class Reader:
         combine = ring.add if op is ast.Add else ring.sub if op is ast.Sub else ring.mul
         return combine(self._element(a), self._element(b))
 
-    def _power(self, a: Any, k: Any, budget: int) -> Any:
+    def _power(self, a: Any, k: Any, budget: int, inner: int) -> Any:
         is_whole = isinstance(k, _Constant) and k.value.denominator == 1
         if is_whole and isinstance(a, _Constant):
             bits = max(abs(a.value.numerator), a.value.denominator).bit_length() - 1
-            if bits * abs(k.value) > _MAX_BITS:
-                raise RingError(f"a power in it has over {_MAX_BITS:,} bits")
+            if bits * abs(k.value) > _MAX_BITS * max(budget, 1) // MAX_POWER:
+                raise RingError("a power in it is too large")
             return _Constant(a.value ** int(k.value))
-        if budget < 1:
+        if inner < 1:
             raise RingError(f"a power in it is beyond {MAX_POWER}")
         if is_whole:
             return self.ring.power(a, int(k.value))

@@ -171,7 +171,7 @@ class Matrices(Algebra):
         return (self.n, self.n, *self.base.element_shape)
 
     def coefficients(self, a: Element) -> tuple[Element, ...]:
-        return tuple(chain.from_iterable(a))
+        return self._counted(a, chain.from_iterable)
 
     def from_coefficients(self, coefficients: Iterable[Element]) -> Element:
         return tuple(zip(*[iter(coefficients)] * self.n, strict=True))

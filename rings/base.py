@@ -190,7 +190,12 @@ class Semiring(Carrier, ABC):
         """The tables of + and ·, over positions in `elements()`, for up to 256 elements."""
         if self._finite_size() > MAX_TABULATED:
             raise RingError(f"{self} has over {MAX_TABULATED} elements: too many for tables")
-        add, mul = (np.ascontiguousarray(table, np.int64) for table in self._tabulate())
+        # A subclass that changes an operation cannot inherit a quick way to tabulate it.
+        is_own = all(
+            str(getattr(f, "__module__", "")).startswith("rings.") for f in (self.add, self.mul)
+        )
+        found = self._tabulate() if is_own else Semiring._tabulate(self)
+        add, mul = (np.ascontiguousarray(table, np.int64) for table in found)
         add.flags.writeable = mul.flags.writeable = False
         return add, mul
 

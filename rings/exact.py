@@ -26,7 +26,7 @@ def exact_value(value: Any) -> Fraction:
 
 def integer_dot(weights: Iterable[int], values: Iterable[int]) -> int:
     """Return Σ wᵢ·yᵢ in Python's integers."""
-    return sum(starmap(operator.mul, zip(weights, values, strict=True)))
+    return sum(starmap(operator.mul, zip(map(int, weights), map(int, values), strict=True)))
 
 
 class NumberRing(Builtin, Ring):
@@ -67,6 +67,13 @@ class Integers(NumberRing):
 
     def __str__(self) -> str:
         return "Z"
+
+    def add(self, a: int, b: int) -> Any:
+        # Converting keeps NumPy's integers, which would overflow, out of the arithmetic.
+        return a + b if type(a) is type(b) is int else self.convert(a) + self.convert(b)
+
+    def mul(self, a: int, b: int) -> Any:
+        return a * b if type(a) is type(b) is int else self.convert(a) * self.convert(b)
 
     def _convert(self, value: Any) -> int:
         if type(value) is int:

@@ -50,13 +50,17 @@ class IntegersMod(Builtin, Ring):
         return range(self.modulus)
 
     def add(self, a: int, b: int) -> int:
+        if type(a) is not int or type(b) is not int:  # NumPy's integers would overflow.
+            a, b = self.convert(a), self.convert(b)
         return (a + b) % self.modulus
 
     def mul(self, a: int, b: int) -> int:
+        if type(a) is not int or type(b) is not int:
+            a, b = self.convert(a), self.convert(b)
         return a * b % self.modulus
 
     def neg(self, a: int) -> int:
-        return -a % self.modulus
+        return -(a if type(a) is int else self.convert(a)) % self.modulus
 
     def dot(self, weights: Iterable[int], values: Iterable[int]) -> int:
         return integer_dot(weights, values) % self.modulus
@@ -84,7 +88,7 @@ class IntegersMod(Builtin, Ring):
                 f"{self} has no useful order: its signed lift reads 1 as -1, which turns a "
                 "threshold into NOT. Sum in Integers() instead, or ask for the unsigned lift"
             )
-        return a - self.modulus if signed and 2 * a >= self.modulus else a
+        return int(a) - self.modulus if signed and a >= (self.modulus + 1) // 2 else a
 
     def format(self, a: int) -> str:
         return digits(a)

@@ -53,9 +53,11 @@ class Product(Builtin, Ring):
         return " × ".join(f"({f})" if isinstance(f, Product) else str(f) for f in self.factors)
 
     def _each(self, method: str, *tuples: Iterable[Any]) -> tuple[Any, ...]:
-        return tuple(
-            getattr(f, method)(*parts) for f, *parts in zip(self.factors, *tuples, strict=True)
-        )
+        try:
+            calls = list(zip(self.factors, *tuples, strict=True))
+        except (TypeError, ValueError):
+            raise RingError(f"an element of {self} has one entry for each factor") from None
+        return tuple(getattr(factor, method)(*parts) for factor, *parts in calls)
 
     @cached_property
     def size(self) -> int | None:

@@ -121,8 +121,11 @@ class FiniteQuotient(Quotient):
     def elements(self) -> range:
         return range(self._finite_size())
 
+    def _checked(self, a: Any) -> int:
+        return a if type(a) is int and 0 <= a < (self.size or 0) else int(self.convert(a))
+
     def coefficients(self, a: int) -> tuple[Element, ...]:
-        found = _arrays.split_integer(int(a), self._radices)
+        found = _arrays.split_integer(self._checked(a), self._radices)
         return tuple(found if self.base.numbered else map(self.base.element_at, found))
 
     def from_coefficients(self, coefficients: Iterable[Element]) -> int:
@@ -139,6 +142,11 @@ class FiniteQuotient(Quotient):
     def from_coefficient_array(self, array: Array) -> Array:
         return _arrays.from_digits(self.base.indices(array), self._radices)
 
+    def scalar_array(self, array: Array) -> Array:
+        if self.zero:  # The base lists its zero elsewhere, so the higher digits are not 0.
+            return super().scalar_array(array)
+        return self.base.indices(array).astype(self.dtype, copy=False)
+
     @cached_property
     def _bits(self) -> int:
         """Over Z/2, f as an integer, so that arithmetic is shifts and XOR; otherwise 0."""
@@ -150,12 +158,14 @@ class FiniteQuotient(Quotient):
         return tuple(map(lru_cache(MAX_TABULATED**2), (super().add, super().mul)))
 
     def add(self, a: int, b: int) -> Element:
+        a, b = self._checked(a), self._checked(b)
         return a ^ b if self._bits else self._remembered[0](a, b)
 
     def mul(self, a: int, b: int) -> Element:
+        a, b = self._checked(a), self._checked(b)
         if not self._bits:
             return self._remembered[1](a, b)
-        a, total = int(a), 0
+        total = 0
         for bit in bin(b)[2:]:
             total = total << 1 ^ (a if bit == "1" else 0)
             total ^= self._bits if total >> self.rank else 0

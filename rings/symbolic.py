@@ -11,7 +11,7 @@ import numpy as np
 
 from rings._builtin import Builtin
 from rings._numbers import plain, rational, whole
-from rings._text import Reader, latex_text
+from rings._text import MAX_OTHER_POWER, Reader, latex_text
 from rings.base import Ring
 from rings.errors import RingError, show
 from rings.modular import IntegersMod
@@ -52,7 +52,7 @@ def _moderate(expression: Any) -> Any:
 
 
 def _any_power(a: Any, k: Any) -> Any:
-    if k.is_number and abs(k) > 64:
+    if k.is_number and abs(k) > MAX_OTHER_POWER:
         raise RingError("a power in it is too large")
     return a ** _moderate(k)
 
@@ -107,7 +107,7 @@ class Symbolic(Builtin, Ring):
         if not self.characteristic:
             return a
         sympy = load_sympy()
-        a = a.expand()
+        a = (self.one * a).expand()
         if self.modulus and a.has(self.generator) and a.is_polynomial(self.generator):
             modulus = sympy.Poly(self.modulus, self.generator)
             a = sympy.Poly(a, self.generator).rem(modulus, auto=False).as_expr().expand()

@@ -34,6 +34,9 @@ def test_products_are_reduced_without_overflow():
     p, q = 2**31 - 1, 2**64 - 2**32 + 1
     assert IntegersMod(p).dot([p - 1] * 3, [p - 1] * 3) == 3
     assert IntegersMod(q).mul(q - 1, q - 1) == 1
+    big = np.int64(2**62)
+    assert IntegersMod(q).mul(big, big) == IntegersMod(q).dot([big], [big]) == 2**124 % q
+    assert rings.Integers().mul(big, big) == 2**124
 
 
 def test_inverses_among_zero_divisors():
@@ -81,6 +84,11 @@ def test_rings_cannot_be_changed():
             lambda: (m := rings.Matrices(n=3)).inverse(m.convert(np.arange(1, 10) / 10)),
             "no inverse",
         ),
+        (lambda: GF(4).mul(2, 7), "not an element"),
+        (lambda: IntegersMod(7).mul(2, (1, 0)), "not an element"),
+        (lambda: rings.Quaternions().add((1, 0, 0, 0), rings.Duals().one), "not an element"),
+        (lambda: rings.Matrices().mul(rings.Matrices().one, (1, 0, 0, 0)), "not an element"),
+        (lambda: rings.Product(GF(2), GF(3)).add((1, 1), 1), "each factor"),
         (lambda: IntegersMod(257).tables, "too many"),
         (lambda: parse("quaternoins"), "did you mean 'quaternions'"),
         *((lambda t=t: parse(t), ".") for t in ("", "Z/", "Z/0", "GF(2^8", "H(3)", "R(1,2)", 7)),

@@ -73,6 +73,7 @@ def test_exact_values_convert(ring, value, expected):
         (rings.Duals(), (1, 2, 3, 4)),
         *((S, v) for v in ("__import__('os')", "x.y", "open(x)", "1/(x-x)", np.nan, sympy.true)),
         *((S, v) for v in ("((x+1)^999)^999", "(x-x+9)^(x-x+9^9)", "exp(10^12*log(3))")),
+        (S, "(" * 5 + "9" + ")^(x-x+64)" * 5),
         (rings.from_sympy(sympy.ZZ_I), "1/2"),
     ],
     ids=lambda value: str(value)[:20],

@@ -350,6 +350,15 @@ def test_a_broken_law_is_named_with_a_witness(method, operation, law):
     assert pickle.loads(pickle.dumps(caught.value)).witness == caught.value.witness != ()
 
 
+def test_a_changed_built_in_ring_is_checked_as_changed():
+    class Flawed(IntegersMod):
+        def mul(self, a, b):
+            return 0 if a == b == 37 else super().mul(a, b)
+
+    with pytest.raises(rings.LawError, match="distributivity"):
+        rings.check_laws(Flawed(50))
+
+
 def test_octonions_are_reported_as_not_associative():
     ring = rings.Octonions(Integers())
     with pytest.raises(rings.LawError, match="associativity of multiplication") as caught:
