@@ -1,5 +1,7 @@
 """The errors that rna raises. Each message names the culprit and a way forward."""
 
+from rings import RingError
+
 
 class RNAError(Exception):
     """The root of every error that rna raises."""
@@ -9,8 +11,18 @@ class NetworkError(RNAError, ValueError):
     """A network, state, schedule or argument is malformed."""
 
 
+class NotFoundError(NetworkError, KeyError):
+    """A node or an arc was looked up that the network does not have."""
+
+    __str__ = Exception.__str__
+
+
 class FormulaError(RNAError, ValueError):
     """A formula cannot be read, or has no meaning in a ring."""
+
+
+class RingMismatchError(RNAError, RingError):
+    """A weight, state or activation does not belong in the network's ring."""
 
 
 class ActivationError(RNAError, ArithmeticError):

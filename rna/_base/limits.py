@@ -1,0 +1,51 @@
+"""Every limit on input, in one place. docs/limits.md explains them."""
+
+import math
+import operator
+import os
+from typing import Any
+
+from rna._base.errors import NetworkError, TooLargeError
+
+MAX_FORMULA_LENGTH = 10_000
+MAX_FORMULA_DEPTH = 200
+MAX_CONSTANT_BITS = 4096
+MAX_NUMBER_BITS = 2**22
+MAX_STATES = 2**32
+MAX_ALPHABET = 2**24
+MAX_ATTRACTORS = 2**27
+MAX_GRAPH_STATES = 2**18
+MAX_SUBSTEP_UPDATES = 10**7
+MAX_SEARCH_SECONDS = 3600
+
+
+def require_count(value: Any, name: str, least: int = 0) -> int:
+    """Return the argument `name` as an int, if it is a whole number of at least `least`."""
+    whole_float = isinstance(value, float) and value.is_integer()
+    if isinstance(value, bool) or not (whole_float or hasattr(value, "__index__")):
+        raise NetworkError(f"{name} must be a whole number, not {value!r}.")
+    count = int(value) if whole_float else operator.index(value)
+    if count < least:
+        raise NetworkError(f"{name} must be at least {least}, not {count}.")
+    return count
+
+
+def require_memory(size: int, what: str, remedy: str) -> None:
+    """Refuse a job that needs `size` bytes, if that is more than the machine can spare."""
+    if size < 2**28 or not hasattr(os, "sysconf"):
+        return
+    spare = 0.8 * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if size > spare:
+        raise TooLargeError(
+            f"{what} needs {describe_count(size >> 30)} GiB, and this machine can spare "
+            f"{spare / 2**30:.0f} GiB. {remedy}"
+        )
+
+
+def describe_count(count: int) -> str:
+    """Spell a count so that it stays readable at any size.
+
+    >>> describe_count(2048), describe_count(3**100)
+    ('2,048', 'about 10^48')
+    """
+    return f"{count:,}" if count < 10**24 else f"about 10^{round(math.log10(count))}"

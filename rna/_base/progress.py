@@ -1,0 +1,50 @@
+"""A progress bar that appears only once work has proved long."""
+
+import os
+import sys
+import time
+from typing import Any, Self
+
+DELAY_SECONDS = 2.0
+
+
+class Progress:
+    """Counts finished work, and shows a bar on a terminal or in a notebook after two seconds.
+
+    The environment variable RNA_PROGRESS (0 or 1) hides the bar, or shows it anywhere.
+    """
+
+    def __init__(self, total: int, label: str, unit: str) -> None:
+        self._total, self._label, self._unit = total, label, unit
+        self._done = 0
+        self._due = time.monotonic() + DELAY_SECONDS
+        self._bar: Any = None
+
+    def advance(self, amount: int) -> None:
+        self._done += amount
+        if self._bar is not None:
+            self._bar.update(amount)
+        elif time.monotonic() > self._due and _has_audience():
+            from tqdm import tqdm
+
+            self._bar = tqdm(
+                desc=self._label,
+                total=self._total,
+                initial=self._done,
+                unit=f" {self._unit}",
+                unit_scale=True,
+                leave=False,
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+
+def _has_audience() -> bool:
+    if setting := os.environ.get("RNA_PROGRESS"):
+        return setting != "0"
+    return "ipykernel" in sys.modules or sys.stderr.isatty()

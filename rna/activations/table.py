@@ -1,0 +1,79 @@
+"""Activations given by a table of values."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from rings import RingError, Semiring
+from rna._base.errors import NetworkError
+from rna.activations.base import Activation
+from rna.activations.expression import hashable
+from rna.engine import Rule
+
+
+class Table(Activation):
+    """f(k) = values[k].
+
+    In a finite ring a list has an entry for each element, in the order of `ring.elements()`;
+    elsewhere its keys are 0, 1, 2, ... A mapping names its own keys, and may leave some out: those
+    give `default`, or are an error if a run reaches them.
+
+    >>> Table([0, 1, 3, 3, 2])(4), Table({3: 1}, default=0)([2, 3]).tolist()
+    (2, [0, 1])
+    """
+
+    def __init__(self, values: Iterable[Any] | Mapping[Any, Any], default: Any = None) -> None:
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise NetworkError(f"A Table takes a list or a mapping of outputs, not {values!r}.")
+        self.keys = tuple(map(hashable, values)) if isinstance(values, Mapping) else None
+        outputs = values.values() if isinstance(values, Mapping) else values
+        self.values, self.default = tuple(map(hashable, outputs)), hashable(default)
+        if not self.values and default is None:
+            raise NetworkError("A Table needs at least one entry.")
+
+    def entries(self, ring: Semiring) -> dict[Any, Any]:
+        """Return the table as elements of a ring."""
+        keys: Iterable[Any] = self.keys if self.keys is not None else range(len(self.values))
+        if self.keys is None and ring.size is not None:
+            if ring.size != len(self.values):
+                raise RingError(
+                    f"it has {len(self.values)} entries, and {ring} has {ring.size} elements. "
+                    "Give one for each, or a mapping from inputs to outputs"
+                )
+            keys = ring.elements()
+        entries: dict[Any, Any] = {}
+        for key, value in zip(map(ring.convert, keys), map(ring.convert, self.values), strict=True):
+            if entries.setdefault(key, value) != value:
+                raise RingError(f"in {ring} it gives {ring.format(key)} two different outputs")
+        return entries
+
+    def rule(self, ring: Semiring) -> Rule:
+        entries = self.entries(ring)
+        default = None if self.default is None else ring.convert(self.default)
+
+        def look_up(a: Any) -> Any:
+            if (y := entries.get(a, default)) is None:
+                raise ArithmeticError("the table has no such entry. Add one, or give default=")
+            return y
+
+        return Rule(repr(self), look_up, keys=entries if default is None else None)
+
+    def finite_range(self, ring: Semiring) -> list[Any]:
+        outputs = self.values if self.default is None else (*self.values, self.default)
+        return list(dict.fromkeys(map(ring.convert, dict.fromkeys(outputs))))
+
+    def _identity(self) -> tuple[Any, ...]:
+        return self.keys, self.values, self.default
+
+    def __repr__(self) -> str:
+        brief = reprlib.Repr()
+        brief.maxlist = brief.maxdict = 16
+        shown = (
+            list(self.values)
+            if self.keys is None
+            else dict(zip(self.keys, self.values, strict=True))
+        )
+        default = "" if self.default is None else f", default={self.default!r}"
+        return f"Table({brief.repr(shown)}{default})"

@@ -1,0 +1,107 @@
+"""The states that an exhaustive search visits."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rna._base.arrays import Array
+from rna._base.errors import NetworkError, TooLargeError
+from rna._base.limits import MAX_ALPHABET, describe_count
+from rna.engine.space import Space
+from rna.network import Network
+from rna.network.nodes import NONE
+
+_MAX_TABULATED = 2**12
+# None stands for the whole ring.
+Letters = Sequence[Any] | None
+
+
+def alphabets_of(net: Network) -> list[Letters]:
+    if not isinstance(net, Network):
+        raise NetworkError(f"Expected a Network, not {type(net).__name__}.")
+    listed = net.listed_alphabets
+    if net.ring.size is None and NONE in listed.index:
+        node = net.nodes[int(np.argmax(listed.index == NONE))]
+        raise NetworkError(
+            f"Node {node!r} can hold infinitely many values of {net.ring}, so states cannot be "
+            "listed. Give alphabet=, use a finite ring, or follow one state with settle()."
+        )
+    choices = [*listed.distinct, None]
+    return [choices[number] for number in listed.index.tolist()]
+
+
+def images_of(net: Network, alphabets: list[Letters]) -> list[Letters]:
+    """Return the letters that each node can have once it has been updated."""
+    ring, activations, free = net.ring, net.parts.activations, net.parts.free()
+    ranges = [_outputs(net, activation) for activation in activations.distinct]
+    known: dict[tuple[int, int], Letters] = {}
+    images = list(alphabets)
+    for node in np.flatnonzero(free).tolist():
+        number, letters = int(activations.index[node]), alphabets[node]
+        if (outputs := ranges[number]) is None:
+            continue
+        if (number, id(letters)) not in known:
+            if letters is None:
+                kept = sorted(outputs, key=ring.index_of)
+            else:
+                # Floats that merely round to a letter are caught when the node is updated.
+                exact = ring.is_exact or outputs.issubset(letters)
+                kept = [letter for letter in letters if letter in outputs or not exact]
+            known[number, id(letters)] = kept or letters
+        images[node] = known[number, id(letters)]
+    return images
+
+
+def _outputs(net: Network, activation: Any) -> set[Any] | None:
+    ring = net.ring
+    if (listed := activation.finite_range(ring)) is not None:
+        return set(listed)
+    if ring.size is None or ring.size > _MAX_TABULATED:
+        return None
+    outputs, defined = activation.rule(ring).outputs_at(ring.elements(), ring)
+    return set(ring.to_elements(outputs[defined]))
+
+
+def count_states(net: Network, alphabets: list[Letters]) -> Counter[int]:
+    """Return how many nodes have each number of letters."""
+    return Counter(
+        (net.ring.size or 0) if letters is None else len(letters) for letters in alphabets
+    )
+
+
+def is_within(radices: Counter[int], limit: int) -> bool:
+    bits = sum(count * math.log2(radix) for radix, count in radices.items())
+    return bits < 100 and math.prod(radix**count for radix, count in radices.items()) <= limit
+
+
+def space_of(net: Network, alphabets: list[Letters], limit: int, remedy: str) -> Space:
+    """Return the space of these alphabets, or refuse one of more than `limit` states."""
+    ring, radices = net.ring, count_states(net, alphabets)
+    if not is_within(radices, limit):
+        powers = [(radix, count) for radix, count in sorted(radices.items()) if radix > 1]
+        spelled = " × ".join(
+            f"{describe_count(r)}^{n}" if n > 1 else describe_count(r) for r, n in powers[:8]
+        )
+        if is_within(radices, 10**24) and powers[0][1] * len(powers) > 1:
+            spelled += f" = {math.prod(r**n for r, n in powers):,}"
+        raise TooLargeError(
+            f"The network has {spelled}{' × ...' * (len(powers) > 8)} states to visit, and the "
+            f"limit is {limit:,}. {remedy}"
+        )
+    if max(radices, default=1) > MAX_ALPHABET:
+        raise TooLargeError(
+            f"A node has {max(radices):,} values, and the limit is {MAX_ALPHABET:,}. {remedy}"
+        )
+    arrays: dict[int, Array] = {}
+    for letters in alphabets:
+        if id(letters) not in arrays:
+            whole = letters is None
+            arrays[id(letters)] = (
+                ring.at(np.arange(ring.size or 0)) if whole else ring.from_elements(letters or ())
+            )
+    return Space(ring, [arrays[id(letters)] for letters in alphabets])

@@ -1,0 +1,140 @@
+"""Which path runs a job, from the ring, the digraph's shape and the job's size."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple, Protocol
+
+import rings
+from rna._base.arrays import Array
+from rna.engine.circuit import Circuit, UnrepresentableError
+from rna.engine.definition import Interpreter
+from rna.engine.lowering import base_of, dimension_of
+from rna.engine.matrix import matrix_backend, prefers_blas
+from rna.engine.stages import Stages
+
+# Work that is not worth loading a compiler for.
+EXACT_PATIENCE_SECONDS = 5e-3
+FLOAT_PATIENCE_SECONDS = 1e-3
+
+_forced: ContextVar[str | None] = ContextVar("forced path", default=None)
+
+
+class Backend(Protocol):
+    """A path: it encodes states as rows, one for each, and advances those."""
+
+    path: str
+    detail: str
+
+    def encode(self, states: Array) -> Array: ...
+
+    def decode(self, rows: Array) -> Array: ...
+
+    def run(self, rows: Array, steps: int, stages: Stages, orders: Array, out: Array) -> None:
+        """Fill `out` with the rows after every step, or after the last if it holds just one."""
+
+
+class Explanation(NamedTuple):
+    """What ran a job: the path ("interpreted", "matrix" or "compiled"), how, and why."""
+
+    path: str
+    detail: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.detail}, because {self.reason}"
+
+    __repr__ = __str__
+
+    def __contains__(self, text: object) -> bool:
+        return str(text) in str(self)
+
+
+class Job(NamedTuple):
+    circuit: Circuit
+    states: Array
+    steps: int
+    stages: Stages
+
+    def step_seconds(self, path: str) -> float:
+        """Roughly how long one step takes on a path."""
+        wiring, dimension = self.circuit.wiring, dimension_of(self.circuit.ring)
+        updates = self.stages.updates * len(self.states)
+        products = updates * dimension**2 * wiring.arc_count / wiring.size
+        if path == "interpreted":
+            return 1e-6 + 1e-6 * updates + 1e-7 * products
+        overhead = 1e-5 * len(self.stages.ends) if path == "matrix" else 1e-8
+        return overhead + 4e-9 * updates + 1e-9 * products
+
+    def suits_matrices(self) -> bool:
+        """Whether the matrix path can run the job, and sooner than the interpreter."""
+        if not self.stages.together or base_of(self.circuit.ring) is None:
+            return False
+        return self.step_seconds("matrix") < self.step_seconds("interpreted")
+
+    def uncompiled_path(self) -> str:
+        # The other two paths add in the same order, and so break a threshold's near-ties alike.
+        brittle = not self.circuit.ring.is_exact and self.circuit.compares
+        return "matrix" if self.suits_matrices() and not brittle else "interpreted"
+
+    def is_small(self) -> bool:
+        """Whether the job should do without a compiler."""
+        if forced := _forced.get():
+            return forced != "compiled"
+        memo, seconds = self.circuit.memo, self.steps * self.step_seconds(self.uncompiled_path())
+        if isinstance(base_of(self.circuit.ring), rings.Reals):
+            # Paths differ in a float's last digit, so the same call must always take the same one.
+            return seconds < FLOAT_PATIENCE_SECONDS
+        memo["seconds"] = memo.get("seconds", 0.0) + seconds
+        return bool(memo["seconds"] < EXACT_PATIENCE_SECONDS)
+
+
+@contextmanager
+def forced_path(path: str) -> Iterator[None]:
+    """Run every job on the named path, or raise UnrepresentableError. For tests and benchmarks."""
+    token = _forced.set(path)
+    try:
+        yield
+    finally:
+        _forced.reset(token)
+
+
+def interpreter(circuit: Circuit) -> Backend:
+    return circuit.prepared("interpreter", lambda: Interpreter(circuit))
+
+
+def _compiled(job: Job) -> Backend:
+    from rna.engine.compiled import compiled_backend
+
+    return compiled_backend(job.circuit, job.states, job.stages)
+
+
+_BACKENDS: dict[str, Callable[[Job], Backend]] = {
+    "interpreted": lambda job: interpreter(job.circuit),
+    "matrix": lambda job: matrix_backend(job.circuit, job.stages),
+    "compiled": _compiled,
+}
+
+
+def choose(job: Job) -> tuple[Backend, str]:
+    """Return the path for a job, and the reason."""
+    if forced := _forced.get():
+        return _BACKENDS[forced](job), "it was asked for"
+    obstacle = None
+    for path, reason in _preferences(job):
+        try:
+            return _BACKENDS[path](job), reason or obstacle or "the job is large"
+        except UnrepresentableError as why:
+            obstacle = str(why) if path == "compiled" else obstacle
+    return interpreter(job.circuit), obstacle or "no fast path fits"
+
+
+def _preferences(job: Job) -> Iterator[tuple[str, str | None]]:
+    if job.suits_matrices() and prefers_blas(job.circuit, job.stages, len(job.states)):
+        yield "matrix", "the digraph is dense"
+    if job.is_small():
+        yield job.uncompiled_path(), "the job is small"
+        yield "interpreted", "the job is small"
+    yield "compiled", None
+    if job.suits_matrices():
+        yield "matrix", None

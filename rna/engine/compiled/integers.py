@@ -1,0 +1,77 @@
+"""Z on a machine: prove how large values get, then choose the narrowest types that hold them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rna._base.arrays import magnitude
+from rna.engine.circuit import Rule, UnrepresentableError
+from rna.engine.compiled.arithmetic import Integers
+from rna.engine.compiled.program import MAX_TABLE, Table, shape_of
+from rna.engine.intervals import bounds
+from rna.engine.lowering import Lowered, as_int64, narrowest
+from rna.formula import Formula
+
+Form = tuple[Formula, ...] | Table
+_TYPES = ("int8", "int16", "int32", "int64")
+_ANY_INTEGERS = Integers("int64", "int64", False, 0)
+
+
+def size_limit(size: int) -> int:
+    """Round a size up to 2ᵏ − 1, so that similar states share a machine."""
+    return (1 << max(size.bit_length(), 1)) - 1
+
+
+def integer_forms(numbers: Lowered, limit: int) -> tuple[Integers, list[Form]]:
+    """Return an arithmetic for states within ±limit, and each rule's form in it."""
+    forms, output, peak = _proof(numbers, limit)
+    if output > limit:
+        # Bounded activations close on a second try.
+        try:
+            wider = _proof(numbers, output)
+            if wider[1] <= output:
+                (forms, _, peak), limit = wider, output
+        except UnrepresentableError:
+            pass
+    if output <= limit:
+        return Integers(narrowest(limit, _TYPES), narrowest(peak, _TYPES[1:]), True, limit), forms
+    # Values may grow. Allow as much as is safe, and let the kernel stop when they pass that.
+    for bits in range(62, limit.bit_length(), -2):
+        try:
+            forms, limit = _proof(numbers, 2**bits - 1)[0], 2**bits - 1
+            break
+        except UnrepresentableError:
+            continue
+    for form in forms:
+        if isinstance(form, Table):
+            form.defined[np.abs(form.outputs[:, 0]) > limit] = False
+    return Integers("int64", "int64", False, limit), forms
+
+
+def _proof(numbers: Lowered, limit: int) -> tuple[list[Form], int, int]:
+    """Return the rules' forms, and bounds on one step's outputs and on all its values."""
+    net_input = numbers.gain * limit + numbers.offset
+    # A look-up subtracts its table's first key, which may double the size.
+    forms, output, peak = [], 0, max(2 * net_input + 1, limit)
+    for rule in numbers.circuit.rules:
+        form: Form
+        if rule.formulas is not None and shape_of(rule.formulas, _ANY_INTEGERS):
+            form, (largest, inner) = rule.formulas, bounds(rule.formulas, net_input)
+        else:
+            form = _tabulated(numbers, rule, net_input)
+            largest = inner = magnitude(form.outputs)
+        forms.append(form)
+        output, peak = max(output, largest), max(peak, inner)
+    narrowest(peak, _TYPES)
+    return forms, output, peak
+
+
+def _tabulated(numbers: Lowered, rule: Rule, reach: int) -> Table:
+    low, high, longest = -reach, reach, MAX_TABLE
+    if rule.keys is not None and numbers.dimension == 1:
+        keys = [key for key in rule.keys if low <= key <= high] or [0]
+        low, high, longest = min(keys), max(keys), max(MAX_TABLE, 4 * len(keys))
+    if numbers.dimension > 1 or high - low >= longest:
+        raise UnrepresentableError(f"the activation {rule.name} has too many inputs to tabulate")
+    outputs, defined = rule.outputs_at(range(low, high + 1), numbers.base)
+    return Table(low, as_int64(outputs)[:, None], defined)

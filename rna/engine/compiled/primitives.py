@@ -1,0 +1,212 @@
+"""The kernels' primitives for one design, as LLVM code that stays in vector registers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, register_model
+
+from rna.engine.compiled.activations import emit_activation
+from rna.engine.compiled.machine import Design
+from rna.engine.compiled.vectors import Value, Vectors, is_float, scalar_type
+from rna.engine.kernels.primitives import Net
+
+
+class Registers(types.Type):  # type: ignore[misc]
+    """Numba's name for a few vectors of one type."""
+
+    def __init__(self, dtype: str, lanes: int, count: int) -> None:
+        self.item, self.lanes, self.count = dtype, lanes, count
+        super().__init__(f"Registers({dtype}, {lanes}, {count})")
+
+    def llvm(self) -> Any:
+        return ir.ArrayType(ir.VectorType(scalar_type(self.item), self.lanes), self.count)
+
+
+register_model(Registers)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm()))
+
+
+def _primitive(emit: Callable[..., Any], result: Any, lanes: int) -> Any:
+    """Make a function for kernels out of emit(vectors, *arguments).
+
+    `emit` gets arrays as pointers, a Net as a Net of pointers, integers as 64 bits and registers as
+    lists; it returns registers as lists too.
+    """
+
+    def define(*kinds: Any) -> Any:
+        def generate(context: Any, builder: Any, _: Any, values: Sequence[Value]) -> Value:
+            v = Vectors(builder, lanes)
+
+            def unwrap(kind: Any, value: Value) -> Any:
+                if isinstance(kind, types.Array):
+                    return context.make_array(kind)(context, builder, value).data
+                if isinstance(kind, types.Integer):
+                    return context.cast(builder, value, kind, types.int64)
+                if isinstance(kind, Registers):
+                    return [builder.extract_value(value, i) for i in range(kind.count)]
+                net = Net(*(unwrap(k, builder.extract_value(value, i)) for i, k in enumerate(kind)))
+                v.constants, v.tables = net.constants, net.tables
+                return net
+
+            def wrap(kind: Any, value: Any) -> Value:
+                if kind is types.void:
+                    return context.get_dummy_value()
+                if isinstance(kind, types.BaseTuple):
+                    return context.make_tuple(builder, kind, list(map(wrap, kind, value)))
+                if isinstance(kind, Registers):
+                    packed = ir.Constant(kind.llvm(), ir.Undefined)
+                    for index, vector in enumerate(value):
+                        packed = builder.insert_value(packed, vector, index)
+                    return packed
+                return value
+
+            return wrap(result, emit(v, *map(unwrap, kinds, values)))
+
+        return result(*kinds), generate
+
+    # Numba binds arguments by the signature, so each number of them needs its own.
+    by_count = {
+        0: lambda _: define(),
+        2: lambda _, a, b: define(a, b),
+        3: lambda _, a, b, c: define(a, b, c),
+        4: lambda _, a, b, c, d: define(a, b, c, d),
+        5: lambda _, a, b, c, d, e: define(a, b, c, d, e),
+        6: lambda _, a, b, c, d, e, f: define(a, b, c, d, e, f),
+    }
+    return intrinsic(by_count[emit.__code__.co_argcount - 2])
+
+
+class _Emitter:
+    """Each method is the primitive of that name in rna.engine.kernels.primitives."""
+
+    def __init__(self, design: Design, lanes: int) -> None:
+        self.design, self.arithmetic, self.lanes = design, design.arithmetic, lanes
+        self.block = min(lanes, 16 if np.dtype(self.arithmetic.storage).itemsize == 1 else 8)
+
+    def _rows(self, v: Vectors, tile: Value, node: Value) -> list[Value]:
+        first = v.at(tile, v.ir.mul(node, node.type(self.design.rows * self.lanes)))
+        return [v.at(first, row * self.lanes) for row in range(self.design.rows)]
+
+    def _numbers(self, v: Vectors, array: Value, index: Value, count: int) -> list[Value]:
+        """Return pointers to the `count` numbers that belong to an index."""
+        words = self.arithmetic.words
+        first = v.at(array, v.ir.mul(index, index.type(count * words)))
+        return [v.at(first, place * words) for place in range(count)]
+
+    def load(self, v: Vectors, tile: Value, node: Value) -> list[Value]:
+        return [v.read(row, v.type(self.arithmetic.storage)) for row in self._rows(v, tile, node)]
+
+    def store(self, v: Vectors, tile: Value, node: Value, value: list[Value]) -> None:
+        for row, vector in zip(self._rows(v, tile, node), value, strict=True):
+            v.write(row, vector)
+
+    def empty_sum(self, v: Vectors) -> list[Value]:
+        empty = [self.arithmetic.empty_sum()] * self.lanes
+        return [ir.Constant(v.type(self.arithmetic.total), empty)] * self.design.dimension
+
+    def multiply_add(
+        self, v: Vectors, net: Net, total: list[Value], arc: Value, value: list[Value]
+    ) -> list[Value]:
+        arithmetic, terms, words = self.arithmetic, self.design.terms, self.arithmetic.words
+        weights = self._numbers(v, net.weights, arc, 1 + max(term.slot for term in terms))
+        y = [arithmetic.from_words(v, value[i : i + words]) for i in range(0, len(value), words)]
+        for row, column, slot, sign in terms:
+            total[row] = arithmetic.multiply_add(v, total[row], weights[slot], y[column], sign)
+        return total
+
+    def activate(self, v: Vectors, net: Net, total: list[Value], node: Value) -> Any:
+        biases = self._numbers(v, net.bias, node, len(total))
+        a = [
+            self.arithmetic.net_input(v, part, self.arithmetic.constant(v, bias))
+            for part, bias in zip(total, biases, strict=True)
+        ]
+        rule = v.ir.zext(v.ir.load(v.at(net.rule_of, node)), node.type)
+        return emit_activation(v, self.design, v.at(net.rules, v.ir.mul(rule, rule.type(4))), a)
+
+    def transpose_block(
+        self,
+        v: Vectors,
+        source: Value,
+        start: Value,
+        stride: Value,
+        target: Value,
+        at: Value,
+        step: Value,
+    ) -> None:
+        size = self.block
+
+        def row(array: Value, first: Value, apart: Value, index: int) -> Value:
+            return v.at(array, v.ir.add(first, v.ir.mul(apart, apart.type(index))))
+
+        kind = ir.VectorType(scalar_type(self.arithmetic.storage), size)
+        rows = [v.read(row(source, start, stride, index), kind) for index in range(size)]
+        # Interleaving the first half of the rows with the second, log₂(size) times, transposes.
+        mixed = [place // 2 + place % 2 * size for place in range(2 * size)]
+        for _ in range(size.bit_length() - 1):
+            pairs = zip(rows[: size // 2], rows[size // 2 :], strict=True)
+            rows = [v.pick(a, b, half) for a, b in pairs for half in (mixed[:size], mixed[size:])]
+        for index, vector in enumerate(rows):
+            v.write(row(target, at, step, index), vector)
+
+    def empty_code(self, v: Vectors) -> list[Value]:
+        return [ir.Constant(v.type("uint32"), [0] * self.lanes)]
+
+    def _letter(self, v: Vectors, letters: Value, letter: Value) -> list[Value]:
+        first = v.at(letters, v.ir.mul(letter, letter.type(self.design.rows)))
+        return [
+            v.broadcast(v.at(first, r), self.arithmetic.storage) for r in range(self.design.rows)
+        ]
+
+    def add_if_equal(
+        self,
+        v: Vectors,
+        code: list[Value],
+        value: list[Value],
+        letters: Value,
+        letter: Value,
+        amount: Value,
+    ) -> list[Value]:
+        equal = v.ir.fcmp_ordered if is_float(value[0]) else v.ir.icmp_unsigned
+        pairs = zip(value, self._letter(v, letters, letter), strict=True)
+        same = reduce(v.ir.and_, (equal("==", *pair) for pair in pairs))
+        more = v.ir.add(code[0], v.splat(v.ir.trunc(amount, ir.IntType(32))))
+        return [v.ir.select(same, more, code[0])]
+
+    def add_distance(
+        self,
+        v: Vectors,
+        code: list[Value],
+        value: list[Value],
+        letters: Value,
+        letter: Value,
+        amount: Value,
+    ) -> list[Value]:
+        ends = value[0], self._letter(v, letters, letter)[0]
+        distance = v.ir.sub(*(v.cast(end, self.arithmetic.storage, "int32") for end in ends))
+        return [v.ir.add(code[0], v.ir.mul(distance, v.splat(v.ir.trunc(amount, ir.IntType(32)))))]
+
+    def store_code(self, v: Vectors, codes: Value, at: Value, code: list[Value]) -> None:
+        v.write(v.at(codes, at), code[0])
+
+
+def primitives(design: Design, lanes: int) -> dict[str, Any]:
+    """Return what replaces each name of rna.engine.kernels.primitives."""
+    emitter, arithmetic = _Emitter(design, lanes), design.arithmetic
+    value = Registers(arithmetic.storage, lanes, design.rows)
+    total = Registers(arithmetic.total, lanes, design.dimension)
+    results = {
+        "load": value,
+        "activate": types.Tuple([value, types.boolean]),
+        **dict.fromkeys(("empty_sum", "multiply_add"), total),
+        **dict.fromkeys(("store", "transpose_block", "store_code"), types.void),
+        **dict.fromkeys(
+            ("empty_code", "add_if_equal", "add_distance"), Registers("uint32", lanes, 1)
+        ),
+    }
+    functions = {n: _primitive(getattr(emitter, n), kind, lanes) for n, kind in results.items()}
+    return functions | {"LANES": lanes, "ROWS": design.rows, "BLOCK": emitter.block}

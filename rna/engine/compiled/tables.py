@@ -1,0 +1,100 @@
+"""Any ring of up to 256 elements, run from its tables of + and · on bytes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+from llvmlite import ir
+
+from rings import Semiring
+from rna._base.arrays import Array
+from rna.engine.compiled.arithmetic import Arithmetic, runtime
+from rna.engine.compiled.vectors import Value, Vectors
+
+MAX_SIZE = 256
+
+
+def size_class(size: int) -> int:
+    """Round a table's size up, so that similar tables share a kernel."""
+    return max(1 << (size - 1).bit_length(), 16)
+
+
+@lru_cache(maxsize=64)
+def table_arithmetic(ring: Semiring) -> Tables:
+    """Look in the tables for structure that saves look-ups."""
+    add, mul = ring.tables
+    size, padded = len(add), size_class(len(add))
+    a, b = np.indices(add.shape)
+    patterns = {"xor": a ^ b, "max": np.maximum(a, b), "min": np.minimum(a, b), "or": a | b}
+    if size <= 128:
+        patterns["cyclic"] = (a + b) % size
+    addition = next((name for name, table in patterns.items() if (add == table).all()), "table")
+    nibbles = addition == "xor" and size > 16 and (mul == mul[a, b & 15] ^ mul[a, b & 240]).all()
+    square = np.zeros((2, padded, padded), np.uint8)
+    square[:, :size, :size] = mul, add
+    products = square[0]
+    if nibbles:
+        products = np.hstack([products[:, :16], products[:, np.arange(16) * 16 % padded]])
+    tables = np.concatenate([products.ravel(), square[1].ravel()])
+    zero = ring.index_of(ring.zero)
+    return Tables("uint8", "uint8", padded, addition, bool(nibbles), zero, size, tables)
+
+
+@dataclass(frozen=True)
+class Tables(Arithmetic):
+    """An element is its position in the ring, and a product is a shuffle of the weight's row.
+
+    With `nibbles` the product is linear over Z/2, so two rows of 16 stand for a longer one.
+    """
+
+    padded: int
+    addition: str
+    nibbles: bool
+    zero: int
+    size: int = runtime()
+    tables: Array = field(compare=False, repr=False)
+
+    operations = frozenset()
+
+    def __str__(self) -> str:
+        return "the ring's tables, on bytes"
+
+    def setup(self) -> list[int]:
+        return [self.size % 256]
+
+    def own_tables(self) -> Array:
+        return self.tables
+
+    def empty_sum(self) -> int:
+        return self.zero
+
+    @property
+    def _row(self) -> int:
+        return 32 if self.nibbles else self.padded
+
+    def multiply_add(self, v: Vectors, total: Value, weight: Value, y: Value, sign: int) -> Value:
+        index = v.ir.zext(v.ir.load(weight), ir.IntType(64))
+        row = v.at(v.tables, v.ir.mul(index, index.type(self._row)))
+        if self.nibbles:
+            low = v.lookup(row, v.ir.and_(y, v.like(y, 15)), 16)
+            product = v.ir.xor(low, v.lookup(v.at(row, 16), v.ir.lshr(y, v.like(y, 4)), 16))
+        else:
+            product = v.lookup(row, y, self.padded)
+        return self.net_input(v, total, product)
+
+    def net_input(self, v: Vectors, total: Value, bias: Value) -> Value:
+        if self.addition in ("max", "min"):
+            return v.call(f"u{self.addition}", total, bias)
+        if self.addition == "cyclic":
+            # Below the modulus the difference wraps round, and loses to the sum itself.
+            plain = v.ir.add(total, bias)
+            return v.call("umin", plain, v.ir.sub(plain, self.setting(v, 0)))
+        if self.addition != "table":
+            return self.apply(v, self.addition, total, bias)
+        a, b = (
+            v.cast(x, "uint8", "uint8" if self.padded == 16 else "uint16") for x in (total, bias)
+        )
+        place = v.ir.or_(v.ir.mul(a, v.like(a, self.padded)), b)
+        return v.lookup(v.at(v.tables, self.padded * self._row), place, self.padded**2)

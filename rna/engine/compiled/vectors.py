@@ -1,0 +1,148 @@
+"""LLVM's portable vectors, in the terms that the arithmetics need."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.core.registry import cpu_target
+
+Value: TypeAlias = Any
+
+# By CPU feature: the instruction, its width in bytes, and how many table entries it reaches.
+_SHUFFLES = (
+    ("ssse3", "llvm.x86.ssse3.pshuf.b.128", 16, 16),
+    ("avx2", "llvm.x86.avx2.pshuf.b", 32, 16),
+    ("avx512bw", "llvm.x86.avx512.pshuf.b.512", 64, 16),
+    ("avx512vbmi", "llvm.x86.avx512.permvar.qi.512", 64, 64),
+)
+TABLE_PADDING = 256
+
+
+def byte_shuffles() -> list[tuple[str, int, int]]:
+    """Return the byte shuffles of the CPU that Numba compiles for."""
+    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+    return [shuffle[1:] for shuffle in _SHUFFLES if f"+{shuffle[0]}" in features]
+
+
+def scalar_type(dtype: str) -> Any:
+    """Return the LLVM type of a NumPy type, or of "bitsN", an unsigned integer of N bits."""
+    if dtype.startswith("bits"):
+        return ir.IntType(int(dtype[4:]))
+    floats = {"float32": ir.FloatType(), "float64": ir.DoubleType()}
+    return floats.get(dtype) or ir.IntType(8 * np.dtype(dtype).itemsize)
+
+
+def is_float(value: Value) -> bool:
+    return not isinstance(value.type.element, ir.IntType)
+
+
+class Vectors:
+    """Emits code on vectors of `lanes` numbers. `constants` and `tables` point into the net."""
+
+    constants: Value
+    tables: Value
+
+    def __init__(self, builder: Any, lanes: int) -> None:
+        self.ir, self.lanes = builder, lanes
+
+    def type(self, dtype: str) -> Any:
+        return ir.VectorType(scalar_type(dtype), self.lanes)
+
+    def like(self, value: Value, number: float) -> Value:
+        """Return a constant of the same type as `value`."""
+        return ir.Constant(value.type, [number] * value.type.count)
+
+    def at(self, pointer: Value, offset: Value | int) -> Value:
+        index = ir.IntType(64)(offset) if isinstance(offset, int) else offset
+        return self.ir.gep(pointer, [index])
+
+    def read(self, pointer: Value, kind: Any) -> Value:
+        return self.ir.load(self.ir.bitcast(pointer, kind.as_pointer()), align=1)
+
+    def write(self, pointer: Value, value: Value) -> None:
+        self.ir.store(value, self.ir.bitcast(pointer, value.type.as_pointer()), align=1)
+
+    def pick(self, first: Value, second: Value, places: Sequence[int]) -> Value:
+        mask = ir.Constant(ir.VectorType(ir.IntType(32), len(places)), list(places))
+        return self.ir.shuffle_vector(first, second, mask)
+
+    def splat(self, scalar: Value) -> Value:
+        undefined = ir.Constant(ir.VectorType(scalar.type, 1), ir.Undefined)
+        single = self.ir.insert_element(undefined, scalar, ir.IntType(32)(0))
+        return self.pick(single, single, [0] * self.lanes)
+
+    def broadcast(self, pointer: Value, dtype: str) -> Value:
+        return self.splat(self.read(pointer, scalar_type(dtype)))
+
+    def cast(self, value: Value, source: str, target: str) -> Value:
+        """Convert numbers that both types hold."""
+        kind, signed = self.type(target), source.startswith("int")
+        if value.type == kind:
+            return value
+        if is_float(value):
+            whole = "int64" if target.endswith("64") else "int32"
+            return self.cast(self.ir.fptosi(value, self.type(whole)), whole, target)
+        if target.startswith("float"):
+            return self.ir.sitofp(self.cast(value, source, "int32"), kind)
+        if kind.element.width < value.type.element.width:
+            return self.ir.trunc(value, kind)
+        return self.ir.sext(value, kind) if signed else self.ir.zext(value, kind)
+
+    def call(self, name: str, *args: Value) -> Value:
+        """Call one of LLVM's element-wise functions."""
+        kind = args[0].type
+        return self._call(f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}", *args)
+
+    def _call(self, name: str, *args: Value) -> Value:
+        signature = ir.FunctionType(args[0].type, [arg.type for arg in args])
+        return self.ir.call(cgutils.get_or_insert_function(self.ir.module, signature, name), args)
+
+    def everywhere(self, mask: Value) -> Value:
+        bits = self.ir.bitcast(mask, ir.IntType(self.lanes))
+        return self.ir.icmp_signed("==", bits, bits.type(-1))
+
+    def lookup(self, table: Value, index: Value, size: int) -> Value:
+        """Return table[index] in each lane, given indices below `size`."""
+        shuffles = byte_shuffles() if table.type.pointee == ir.IntType(8) else []
+        if self.lanes >= 16 and size <= TABLE_PADDING and shuffles:
+            usable = [shuffle for shuffle in shuffles if shuffle[1] <= self.lanes]
+            best = max(usable, key=lambda shuffle: (shuffle[1], shuffle[2] * (size > 16 or -1)))
+            return self._shuffled(table, self.cast(index, "uint", "uint8"), size, *best)
+        index = self.cast(index, "uint", "uint32")
+        found = ir.VectorType(table.type.pointee, self.lanes)
+        slots = [cgutils.alloca_once(self.ir, kind) for kind in (index.type, found)]
+        places, results = (self.ir.bitcast(s, s.type.pointee.element.as_pointer()) for s in slots)
+        self.ir.store(index, slots[0])
+        with cgutils.for_range(self.ir, ir.IntType(64)(self.lanes)) as loop:
+            place = self.ir.zext(self.ir.load(self.at(places, loop.index)), ir.IntType(64))
+            self.ir.store(self.ir.load(self.at(table, place)), self.at(results, loop.index))
+        return self.ir.load(slots[1])
+
+    def _shuffled(
+        self, table: Value, index: Value, size: int, name: str, width: int, reach: int
+    ) -> Value:
+        # The instruction reads the low bits of an index; each higher bit chooses between halves.
+        low = self.ir.and_(index, self.like(index, reach - 1)) if size > 128 else index
+        starts = range(0, self.lanes, width)
+        pieces = [self.pick(low, low, range(start, start + width)) for start in starts]
+        found = []
+        for start in range(0, max(size, reach), reach):
+            entries = self.read(self.at(table, start), ir.VectorType(ir.IntType(8), reach))
+            entries = self.pick(entries, entries, list(range(reach)) * (width // reach))
+            found.append(self._joined([self._call(name, entries, piece) for piece in pieces]))
+        bit = reach
+        while len(found) > 1:
+            masked = self.ir.and_(index, self.like(index, bit))
+            upper = self.ir.icmp_unsigned("!=", masked, self.like(index, 0))
+            pairs = [found[i : i + 2] for i in range(0, len(found), 2)]
+            found, bit = [self.ir.select(upper, pair[-1], pair[0]) for pair in pairs], 2 * bit
+        return found[0]
+
+    def _joined(self, pieces: list[Value]) -> Value:
+        while len(pieces) > 1:
+            places = range(2 * pieces[0].type.count)
+            pairs = zip(pieces[::2], pieces[1::2], strict=True)
+            pieces = [self.pick(low, high, places) for low, high in pairs]
+        return pieces[0]

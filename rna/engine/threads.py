@@ -1,0 +1,44 @@
+"""Threads for kernels that release the GIL.
+
+Numba's own parallel loops do not survive a fork or a call from several threads; this pool does.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+T = TypeVar("T")
+
+# Shorter work is over before a second thread has woken.
+WORTH_SHARING_SECONDS = 2e-4
+
+
+def thread_count() -> int:
+    """Return RNA_THREADS, or else the number of cores that this process may use."""
+    if (setting := os.environ.get("RNA_THREADS", "")).isdigit():
+        return max(int(setting), 1)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _pool(process: int, workers: int) -> ThreadPoolExecutor:
+    # Keyed by process, since a forked child inherits the pool without its threads.
+    return ThreadPoolExecutor(workers, thread_name_prefix="rna")
+
+
+def share(work: Callable[[int, int], T], count: int, seconds: float) -> list[T]:
+    """Call work(first, last) on parts of range(count), side by side if `seconds` is worth it."""
+    threads = thread_count() if seconds > WORTH_SHARING_SECONDS else 1
+    parts = min(threads, count, 1 + int(seconds / WORTH_SHARING_SECONDS))
+    if parts <= 1:
+        return [work(0, count)]
+    own, *others = pairwise(count * part // parts for part in range(parts + 1))
+    futures = [_pool(os.getpid(), threads - 1).submit(work, *part) for part in others]
+    try:
+        first = work(*own)
+    finally:
+        wait(futures)
+    return [first, *(future.result() for future in futures)]

@@ -1,0 +1,68 @@
+"""Everything that defines a network, as arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rings import Semiring
+from rna._base.arrays import Array
+from rna.activations import Activation
+from rna.engine import Labels, Wiring
+from rna.network.nodes import Nodes, PerNode
+
+Alphabet = tuple[Any, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """The triple in its internal form. Inputs and outputs are positions in `nodes`."""
+
+    ring: Semiring
+    nodes: Nodes
+    wiring: Wiring
+    weights: Labels
+    bias: Labels
+    activations: PerNode[Activation]
+    alphabets: PerNode[Alphabet]
+    inputs: tuple[int, ...] = ()
+    outputs: tuple[int, ...] | None = None
+    weight_key: str | None = "weight"
+    # Whatever else the graph said of its nodes, such as where to draw them.
+    attributes: Mapping[Hashable, Mapping[Any, Any]] = field(default_factory=dict)
+
+    def free(self) -> Array:
+        """Return a mask of the nodes that update: all but the inputs."""
+        free = np.ones(len(self.nodes), bool)
+        free[list(self.inputs)] = False
+        return free
+
+    def describe_arc(self, arc: int) -> str:
+        target = int(np.searchsorted(self.wiring.starts, arc, side="right")) - 1
+        return f"arc {self.nodes[self.wiring.sources[arc]]!r} → {self.nodes[target]!r}"
+
+    def same_as(self, other: Parts) -> bool:
+        def plain(parts: Parts) -> tuple[Any, ...]:
+            return parts.ring, parts.nodes, parts.inputs, parts.outputs, parts.wiring.shape
+
+        def arrays(parts: Parts) -> list[Array]:
+            labels = [
+                array
+                for of in (parts.weights, parts.bias)
+                for array in (of.entries, of.entries_given, of.ties())
+            ]
+            return [parts.wiring.starts, parts.wiring.sources, *labels]
+
+        def agree(a: PerNode[Any], b: PerNode[Any]) -> bool:
+            pairs = np.unique(np.stack([a.index, b.index]), axis=1, return_index=True)[1]
+            return all(a[node] == b[node] for node in pairs.tolist())
+
+        return (
+            plain(self) == plain(other)
+            and all(map(np.array_equal, arrays(self), arrays(other)))
+            and agree(self.activations, other.activations)
+            and agree(self.alphabets, other.alphabets)
+        )
