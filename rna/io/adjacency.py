@@ -1,0 +1,167 @@
+"""Adjacency matrices, labelled or not: the cell in row u and column v weighs the arc u -> v."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from rna.io.arc_list import ArcList, clean_name
+from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, unguard
+from rna.io.files import logger, quoted
+from rna.io.numerals import is_number, plain_numbers
+from rna.io.options import Options
+
+_WHICH_LAYOUT = (
+    "is this small table an adjacency matrix or a list of arcs? "
+    'Say which, with layout="matrix" or layout="edges".'
+)
+
+
+def read_labelled(table: Table, options: Options) -> ArcList | None:
+    """Read a matrix whose rows and columns bear the same labels, or return None."""
+    if len(table) > 2 * table.widths.max() + TOP_ROWS:
+        return None
+    first_data_row = table.first_data_row()
+    for index in range(min(len(table) - 1, TOP_ROWS)):
+        top = table[index:].without_margin()
+        header, body = top.row(0), top[1:]
+        # Between spaces, and from R, the header has no corner cell.
+        has_corner = not header[0] or len(header) >= body.widths.max()
+        labels, names = _names(header[1:] if has_corner else header), _names(body.column(0))
+        if has_corner and is_number(header[0]):
+            continue
+        labels = _spelled_as(names, labels)
+        # Most labels must agree, so that a damaged matrix is still recognised, and refused.
+        shared = len(set(names) & set(labels))
+        if 2 * shared <= len(names) or len(labels) + 1 < body.widths.min():
+            continue
+        is_marked = not header[0] or options.layout == "matrix"
+        if not is_marked and (index > first_data_row or not _is_matrix(top, labels, names)):
+            continue
+        _require_same_labels(top, labels, names)
+        position = {name: index for index, name in enumerate(names)}
+        arcs = _read_cells(body, 1, names, options)
+        arcs.targets = np.array([position[label] for label in labels])[arcs.targets]
+        return arcs
+    return None
+
+
+def _spelled_as(names: list[str], labels: list[str]) -> list[str]:
+    """Return the labels in the names' letter case, unless case tells two names apart."""
+    spelling = {name.casefold(): name for name in names}
+    if len(spelling) < len(names):
+        return labels
+    return [spelling.get(label.casefold(), label) for label in labels]
+
+
+def _is_matrix(top: Table, labels: list[str], names: list[str]) -> bool:
+    """Tell a matrix from a short edge list, whose names may agree by chance."""
+    entries = top[1:].column(1)
+    if any(entries) and not mostly_numbers(entries):
+        return False
+    if len(labels) >= 3 and len(names) >= 2:
+        return not all(map(is_number, top.row(0))) or sorted(labels) == sorted(names)
+    if len(labels) != 2 or labels != names:
+        return False
+    if is_number(labels[1]):
+        raise top.error(0, _WHICH_LAYOUT)
+    return True
+
+
+def read_unlabelled(table: Table, options: Options) -> ArcList | None:
+    """Read a square of numbers, perhaps labelled on one side, or return None."""
+    header, body = table.split()
+    body = body.without_margin()
+    size, width = len(body), int(body.widths.max())
+    if size == 1:
+        header = None
+    if header is not None and (table.separator == " " or any(map(is_number, header))):
+        above, first_line, second_line = table.lines[-size - 1 :][:3]
+        if first_line - above > second_line - first_line:
+            header = None  # Words set apart by a blank line are a title.
+    is_forced = options.layout == "matrix"
+    is_narrow = width <= 3
+    if (body.counts == size).all():
+        width = size  # The last columns may be empty.
+    if is_forced and len(table) == table.widths.max() and header is not None and size < width:
+        header, body, size = None, table, len(table)  # Entries need not look like numbers.
+    if width > size + 1 or size > width + 1:
+        return None
+    first, top = body.column(0), body.row(0)
+    nodes: Sequence[Hashable] = range(size)
+    margin = 0
+    if width == size + 1 and (size > 2 or is_forced) and not any(map(is_number, first)):
+        if header is not None and len(header) == width:
+            _require_same_labels(table[-size - 1 :], _names(header[1:]), _names(first))
+        nodes, margin = _names(first), 1
+    elif size == width + 1 and (width > 3 or is_forced) and _counts_up(top):
+        nodes, header, body, size = top, top, body[1:], width
+    elif width != size:
+        return None
+    elif header is not None and len(header) == size:
+        nodes = _names(header)
+    if not is_forced:
+        if not all(mostly_numbers(body.column(j)) for j in (margin, min(margin + 1, width - 1))):
+            return None
+        if size > 1 and is_narrow and all(map(str.isdigit, first + body.column(1))):
+            raise body.error(0, _WHICH_LAYOUT)
+    _require_distinct(body if margin else table, nodes)
+    if skipped := len(table) - size - (header is not None):
+        logger.info("%s: %d lines above the matrix are taken for a title.", table.origin, skipped)
+    return _read_cells(body, margin, nodes, options)
+
+
+def _counts_up(row: list[str]) -> bool:
+    return any(row == [str(j + start) for j in range(len(row))] for start in (0, 1))
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [clean_name(unguard(cell)) for cell in cells]
+
+
+def _require_distinct(table: Table, names: Sequence[Hashable]) -> None:
+    seen = set()
+    for name in names:
+        if name in seen or name == "":
+            cause = f"the label {quoted(name)} is empty or repeated. Give each node its own."
+            raise table.error(0, cause)
+        seen.add(name)
+
+
+def _require_same_labels(top: Table, labels: list[str], names: list[str]) -> None:
+    _require_distinct(top, labels)
+    unused = set(labels)
+    for row, name in enumerate(names, 1):
+        if name not in unused:
+            raise top.error(
+                row,
+                f"the row {quoted(name)} is repeated or has no column. "
+                "An adjacency matrix has one row and one column for each node.",
+            )
+        unused.remove(name)
+    if unused:
+        raise top.error(
+            -1,
+            f"the matrix ends with no row for {quoted(min(unused, key=labels.index))}. "
+            "Check that the file is complete: each node needs a row and a column.",
+        )
+
+
+def _read_cells(body: Table, margin: int, nodes: Sequence[Hashable], options: Options) -> ArcList:
+    size = len(nodes)
+    body.require_width(size + margin)
+    if len(short := np.flatnonzero(body.counts < size + margin)):
+        raise body.error(
+            short[0],
+            f"{body.counts[short[0]] - margin} entries where the matrix has {size} columns. "
+            "Complete the row, and check that the file is not truncated.",
+        )
+    cells = body.cells[(body.starts[:, None] + margin + np.arange(size)).ravel()].tolist()
+    if "'" in "".join(cells):
+        cells = list(map(unguard, cells))
+    weights = plain_numbers(
+        cells, body.separator, options.decimal, lambda cell, cause: body.error(cell // size, cause)
+    )
+    rows, columns = np.divmod(np.arange(size * size), size)
+    return ArcList(
+        body.origin, nodes, rows, columns, weights, lines=body.lines[rows], zero_is_arc=False
+    )

@@ -1,0 +1,64 @@
+"""The reader and the writer for each suffix. A new format joins `FORMATS`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from rna._base.errors import FileError
+from rna.io import export
+from rna.io.arc_list import ArcList, build_network
+from rna.io.gml import read_gml
+from rna.io.graphml import read_graphml
+from rna.io.numbered import read_matrix_market
+from rna.io.options import LAYOUTS, Options
+from rna.io.tables import read_table
+from rna.network import Network
+
+Reader = Callable[[Path, Options], Network]
+Writer = Callable[[Network, BinaryIO, str | None], None]
+
+
+@dataclass(frozen=True)
+class Format:
+    """`read(path, options)` gives a network; `write(net, file, layout)` takes one of `layouts`."""
+
+    read: Reader
+    write: Writer
+    layouts: tuple[str, ...] = ()
+
+
+def _graph(read: Callable[[Path, Options], ArcList]) -> Reader:
+    return lambda path, options: build_network(read(path, options), options)
+
+
+def _table(separator: str) -> Format:
+    write = partial(export.write_table, separator=separator)
+    return Format(_graph(read_table), write, LAYOUTS)
+
+
+FORMATS: dict[str, Format] = {
+    ".csv": _table(","),
+    ".tsv": _table("\t"),
+    ".txt": _table(" "),
+    ".dat": _table(" "),
+    ".edges": _table(" "),
+    ".edgelist": _table(" "),
+    ".gset": Format(_graph(read_table), export.write_gset, ("gset",)),
+    ".mtx": Format(_graph(read_matrix_market), export.write_matrix_market, ("matrix",)),
+    ".graphml": Format(_graph(read_graphml), export.write_graphml),
+    ".gml": Format(_graph(read_gml), export.write_gml),
+}
+
+
+def find_format(path: Path, name: str | None) -> Format:
+    """Return the format called `name`, or else the one of the path's suffix."""
+    # The Gset graphs are published without a suffix.
+    suffix = (path.suffix or ".txt") if name is None else "." + name.removeprefix(".")
+    if suffix.lower() not in FORMATS:
+        raise FileError(
+            f"{path}: there is no format {suffix!r}. Use one of {', '.join(FORMATS)}; "
+            'if only the name is unusual, say which it is, as in format="csv".'
+        )
+    return FORMATS[suffix.lower()]

@@ -1,0 +1,64 @@
+"""Tells whether delimited text is an edge list, an adjacency matrix or a Gset graph."""
+
+import re
+from pathlib import Path
+
+from rna.io import adjacency, edge_list, numbered
+from rna.io.arc_list import ArcList
+from rna.io.columns import find_ends
+from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, parse_table
+from rna.io.files import read_text
+from rna.io.options import Options
+
+
+def read_table(path: Path, options: Options) -> ArcList:
+    """Read a graph from delimited text, asking for its layout where that is in doubt."""
+    text = read_text(path, options.encoding)
+    layout = options.layout or ("gset" if path.suffix.lower() == ".gset" else None)
+    if layout is None and options.source_key is not None:
+        layout = "edges"
+    if layout in (None, "edges") and edge_list.is_networkx_list(text):
+        return edge_list.read_networkx_list(text, path, options)
+    table = parse_table(text, path, options.separator)
+    if layout == "gset":
+        return numbered.read_gset(table[table.first_data_row() :], options)
+    if layout != "edges" and (arcs := adjacency.read_labelled(table, options)):
+        return arcs
+    if layout != "matrix":
+        if (index := edge_list.find_header(table, options)) is not None:
+            return edge_list.read_named(table.row(index), table[index + 1 :], options)
+        if header := _commented_header(text, table, options):
+            return edge_list.read_named(header, table, options)
+    if layout is None and (gset := numbered.find_gset(table)):
+        return numbered.read_gset(gset, options)
+    if layout != "edges":
+        if arcs := adjacency.read_unlabelled(table, options):
+            return arcs
+        _refuse_broken_matrix(table, options)
+    return edge_list.read_unnamed(table, options)
+
+
+def _commented_header(text: str, table: Table, options: Options) -> list[str] | None:
+    """Return a header written as the last comment above the rows, as NumPy and SNAP do."""
+    comment = re.match(r"(?:\s*[#%]+(.*)\n)+", text[:100_000])
+    if comment is None:
+        return None
+    cells = comment[1].split(None if table.separator == " " else table.separator)
+    header = [cell.strip() for cell in cells]
+    return header if len(header) == table.counts.max() and find_ends(header, options) else None
+
+
+def _refuse_broken_matrix(table: Table, options: Options) -> None:
+    header, body = table.split()
+    width = body.usual_width()
+    columns = map(body[:TOP_ROWS].column, range(1, min(width, TOP_ROWS)))
+    is_grid = width > 3 and all(map(mostly_numbers, columns))
+    has_no_names = header is None or not header[0]
+    if options.layout == "matrix" or (is_grid and has_no_names and options.weight_key is None):
+        body.require_width(width)
+        raise body.error(
+            -1,
+            f"{len(body)} rows of {width} cells are not a square matrix with the same labels on "
+            "both sides. Check that the file is complete. If it is an edge list, which column is "
+            'the weight? Say so, as in weight_key="column 3".',
+        )

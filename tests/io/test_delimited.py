@@ -1,0 +1,29 @@
+import pytest
+
+from rna.io.delimited import parse_table
+from rna.io.files import read_text
+
+
+@pytest.mark.parametrize(
+    ("name", "first_column", "shape"),
+    [
+        ("penguins.csv", "species", (344, 8)),
+        ("sonar.csv", None, (208, 61)),
+        ("winequality-red.csv", "fixed acidity", (1599, 12)),
+    ],
+)
+def test_published_tables(name, first_column, shape, data):
+    header, body = parse_table(read_text(data / "tables" / name), name).split()
+    assert (header and header[0]) == first_column
+    assert (len(body), body.usual_width()) == shape
+
+
+def test_a_first_row_with_missing_values_is_data():
+    header, body = parse_table("kind,x,y\na,NA,NA\nb,1,2\nc,3,4\n", "t").split()
+    assert (header, body.column(1)) == (["kind", "x", "y"], ["NA", "1", "3"])
+
+
+def test_lines_count_blanks_comments_and_breaks_in_cells():
+    table = parse_table('a,b\n\n# note\n"c\nd",e\n,\nf,\n', "t")
+    assert table.lines.tolist() == [1, 4, 7]
+    assert table.column(1) == ["b", "e", ""]

@@ -1,0 +1,115 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse
+
+import rna
+from rna._base.errors import FileError
+
+LABELLED = ",a,b,c\na,0,1.5,0\nb,0,0,-2\nc,3,0,4\n"
+EXPECTED = Counter([("a", "b", "3/2"), ("b", "c", "-2"), ("c", "a", "3"), ("c", "c", "4")])
+FORMS = {
+    "clean": LABELLED,
+    "named corner": "From/To" + LABELLED,
+    "no corner": LABELLED[1:],
+    "letter case": LABELLED.replace("a,b,c", "A,B,C"),
+    "spaces": LABELLED.replace(",", "  "),
+    "tabs": LABELLED.replace(",", "\t"),
+    "decimal commas": LABELLED.replace(",", ";").replace(".", ","),
+    "empty cells": LABELLED.replace("0", ""),
+    "title": "\ufeffWho excites whom,,,\n,,,\n" + LABELLED,
+    "padding": LABELLED.replace(",", " , ").replace("\n", "\r\n\r\n"),
+    "columns in another order": ",c,a,b\na,0,0,1.5\nb,-2,0,0\nc,4,3,0\n",
+    "column labels only": "a,b,c\n0,1.5,0\n0,0,-2\n3,0,4\n",
+    "row labels only": LABELLED.partition("\n")[2],
+}
+SQUARE = "0 1 0 0\n0 0 2 0\n0 0 0 3\n4 0 0 0\n"
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_gives_the_clean_network(form, load, arcs):
+    net = load(FORMS[form])
+    assert list(net.nodes) == ["a", "b", "c"]
+    assert arcs(net) == EXPECTED
+
+
+@pytest.mark.parametrize("title", ["", "A ring of cells\n\n", "Ring\n"])
+@pytest.mark.parametrize("separator", " ,;\t")
+def test_unlabelled(title, separator, load, arcs):
+    net = load(title + SQUARE.replace(" ", separator))
+    assert arcs(net) == Counter([(0, 1, "1"), (1, 2, "2"), (2, 3, "3"), (3, 0, "4")])
+
+
+def test_labels_that_look_like_other_things(load, arcs):
+    assert arcs(load(",1,2\n1,0,5\n2,0,0\n")) == Counter([("1", "2", "5")])
+    assert arcs(load(",source,target\nsource,0,5\ntarget,0,0\n")) == Counter(
+        [("source", "target", "5")]
+    )
+
+
+def test_a_small_square_gets_a_question(load, arcs):
+    text = "0,1,0\n0,0,1\n1,0,0\n"
+    with pytest.raises(FileError, match="adjacency matrix or a list of arcs"):
+        load(text)
+    assert set(arcs(load(text, layout="matrix"))) == {(0, 1, "1"), (1, 2, "1"), (2, 0, "1")}
+    assert ("0", "0", "1") in arcs(load(text, layout="edges"))
+
+
+def test_the_zero_of_the_ring_is_no_arc(load):
+    assert load(SQUARE, ring="Z/2").arc_count == 2
+
+
+def test_gset(load, arcs):
+    net = load("4 2 \r\n1 2 1\r\n3 2 -1\r\n", ".txt")
+    assert list(net.nodes) == [1, 2, 3, 4]
+    assert arcs(net) == Counter([(1, 2, "1"), (2, 1, "1"), (3, 2, "-1"), (2, 3, "-1")])
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+@pytest.mark.parametrize("symmetry", ["general", "symmetric", "skew-symmetric", "hermitian"])
+def test_matrix_market_agrees_with_scipy(symmetry, sparse, tmp_path, rng):
+    matrix = rng.integers(-1, 2, (5, 5)) / 4
+    if symmetry == "hermitian":
+        matrix = matrix + 1j * rng.integers(-1, 2, (5, 5))
+    matrix += {"general": 0, "skew-symmetric": -1}.get(symmetry, 1) * matrix.conj().T
+    path = tmp_path / "m.mtx"
+    scipy.io.mmwrite(path, scipy.sparse.coo_array(matrix) if sparse else matrix, symmetry=symmetry)
+    net = rna.load(path, "C")
+    assert net.arc_count == np.count_nonzero(matrix)
+    assert np.array_equal(rna.to_scipy(net).toarray(), matrix)
+
+
+BANNER = "%%MatrixMarket matrix coordinate integer general\n"
+
+
+def test_matrix_market_is_exact(load, arcs):
+    assert load(f"{BANNER}2 2 1\n1 2 {10**30 + 1}\n", ".mtx").weights[0, 1] == 10**30 + 1
+    pattern = BANNER.replace("integer general", "pattern symmetric") + "2 2 1\n2 1\n"
+    assert arcs(load(pattern, ".mtx")) == Counter([(0, 1, "1"), (1, 0, "1")])
+
+
+@pytest.mark.parametrize(
+    ("contents", "suffix", "message"),
+    [
+        (LABELLED[:-8], ".csv", "line 3: .*no row for 'c'"),
+        (LABELLED[:-3], ".csv", "line 4: 2 entries"),
+        (LABELLED.replace("c,3", "d,3"), ".csv", "line 4: the row 'd'"),
+        (LABELLED.replace("-2", "x"), ".csv", "line 3: arc 'b' -> 'c'"),
+        (",a,b\np,1,2\nq,3,4\n", ".csv", "line 1"),
+        (SQUARE[:-8], ".txt", "line 3: 3 rows of 4 cells"),
+        (SQUARE[:-3], ".txt", "line 4: 3 entries"),
+        ("4 3\n1 2 1\n2 3 1\n", ".txt", "line 3: .*promises 3"),
+        ("4 2\n1 2 1\n2 5 1\n", ".txt", "line 3: '5' is not a node"),
+        ("4 3\n1 2 1\n1 3 1\n2 3", ".txt", "line 4: 2 values"),
+        ("99999999999 1\n1 2 1\n", ".txt", "line 1: .*past the limit"),
+        ("2 2 1\n1 2 1\n", ".mtx", "line 1: it must begin"),
+        (BANNER + "2 3 1\n1 2 1\n", ".mtx", "line 2: the matrix is 2 by 3"),
+        (BANNER + "2 2 2\n1 2 1\n", ".mtx", "line 3: .*promises 2"),
+        (BANNER.replace("coordinate", "array") + "9000000 9000000\n1\n", ".mtx", "promises"),
+    ],
+)
+def test_bad_input_names_the_line_and_cause(contents, suffix, message, load):
+    with pytest.raises(FileError, match=message):
+        load(contents, suffix)
