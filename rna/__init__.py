@@ -24,6 +24,7 @@ _HOMES = {
         "ActivationError",
         "FileError",
         "FormulaError",
+        "MissingExtraError",
         "NetworkError",
         "NotFoundError",
         "NotSettledError",

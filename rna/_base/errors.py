@@ -39,3 +39,7 @@ class NotSettledError(RNAError):
 
 class FileError(RNAError, ValueError):
     """A file cannot be read or written, or is ambiguous."""
+
+
+class MissingExtraError(RNAError, ImportError):
+    """An optional dependency is not installed."""

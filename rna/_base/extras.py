@@ -1,0 +1,16 @@
+"""Optional dependencies, imported on first use."""
+
+from importlib import import_module
+from typing import Any
+
+from rna._base.errors import MissingExtraError
+
+
+def require(module: str, extra: str) -> Any:
+    """Import a module that the named extra provides."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f'This needs {module}. In a checkout of rna, run: pip install ".[{extra}]"'
+        ) from error
