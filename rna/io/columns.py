@@ -44,7 +44,10 @@ def find_ends(header: Sequence[str], options: Options) -> tuple[int, int] | None
         next((names.index(word) % len(header) for word in words if word in names), None)
         for words in (_SOURCES, _TARGETS)
     )
-    return None if first is None or second is None else (first, second)
+    if first is None or second is None:
+        return None
+    is_phrase = second == first + 2 and names[first + 1] in ("to", "->", "→")
+    return None if is_phrase else (first, second)
 
 
 def choose_weight(

@@ -45,6 +45,7 @@ FORMS = {
     "quotes": "\n".join('"' + line.replace(",", '", "') + '"' for line in CLEAN.splitlines()),
     "comments": '# 5" disk\n' + CLEAN + "# the end\n",
     "commented header": "# target source weight\nb a 1.5\nc b -2\na c 3\nc c 0\n",
+    "comment like a header": "# source to target\n" + BODY.replace(",", " "),
     "separator hint": "sep=:\n" + CLEAN.replace(",", ":"),
     "typographic minus": CLEAN.replace("-", "−"),
 }

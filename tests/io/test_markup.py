@@ -38,6 +38,7 @@ def test_names_weights_and_biases_are_exact(text, suffix, load, arcs):
     assert list(net.nodes) == ["NA", "007", "a&b"]
     assert arcs(net) == Counter([("NA", "007", BIG), ("NA", "007", "7"), ("007", "NA", "7")])
     assert net.bias["NA"] == Fraction(1, 3)
+    assert load(text, suffix, bias={"007": 2}).bias["NA"] == Fraction(1, 3)
     assert load(text, suffix, bias=2).bias["NA"] == 2
 
 
