@@ -56,7 +56,7 @@ class Schedule:
         for wrong, fault in ((free & (turns == 0), "leaves out"), (turns > 1, "repeats")):
             if wrong.any():
                 raise NetworkError(
-                    f"The {self.kind} schedule {fault} node {nodes[wrong.argmax()]!r}. "
+                    f"The {self.kind} schedule {fault} node {nodes[int(wrong.argmax())]!r}. "
                     "Name each node once; inputs may be left out."
                 )
         if self.kind == "sequential":

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import rings
@@ -16,6 +17,7 @@ from rna.engine.stages import Stages
 # Work that is not worth loading a compiler for.
 EXACT_PATIENCE_SECONDS = 5e-3
 FLOAT_PATIENCE_SECONDS = 1e-3
+_PREPARING_AN_ARC_SECONDS = 1e-7
 
 _forced: ContextVar[str | None] = ContextVar("forced path", default=None)
 
@@ -34,17 +36,16 @@ class Backend(Protocol):
         """Fill `out` with the rows after every step, or after the last if it holds just one."""
 
 
-class Explanation(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Explanation:
     """What ran a job: the path ("interpreted", "matrix" or "compiled"), how, and why."""
 
     path: str
     detail: str
     reason: str
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         return f"{self.path}: {self.detail}, because {self.reason}"
-
-    __repr__ = __str__
 
     def __contains__(self, text: object) -> bool:
         return str(text) in str(self)
@@ -82,6 +83,7 @@ class Job(NamedTuple):
         if forced := _forced.get():
             return forced != "compiled"
         memo, seconds = self.circuit.memo, self.steps * self.step_seconds(self.uncompiled_path())
+        seconds += _PREPARING_AN_ARC_SECONDS * self.circuit.wiring.arc_count
         if isinstance(base_of(self.circuit.ring), rings.Reals):
             # Paths differ in a float's last digit, so the same call must always take the same one.
             return seconds < FLOAT_PATIENCE_SECONDS

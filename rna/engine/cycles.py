@@ -25,7 +25,7 @@ def _kernels(size: int) -> Any:
         return basins
     from rna.engine.compiled.specialise import specialise
 
-    return specialise()
+    return specialise(basins)
 
 
 def successor_array(circuit: Circuit, stages: Stages, space: Space) -> Array:

@@ -14,7 +14,9 @@ from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.stages import Stages
 
 SLICE_SECONDS = 0.2
+# What one slice may draw, or record.
 MAX_DRAWS = 2**22
+MAX_RECORDED = 2**22
 
 
 def advance(
@@ -52,6 +54,7 @@ def _advance(
     history = np.empty((steps + 1 if record else 0, *rows.shape), rows.dtype)
     history[:1] = rows
     longest = max(MAX_DRAWS // (count * stages.updates), 1) if stages.drawn else steps
+    longest = min(longest, max(MAX_RECORDED // rows.size, 1)) if record else longest
     length, done = SLICE_SECONDS / job.step_seconds(backend.path), 0
     with Progress(steps, "Running", "steps") as progress:
         while done < steps:

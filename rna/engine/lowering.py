@@ -84,7 +84,7 @@ class Lowered:
         if forms is None:
             return weights
         if isinstance(self.base, rings.Reals):
-            return weights @ forms
+            return np.asarray(weights @ forms)
         peak = magnitude(weights) * magnitude(forms) * len(forms)
         exact = np.float64 if peak < 2**53 else object
         products = weights.astype(exact) @ forms.astype(exact)

@@ -29,7 +29,7 @@ class Stages:
     @classmethod
     def in_blocks(cls, blocks: Sequence[Array]) -> Stages:
         order = np.concatenate([np.empty(0, np.int32), *blocks], dtype=np.int32, casting="unsafe")
-        if all(len(block) <= 1 for block in blocks):
+        if len(blocks) != 1 and all(len(block) <= 1 for block in blocks):
             return cls.in_turn(order)
         return cls(frozen(order), frozen(np.cumsum([len(block) for block in blocks])), True)
 

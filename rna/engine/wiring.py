@@ -44,7 +44,7 @@ class Wiring:
         """Return the arcs into the given nodes, node by node."""
         degrees = self.in_degrees[nodes]
         skipped = self.starts[nodes] - (np.cumsum(degrees) - degrees)
-        return np.arange(degrees.sum()) + np.repeat(skipped, degrees)
+        return np.asarray(np.arange(degrees.sum()) + np.repeat(skipped, degrees))
 
     def arcs_between(self, source: int, target: int) -> range:
         first, last = self.starts[target : target + 2].tolist()

@@ -27,8 +27,7 @@ def scalar_function(formula: Formula, ring: Semiring, signed: bool = True) -> Fu
     0
     """
     coordinates = ring.coordinates
-    over_reals = coordinates is not None and isinstance(coordinates.base, rings.Reals)
-    if over_reals and not is_polynomial(formula):
+    if coordinates and isinstance(coordinates.base, rings.Reals) and not is_polynomial(formula):
         try:
             lowered = straight_line(lower(formula, ring))
         except NotLowerableError:

@@ -54,7 +54,7 @@ NUMPY_OPERATIONS: dict[str, Callable[..., Any]] = {
 
 def straight_line(
     formulas: Sequence[Formula], operations: Mapping[str, Callable[..., Any]] = NUMPY_OPERATIONS
-) -> Callable[[Sequence[Any]], list[Any]]:
+) -> Callable[[Any], list[Any]]:
     """Return the function that takes coordinates x0, x1, ... to the lowered formulas' values.
 
     Both branches of a choice are computed, so it serves arrays as well as scalars.
@@ -64,7 +64,7 @@ def straight_line(
     inputs = [(i, int(name[1:])) for i, (op, _, name) in enumerate(lines) if op == "symbol"]
     steps = [(i, operations[op], args) for i, (op, args, _) in enumerate(lines) if args]
 
-    def evaluate(coordinates: Sequence[Any]) -> list[Any]:
+    def evaluate(coordinates: Any) -> list[Any]:
         values = constants.copy()
         for line, coordinate in inputs:
             values[line] = coordinates[coordinate]

@@ -1,7 +1,6 @@
 """What each operation of a formula means on the elements of a ring."""
 
 import math
-import operator
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
@@ -35,7 +34,7 @@ def whole_exponent(node: Formula) -> int | None:
 def operation(op: str, ring: Semiring, signed: bool = True) -> Operation:
     """Return `op` as a function of elements, or raise RingError if the ring lacks it."""
     if op in ("and", "or", "not"):
-        return {"and": operator.and_, "or": operator.or_, "not": operator.not_}[op]
+        return NUMPY_OPERATIONS[op]
     if op in ("add", "mul"):
         return _bounded(ring.mul, ring) if op == "mul" else ring.add
     if op in ("sub", "neg"):

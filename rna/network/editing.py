@@ -112,7 +112,7 @@ def _as_one_element(ring: Semiring, value: Any) -> Array | None:
     try:
         return ring.from_elements([ring.convert(value)])
     except RingError:
-        if isinstance(value, list | tuple | range) or getattr(value, "ndim", 0):
+        if isinstance(value, list | tuple | range) or getattr(value, "shape", None):
             return None
         raise
 

@@ -40,7 +40,7 @@ def as_ring(ring: Any) -> Semiring:
 
 def is_zero(ring: Semiring, elements: Array) -> Array:
     zero = ring.from_elements([ring.zero])
-    return (elements == zero).all(axis=tuple(range(-len(ring.element_shape), 0)))  # type: ignore[no-any-return]
+    return np.asarray((elements == zero).all(axis=tuple(range(-len(ring.element_shape), 0))))
 
 
 def bare_parts(
@@ -112,7 +112,8 @@ def from_graph(ring: Semiring, graph: Any, weight_key: str | None) -> tuple[Part
 
 def _refuse_unread_weights(arcs: list[dict[Any, Any]], weight_key: str) -> None:
     kinds = {(key, type(value)) for data in arcs for key, value in data.items()}
-    numeric = {key for key, kind in kinds if issubclass(kind, numbers.Number) and kind is not bool}
+    kinds -= {(key, bool) for key, _ in kinds}
+    numeric = {key for key, kind in kinds if issubclass(kind, numbers.Number)}
     if numeric or weight_key != "weight":
         names = ", ".join(sorted(map(repr, numeric or {key for key, _ in kinds}))) or "none"
         raise NetworkError(

@@ -45,7 +45,7 @@ def agree(ring: rings.Semiring, a: Array, b: Array, tolerance: float) -> Array:
     elif ring.dtype != object or ring.element_shape or isinstance(ring, rings.IntegersMod):
         same = a == b
     else:
-        same = np.frompyfunc(ring.close if tolerance else ring.eq, 2, 1)(a, b).astype(bool)
+        same = np.asarray(np.frompyfunc(ring.close if tolerance else ring.eq, 2, 1)(a, b), bool)
     return np.asarray(same.all(axis=tuple(range(-1 - len(ring.element_shape), 0))))
 
 

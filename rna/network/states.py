@@ -45,9 +45,8 @@ class States(NamedTuple):
 
 def _holds(dtype: np.dtype[Any], reach: int) -> bool:
     """Whether the type holds 0 to `reach`, or ±reach if that is negative."""
-    return abs(reach) < 1 << 8 * dtype.itemsize - (dtype.kind == "i") and (
-        reach >= 0 or dtype.kind == "i"
-    )
+    bits: int = 8 * dtype.itemsize
+    return abs(reach) < 1 << bits - 1 if dtype.kind == "i" else 0 <= reach < 1 << bits
 
 
 def reach_of(values: Sequence[int]) -> int:

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from typing import NoReturn
+from functools import partial
+from typing import Any, NoReturn
 
 import numpy as np
 
 from rna._base.arrays import Array, frozen
 from rna.engine.circuit import Circuit
 from rna.engine.compiled.machine import Design, Machine, machine_for
+from rna.engine.compiled.primitives import primitives
 from rna.engine.compiled.specialise import specialise
+from rna.engine.compiled.transposition import transposition
 from rna.engine.definition import diagnose
+from rna.engine.kernels import layout, sweep
 from rna.engine.kernels.sweep import NO_FAULT
 from rna.engine.stages import Stages
 from rna.engine.threads import WORTH_SHARING_SECONDS, share, thread_count
 
 CACHE_LINE = 64
+_GROUP_BYTES = 2**18
 
 
 def compiled_backend(circuit: Circuit, states: Array, stages: Stages) -> CompiledBackend:
@@ -46,7 +51,7 @@ def new_tiles(count: int, size: int, dtype: str) -> Array:
     length = -(-size * itemsize // CACHE_LINE) * CACHE_LINE
     raw = np.empty(count * length + CACHE_LINE, np.uint8)
     start = -raw.__array_interface__["data"][0] % CACHE_LINE
-    return raw[start : start + count * length].view(dtype).reshape(count, -1)
+    return raw[start : start + count * length].view(dtype).reshape(count, length // itemsize)
 
 
 class CompiledBackend:
@@ -54,7 +59,9 @@ class CompiledBackend:
 
     def __init__(self, circuit: Circuit, machine: Machine, lanes: int) -> None:
         self.circuit, self.machine, self.lanes = circuit, machine, lanes
-        self.kernels = specialise(machine.design, lanes)
+        self._run_tiles = specialise(sweep, primitives, machine.design, lanes).run_tiles
+        storage = machine.design.arithmetic.storage
+        self._exchange = specialise(layout, transposition, storage, lanes).exchange
         self.encode, self.decode = machine.encode, machine.decode
         design, wiring = machine.design, circuit.wiring
         self.width = wiring.size * design.rows
@@ -71,43 +78,70 @@ class CompiledBackend:
         diagnose(self.circuit, node, self.decode(np.ascontiguousarray(rows)))
 
     def run(self, rows: Array, steps: int, stages: Stages, orders: Array, out: Array) -> None:
-        count, lanes = len(rows), self.lanes
-        flat, flat_out = frozen(rows.reshape(-1)), out.reshape(len(out), -1)
+        count, lanes, width = len(rows), self.lanes, self.width
+        rows, out = (
+            (rows if rows.flags.writeable else rows.copy()).reshape(1, -1),
+            out.reshape(len(out), -1),
+        )
         tile_count, step_seconds = -(-count // lanes), self.update_seconds * stages.updates
         long_stages = stages.together and step_seconds > WORTH_SHARING_SECONDS * len(stages.ends)
-        if long_stages and tile_count == 1 < thread_count():
-            self._run_sharing_nodes(flat, count, steps, stages, flat_out)
-            return
-        job = self.machine.net, orders.view(np.uint32), stages.ends, stages.together, steps
+        by_nodes = long_stages and tile_count == 1 < thread_count()
+        # A step that swaps sides needs the nodes that it skips on both.
+        both_sides = stages.together and stages.updates < self.circuit.wiring.size
 
-        def run_tiles(first: int, last: int) -> None:
-            tiles, states = self.tiles(2), (first * lanes, min(last * lanes, count))
-            fault, side = self.kernels.run_tiles(*job, flat, flat_out, self.width, *states, tiles)
-            if fault != NO_FAULT:
-                self.fail(fault, tiles[side])
-
-        share(run_tiles, tile_count, tile_count * steps * step_seconds)
-
-    def _run_sharing_nodes(
-        self, states: Array, count: int, steps: int, stages: Stages, out: Array
-    ) -> None:
-        kernels, width, tiles = self.kernels, self.width, self.tiles(2)
-        kernels.fill_tiles(states, width, count, tiles)
-        y, new = tiles
-        for t in range(steps):
-            for block in stages.blocks:
-                self._update_shared(block.view(np.uint32), y, new)
-                if len(stages.blocks) > 1:
-                    kernels.commit(block.view(np.uint32), new, y)
+        def run_groups(first: int, last: int) -> None:
+            group = min(last - first, max(_GROUP_BYTES // (width * lanes * rows.itemsize), 1))
+            pairs = self.tiles(2 * group).reshape(group, 2, -1)
+            flat, side_length = pairs.reshape(1, group, -1), pairs.shape[2]
+            history = (
+                self.tiles(steps * group).reshape(steps, group, -1) if len(out) > 1 else flat[:0]
+            )
+            for tile in range(first, last, group):
+                used = pairs[: last - tile]
+                states = tile * lanes, min((tile + len(used)) * lanes, count), width
+                self._exchange(rows, *states, flat, 0, True)
+                if both_sides:
+                    used[:, 1] = used[:, 0]
+                if by_nodes:
+                    side = self._sweep_sharing_nodes(stages, steps, used, history)
                 else:
-                    y, new = new, y
-            if len(out) == steps or t == steps - 1:
-                kernels.transpose(y, self.lanes, out[min(t, len(out) - 1)], width, width, count)
+                    side = self._sweep(
+                        orders, stages.ends, stages.together, steps, used, 0, tile, history
+                    )
+                if len(history):
+                    self._exchange(out, *states, history, 0, False)
+                else:
+                    self._exchange(out, *states, flat, side * side_length, False)
 
-    def _update_shared(self, nodes: Array, y: Array, new: Array) -> None:
-        def update(first: int, last: int) -> None:
-            fault = self.kernels.update(self.machine.net, nodes[first:last], y, new)
-            if fault != NO_FAULT:
-                self.fail(fault, y)
+        share(run_groups, tile_count, tile_count * steps * step_seconds)
 
-        share(update, len(nodes), self.update_seconds * len(nodes))
+    def _sweep(
+        self, orders: Array, ends: Array, together: bool, steps: int, pairs: Array, *where: Any
+    ) -> int:
+        plan = orders.view(np.uint32), ends, together, steps
+        fault, tile, side = self._run_tiles(self.machine.net, *plan, pairs, *where)
+        if fault != NO_FAULT:
+            self.fail(fault, pairs[tile, side])
+        return int(side)
+
+    def _sweep_sharing_nodes(self, stages: Stages, steps: int, pairs: Array, history: Array) -> int:
+        """Advance one tile, with each thread updating some nodes of every stage."""
+        side, by_node = (
+            0,
+            pairs[0, :, : self.width * self.lanes].reshape(2, self.circuit.wiring.size, -1),
+        )
+
+        def update(nodes: Array, first: int, last: int) -> None:
+            ends = frozen(np.array([last - first]))
+            self._sweep(nodes[None, None, first:last], ends, True, 1, pairs, side, 0, history[:0])
+
+        for t in range(steps):
+            for nodes in stages.blocks:
+                share(partial(update, nodes), len(nodes), self.update_seconds * len(nodes))
+                if len(stages.blocks) > 1:
+                    by_node[side, nodes] = by_node[1 - side, nodes]
+                else:
+                    side = 1 - side
+            if len(history):
+                history[t] = pairs[0, side]
+        return side

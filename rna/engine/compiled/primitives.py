@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
@@ -31,7 +31,7 @@ class Registers(types.Type):  # type: ignore[misc]
 register_model(Registers)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm()))
 
 
-def _primitive(emit: Callable[..., Any], result: Any, lanes: int) -> Any:
+def primitive(emit: Callable[..., Any], result: Any, lanes: int) -> Any:
     """Make a function for kernels out of emit(vectors, *arguments).
 
     `emit` gets arrays as pointers, a Net as a Net of pointers, integers as 64 bits and registers as
@@ -72,13 +72,14 @@ def _primitive(emit: Callable[..., Any], result: Any, lanes: int) -> Any:
     # Numba binds arguments by the signature, so each number of them needs its own.
     by_count = {
         0: lambda _: define(),
+        1: lambda _, a: define(a),
         2: lambda _, a, b: define(a, b),
         3: lambda _, a, b, c: define(a, b, c),
         4: lambda _, a, b, c, d: define(a, b, c, d),
         5: lambda _, a, b, c, d, e: define(a, b, c, d, e),
         6: lambda _, a, b, c, d, e, f: define(a, b, c, d, e, f),
     }
-    return intrinsic(by_count[emit.__code__.co_argcount - 2])
+    return intrinsic(by_count[len(inspect.signature(emit).parameters) - 1])
 
 
 class _Emitter:
@@ -86,7 +87,6 @@ class _Emitter:
 
     def __init__(self, design: Design, lanes: int) -> None:
         self.design, self.arithmetic, self.lanes = design, design.arithmetic, lanes
-        self.block = min(lanes, 16 if np.dtype(self.arithmetic.storage).itemsize == 1 else 8)
 
     def _rows(self, v: Vectors, tile: Value, node: Value) -> list[Value]:
         first = v.at(tile, v.ir.mul(node, node.type(self.design.rows * self.lanes)))
@@ -127,31 +127,6 @@ class _Emitter:
         ]
         rule = v.ir.zext(v.ir.load(v.at(net.rule_of, node)), node.type)
         return emit_activation(v, self.design, v.at(net.rules, v.ir.mul(rule, rule.type(4))), a)
-
-    def transpose_block(
-        self,
-        v: Vectors,
-        source: Value,
-        start: Value,
-        stride: Value,
-        target: Value,
-        at: Value,
-        step: Value,
-    ) -> None:
-        size = self.block
-
-        def row(array: Value, first: Value, apart: Value, index: int) -> Value:
-            return v.at(array, v.ir.add(first, v.ir.mul(apart, apart.type(index))))
-
-        kind = ir.VectorType(scalar_type(self.arithmetic.storage), size)
-        rows = [v.read(row(source, start, stride, index), kind) for index in range(size)]
-        # Interleaving the first half of the rows with the second, log₂(size) times, transposes.
-        mixed = [place // 2 + place % 2 * size for place in range(2 * size)]
-        for _ in range(size.bit_length() - 1):
-            pairs = zip(rows[: size // 2], rows[size // 2 :], strict=True)
-            rows = [v.pick(a, b, half) for a, b in pairs for half in (mixed[:size], mixed[size:])]
-        for index, vector in enumerate(rows):
-            v.write(row(target, at, step, index), vector)
 
     def empty_code(self, v: Vectors) -> list[Value]:
         return [ir.Constant(v.type("uint32"), [0] * self.lanes)]
@@ -203,10 +178,10 @@ def primitives(design: Design, lanes: int) -> dict[str, Any]:
         "load": value,
         "activate": types.Tuple([value, types.boolean]),
         **dict.fromkeys(("empty_sum", "multiply_add"), total),
-        **dict.fromkeys(("store", "transpose_block", "store_code"), types.void),
+        **dict.fromkeys(("store", "store_code"), types.void),
         **dict.fromkeys(
             ("empty_code", "add_if_equal", "add_distance"), Registers("uint32", lanes, 1)
         ),
     }
-    functions = {n: _primitive(getattr(emitter, n), kind, lanes) for n, kind in results.items()}
-    return functions | {"LANES": lanes, "ROWS": design.rows, "BLOCK": emitter.block}
+    functions = {n: primitive(getattr(emitter, n), kind, lanes) for n, kind in results.items()}
+    return functions | {"LANES": lanes, "ROWS": design.rows}

@@ -15,7 +15,7 @@ from rna.engine.circuit import UnrepresentableError
 from rna.engine.compiled.arithmetic import Arithmetic
 from rna.engine.compiled.tables import size_class
 from rna.engine.compiled.vectors import TABLE_PADDING
-from rna.formula.tree import Formula, Listing, listing
+from rna.formula.tree import Formula, Line, Listing, listing
 
 MAX_SHAPES = 64
 MAX_LINES = 20_000
@@ -66,7 +66,8 @@ def shape_of(
         args and op not in arithmetic.operations for op, args, _ in lines
     ):
         return None
-    shape, constants = [], []
+    shape: list[Line] = []
+    constants: list[Any] = []
     for index, (op, args, value) in enumerate(lines):
         # A divisor stays in the code, where the division becomes a shift or a product.
         if op == "element" and index not in divisors:

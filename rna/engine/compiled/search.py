@@ -8,6 +8,9 @@ from rna._base.arrays import Array, frozen
 from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.compiled.backend import CompiledBackend, lanes_for
 from rna.engine.compiled.machine import machine_for
+from rna.engine.compiled.primitives import primitives
+from rna.engine.compiled.specialise import specialise
+from rna.engine.kernels import successors
 from rna.engine.kernels.sweep import NO_FAULT
 from rna.engine.space import Space
 from rna.engine.stages import Stages
@@ -26,6 +29,7 @@ class CompiledEnumerator:
         lanes = lanes_for(machine.design, domain.size)
         lanes = lanes if lanes <= domain.size else 1
         self.backend, self.stages = CompiledBackend(circuit, machine, lanes), stages
+        self.kernel = specialise(successors, primitives, machine.design, lanes).successors
         self.letters = frozen(machine.encode(letters))
         self.result_digits = self._digits(image, int(domain.radices.sum()))
         spans = domain.strides * domain.radices
@@ -58,9 +62,7 @@ class CompiledEnumerator:
 
         def fill_blocks(start: int, stop: int) -> None:
             tiles, span = backend.tiles(3), (first + start * block, first + stop * block)
-            fault, side = backend.kernels.successors(
-                *job, *digits, *span, codes[start * block :], tiles
-            )
+            fault, side = self.kernel(*job, *digits, *span, codes[start * block :], tiles)
             if fault != NO_FAULT:
                 backend.fail(fault, tiles[side])
 

@@ -1,78 +1,92 @@
-"""Compiles the kernels for a design, and keeps the result in Numba's cache on disk."""
+"""Compiles a file of kernels against some primitives, and keeps the result on disk."""
 
 from __future__ import annotations
 
 import hashlib
 import pickle
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
-from types import FunctionType, SimpleNamespace
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
 
-from rna.engine import kernels
-from rna.engine.compiled.machine import Design
-from rna.engine.compiled.primitives import primitives
-from rna.engine.kernels import basins, successors, sweep
+_EMITTERS = "rna.engine.compiled."
+_KERNELS = "rna.engine.kernels."
+_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, pickle.UnpicklingError)
 
-_MODULES = (sweep, successors, basins)
+
+@lru_cache(maxsize=512)
+def specialise(
+    module: ModuleType, bind: Callable[..., dict[str, Any]] | None = None, *key: Hashable
+) -> Any:
+    """Return the module's functions as kernels, each of which compiles when first called.
+
+    The names in bind(*key) replace those of the module and of the kernel files that it imports
+    from. The key's repr must say all that the code depends on. A module may list, as INNER, the
+    functions that only other kernels call: they compile sooner.
+    """
+    files = _imported(module, (_KERNELS,))
+    emitters = _imported(sys.modules[bind.__module__], (_KERNELS, _EMITTERS)) if bind else []
+    # Numba notices a change to a kernel's own file, but not to the code that it calls.
+    identity = [*map(_source_digest, files + emitters), bind and bind.__qualname__, key]
+    digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:20]
+    bound = bind(*key) if bind else {}
+    namespace = {name: value for file in files for name, value in vars(file).items()} | bound
+    for file in files:
+        for name, function in vars(file).items():
+            own = isinstance(function, FunctionType) and function.__module__ == file.__name__
+            if own and name not in bound:
+                copy = FunctionType(function.__code__, namespace, argdefs=function.__defaults__)
+                # The name is the key both in the cache and among the compiled symbols.
+                copy.__module__, copy.__qualname__ = file.__name__, f"{name}_{digest}"
+                namespace[name] = _kernel(copy, inner=name in vars(file).get("INNER", ()))
+    return SimpleNamespace(**namespace)
 
 
 @cache
-def _source_digest() -> bytes:
-    # Numba notices a change to a kernel's own file, but not to the code that it calls.
-    folders = Path(__file__).parent, Path(kernels.__file__).parent
-    files = sorted(path for folder in folders for path in folder.glob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
+def _imported(root: ModuleType, packages: tuple[str, ...]) -> list[ModuleType]:
+    """Return the modules of some packages that `root` draws on, however indirectly, then itself."""
+    found = [root]
+    for module in found:
+        for value in vars(module).values():
+            home = getattr(value, "__name__" if isinstance(value, ModuleType) else "__module__", "")
+            if str(home).startswith(packages) and sys.modules[home] not in found:
+                found.append(sys.modules[home])
+    return found[::-1]
+
+
+@cache
+def _source_digest(module: ModuleType) -> str:
+    return hashlib.sha256(Path(str(module.__file__)).read_bytes()).hexdigest()
 
 
 class _ForgivingCache(FunctionCache):  # type: ignore[misc]
     """A cache is only a convenience: a damaged or unwritable one costs a compilation."""
 
     def load_overload(self, *args: Any) -> Any:
-        try:
+        with suppress(*_DAMAGE):
             return super().load_overload(*args)
-        except (OSError, EOFError, ValueError, RuntimeError, pickle.UnpicklingError):
-            self._ignoring_failure(self.flush)
-            return None
+        with suppress(*_DAMAGE):
+            self.flush()
+        return None
 
     def save_overload(self, *args: Any) -> None:
-        self._ignoring_failure(super().save_overload, *args)
-
-    @staticmethod
-    def _ignoring_failure(action: Callable[..., None], *args: Any) -> None:
-        try:
-            action(*args)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            return
+        with suppress(*_DAMAGE):
+            super().save_overload(*args)
 
 
-@lru_cache(maxsize=512)
-def specialise(design: Design | None = None, lanes: int = 1) -> Any:
-    """Return the kernels, bound to a design's primitives. Each compiles when first called."""
-    digest = hashlib.sha256(_source_digest() + repr((design, lanes)).encode()).hexdigest()[:20]
-    namespace = {name: value for module in _MODULES for name, value in vars(module).items()}
-    if design is not None:
-        namespace |= primitives(design, lanes)
-    for module in _MODULES:
-        for name, function in vars(module).items():
-            if isinstance(function, FunctionType) and function.__module__ == module.__name__:
-                bound = FunctionType(function.__code__, namespace)
-                # The name is the key both in the cache and among the compiled symbols.
-                bound.__module__, bound.__qualname__ = module.__name__, f"{name}_{digest}"
-                namespace[name] = _compiled(bound)
-    return SimpleNamespace(**namespace)
-
-
-def _compiled(function: FunctionType) -> Any:
-    kernel = numba.njit(
-        function, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True
-    )
-    try:
-        kernel._cache = _ForgivingCache(function)
-    except RuntimeError:  # No folder is writable.
-        return kernel
+def _kernel(function: FunctionType, inner: bool) -> Any:
+    options = {"_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": inner}
+    kernel = numba.njit(function, nogil=True, error_model="numpy", **options)
+    template = kernel.get_call_template
+    # Otherwise a call with a constant argument compiles its callee a second time.
+    kernel.get_call_template = lambda args, kws: template([*map(numba.types.unliteral, args)], kws)
+    if not inner:
+        with suppress(RuntimeError):  # No folder is writable.
+            kernel._cache = _ForgivingCache(function)
     return kernel

@@ -10,7 +10,7 @@ from llvmlite import ir
 
 from rings import Semiring
 from rna._base.arrays import Array
-from rna.engine.compiled.arithmetic import Arithmetic, runtime
+from rna.engine.compiled.arithmetic import Arithmetic
 from rna.engine.compiled.vectors import Value, Vectors
 
 MAX_SIZE = 256
@@ -53,7 +53,7 @@ class Tables(Arithmetic):
     addition: str
     nibbles: bool
     zero: int
-    size: int = runtime()
+    size: int = field(compare=False, repr=False)
     tables: Array = field(compare=False, repr=False)
 
     operations = frozenset()

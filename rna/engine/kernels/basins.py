@@ -5,6 +5,7 @@ These loops also run uncompiled, which is quicker than loading a compiler for sm
 
 from rna._base.arrays import Array
 
+INNER = ("is_done", "label_neighbours")
 SCANNING, SEARCHING, LABELLING = range(3)
 # The places of `walk`, which lets a search stop anywhere and resume.
 PHASE, START, CURSOR, LANDMARK, LENGTH, LABEL, FOUND = range(7)

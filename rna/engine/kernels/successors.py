@@ -14,6 +14,8 @@ from rna.engine.kernels.primitives import (
 )
 from rna.engine.kernels.sweep import NO_FAULT, step
 
+INNER = ("encode",)
+
 
 def encode(y: Array, digits: Array, letters: Array, codes: Array, at: int) -> None:
     """Write a tile's codes. A row of `digits` is (first letter, radix, stride, consecutive)."""

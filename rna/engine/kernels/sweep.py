@@ -1,18 +1,9 @@
 """The node equation over a list of arcs, for a tile of states at once."""
 
 from rna._base.arrays import Array
-from rna.engine.kernels.primitives import (
-    BLOCK,
-    LANES,
-    Net,
-    activate,
-    empty_sum,
-    load,
-    multiply_add,
-    store,
-    transpose_block,
-)
+from rna.engine.kernels.primitives import Net, activate, empty_sum, load, multiply_add, store
 
+INNER = ("update", "step")
 NO_FAULT = -1
 
 
@@ -29,58 +20,22 @@ def update(net: Net, nodes: Array, y: Array, new: Array) -> int:
     return NO_FAULT
 
 
-def commit(nodes: Array, new: Array, y: Array) -> None:
-    for node in nodes:
-        store(y, node, load(new, node))
-
-
 def step(
-    net: Net, order: Array, ends: Array, together: bool, tiles: Array, side: int
+    net: Net, order: Array, ends: Array, together: bool, pair: Array, side: int
 ) -> tuple[int, int]:
-    """Step the state in tiles[side]. Return the faulty node, and the side that has the state."""
+    """Step the tile pair[side]. Return the faulty node, and the side that has the state."""
     first = 0
     for end in ends:
-        nodes = order[first:end]
-        fault = update(net, nodes, tiles[side], tiles[side ^ together])
+        nodes, y, new = order[first:end], pair[side], pair[side ^ together]
+        fault = update(net, nodes, y, new)
         if fault != NO_FAULT:
             return fault, side
-        if len(ends) > 1:
-            commit(nodes, tiles[1 - side], tiles[side])
-        else:
-            side ^= together
+        if len(ends) == 1:
+            return NO_FAULT, side ^ together
+        for node in nodes:
+            store(y, node, load(new, node))
         first = end
     return NO_FAULT, side
-
-
-def transpose(
-    source: Array, stride: int, target: Array, target_stride: int, rows: int, columns: int
-) -> None:
-    """Set target[j * target_stride + i] to source[i * stride + j]."""
-    blocked_rows, blocked_columns = rows - rows % BLOCK, columns - columns % BLOCK
-    # Panels keep the lines of the tile in cache while rows of the other array stream past.
-    for panel in range(0, max(blocked_rows, blocked_columns), 128):
-        top, left = (panel, 0) if rows > columns else (0, panel)
-        bottom, right = (panel + 128, columns) if rows > columns else (rows, panel + 128)
-        for i in range(top, min(bottom, blocked_rows), BLOCK):
-            for j in range(left, min(right, blocked_columns), BLOCK):
-                transpose_block(
-                    source, i * stride + j, stride, target, j * target_stride + i, target_stride
-                )
-    for i in range(0 if blocked_columns < columns else blocked_rows, rows):
-        for j in range(blocked_columns if i < blocked_rows else 0, columns):
-            target[j * target_stride + i] = source[i * stride + j]
-
-
-def fill_tiles(states: Array, width: int, count: int, tiles: Array) -> None:
-    """Put the first `count` rows of the flat `states` in both tiles."""
-    tile, other = tiles[0], tiles[1]
-    transpose(states, width, tile, LANES, count, width)
-    # Spare lanes repeat a real state, so that they raise no fault of their own.
-    for row in range(width if count < LANES else 0):
-        for lane in range(count, LANES):
-            tile[row * LANES + lane] = tile[row * LANES]
-    for place in range(width * LANES):
-        other[place] = tile[place]
 
 
 def run_tiles(
@@ -89,23 +44,24 @@ def run_tiles(
     ends: Array,
     together: bool,
     steps: int,
-    states: Array,
-    out: Array,
-    width: int,
+    pairs: Array,
+    side: int,
     first: int,
-    last: int,
-    tiles: Array,
-) -> tuple[int, int]:
-    """Advance the states first to last, each `width` long, a tile at a time. Returns as `step`."""
-    for state in range(first, last, LANES):
-        count, side = min(LANES, last - state), 0
-        fill_tiles(states[state * width :], width, count, tiles)
+    history: Array,
+) -> tuple[int, int, int]:
+    """Advance the tiles pairs[:, side]. Return the faulty node, its tile, and the state's side.
+
+    `orders` is by (step, tile), counting tiles from `first`. `history`, by (step, tile), gets the
+    tiles after each step unless it is empty.
+    """
+    now = side
+    for index in range(len(pairs)):
+        pair, now = pairs[index], side
         for t in range(steps):
-            order = orders[min(t, orders.shape[0] - 1), min(state, orders.shape[1] - 1)]
-            fault, side = step(net, order, ends, together, tiles, side)
+            order = orders[min(t, orders.shape[0] - 1), min(first + index, orders.shape[1] - 1)]
+            fault, now = step(net, order, ends, together, pair, now)
             if fault != NO_FAULT:
-                return fault, side
-            if len(out) == steps or t == steps - 1:
-                row = out[min(t, len(out) - 1)][state * width :]
-                transpose(tiles[side], LANES, row, width, width, count)
-    return NO_FAULT, 0
+                return fault, index, now
+            for node in range(len(net.rule_of) if len(history) else 0):
+                store(history[t, index], node, load(pair[now], node))
+    return NO_FAULT, 0, now
