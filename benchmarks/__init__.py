@@ -1,0 +1,1 @@
+"""rna beside its peers. Run `python -m benchmarks [topic[:name] ...]`."""
