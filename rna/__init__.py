@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rna._base.errors import *  # noqa: F403
     from rna.dynamics import *  # noqa: F403
     from rna.io import *  # noqa: F403
+    from rna.learning import *  # noqa: F403
     from rna.network import *  # noqa: F403
 
 __version__ = "0.1.0"
@@ -41,6 +42,7 @@ _HOMES = {
         "fixed_points",
         "state_graph",
     ],
+    "rna.learning": ["Multilayer"],
     "rna.io": ["load", "save", "to_pandas", "to_scipy"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

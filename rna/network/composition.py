@@ -30,6 +30,7 @@ def parallel(*networks: Network) -> Network:
     (1, 'Cln3')
     """
     parts = _union(networks)
+    _refuse_readouts(networks)
     return _like(networks, _renamed(parts))
 
 
@@ -38,7 +39,8 @@ def series(*networks: Network) -> Network:
 
     The result has the first one's inputs and the last one's outputs. Names are as in `parallel`.
     """
-    parts = _union(networks)
+    parts = replace(_union(networks), readout=networks[-1].parts.readout)
+    _refuse_readouts(networks[:-1])
     firsts = np.cumsum([0, *map(len, networks)])
     standing_for = np.arange(firsts[-1])
     for i, (before, after) in enumerate(pairwise(networks)):
@@ -82,6 +84,15 @@ def _like(networks: Sequence[Network], parts: Parts) -> Network:
     return (kinds.pop() if len(kinds) == 1 else Network).from_parts(parts)
 
 
+def _refuse_readouts(networks: Sequence[Network]) -> None:
+    for i, network in enumerate(networks):
+        if network.parts.readout:
+            raise NetworkError(
+                f"Network {i} has a {network.parts.readout} read-out, which can only come last, "
+                "over all the outputs. Remove it with replace(readout=None)."
+            )
+
+
 def _outputs(parts: Parts) -> Array:
     return (
         np.arange(len(parts.nodes)) if parts.outputs is None else np.array(parts.outputs, np.intp)
@@ -114,7 +125,18 @@ def _union(networks: Sequence[Network]) -> Parts:
         attributes={
             (i, v): a for i, piece in enumerate(pieces) for v, a in piece.attributes.items()
         },
+        frozen_weights=_joined_masks([(p.frozen_weights, p.wiring.arc_count) for p in pieces]),
+        frozen_bias=_joined_masks([(p.frozen_bias, len(p.nodes)) for p in pieces]),
     )
+
+
+def _joined_masks(pieces: list[tuple[Array | None, int]]) -> Array | None:
+    masks = [np.zeros(size, bool) if mask is None else mask for mask, size in pieces]
+    return _taken_mask(np.concatenate(masks), slice(None))
+
+
+def _taken_mask(mask: Array | None, places: Array | slice) -> Array | None:
+    return frozen(mask[places]) if mask is not None and mask[places].any() else None
 
 
 def _joined_labels(pieces: list[Labels]) -> Labels:
@@ -157,6 +179,8 @@ def _restricted(parts: Parts, kept: Array, sources: Array, targets: Array) -> Pa
         wiring=wiring,
         weights=parts.weights.taken(arcs[order]),
         bias=parts.bias.taken(kept),
+        frozen_weights=_taken_mask(parts.frozen_weights, arcs[order]),
+        frozen_bias=_taken_mask(parts.frozen_bias, kept),
         activations=PerNode(parts.activations.distinct, parts.activations.index[kept]).compacted(),
         alphabets=PerNode(parts.alphabets.distinct, parts.alphabets.index[kept]).compacted(),
         inputs=moved(parts.inputs),

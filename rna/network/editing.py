@@ -36,7 +36,7 @@ def _weights(parts: Parts, value: Any) -> dict[str, Any]:
         return {"weights": Labels.absent(ring.from_elements([ring.one]), count)}
     places = None
     if isinstance(value, Mapping):
-        runs = [_arcs_named(parts, arc) for arc in value]
+        runs = [arcs_named(parts, arc) for arc in value]
         places = np.array([arc for run in runs for arc in run], np.intp)
         # Of parallel arcs the first takes the weight, so that together they sum to it.
         pairs = zip(runs, value.values(), strict=True)
@@ -48,7 +48,7 @@ def _weights(parts: Parts, value: Any) -> dict[str, Any]:
     return {"weights": _relabelled(ring, parts.weights, places, value, describe, "arcs")}
 
 
-def _arcs_named(parts: Parts, arc: Any) -> range:
+def arcs_named(parts: Parts, arc: Any) -> range:
     if not isinstance(arc, tuple) or len(arc) != 2:
         raise NetworkError(f"The keys of weights are pairs (source, target), not {arc!r}.")
     if run := parts.wiring.arcs_between(*(parts.nodes.position(end, "weights") for end in arc)):
@@ -142,6 +142,12 @@ def in_order(letters: Iterable[Any]) -> Alphabet:
         return tuple(distinct)
 
 
+def _readout(parts: Parts, value: Any) -> dict[str, Any]:
+    if value not in (None, "softmax"):
+        raise NetworkError(f"readout must be None or 'softmax', not {value!r:.60}.")
+    return {"readout": value}
+
+
 _EDITS: dict[str, Callable[[Parts, Any], dict[str, Any]]] = {
     "weights": _weights,
     "bias": _bias,
@@ -155,6 +161,7 @@ _EDITS: dict[str, Callable[[Parts, Any], dict[str, Any]]] = {
         "outputs": None if value is None else parts.nodes.places(value, "outputs")
     },
     "alphabet": _alphabet,
+    "readout": _readout,
 }
 
 

@@ -33,6 +33,11 @@ class Parts:
     weight_key: str | None = "weight"
     # Whatever else the graph said of its nodes, such as where to draw them.
     attributes: Mapping[Hashable, Mapping[Any, Any]] = field(default_factory=dict)
+    # Masks of the arcs and the nodes whose weights and biases never learn; None if there are none.
+    frozen_weights: Array | None = None
+    frozen_bias: Array | None = None
+    # What a forward pass does to the outputs as a group: nothing, or "softmax".
+    readout: str | None = None
 
     def free(self) -> Array:
         """Return a mask of the nodes that update: all but the inputs."""
@@ -63,6 +68,9 @@ class Parts:
         return (
             plain(self) == plain(other)
             and all(map(np.array_equal, arrays(self), arrays(other)))
+            and self.readout == other.readout
+            and np.array_equal(self.frozen_weights, other.frozen_weights)  # type: ignore[arg-type]
+            and np.array_equal(self.frozen_bias, other.frozen_bias)  # type: ignore[arg-type]
             and agree(self.activations, other.activations)
             and agree(self.alphabets, other.alphabets)
         )

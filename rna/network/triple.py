@@ -11,6 +11,7 @@ from rings import Semiring
 from rna._base.arrays import Array
 from rna.activations import Activation, identity
 from rna.engine import Circuit
+from rna.engine.lowering import dimension_of
 from rna.network import reading
 from rna.network.alphabets import letters_of, listed_alphabets
 from rna.network.binding import circuit_of
@@ -159,6 +160,12 @@ class Triple:
     @property
     def arc_count(self) -> int:
         return self.parts.wiring.arc_count
+
+    @property
+    def parameter_count(self) -> int:
+        """How many numbers the weights and given biases hold: a quaternion four, tied ones once."""
+        biases = self.parts.bias.slot_of()[self.parts.bias.entries_given & self.parts.free()]
+        return dimension_of(self.ring) * (len(self.parts.weights.values) + len(set(biases)))
 
     def arcs(self) -> tuple[Array, Array, Array]:
         """Return each arc's source, target (as positions in `nodes`) and weight."""
