@@ -17,6 +17,11 @@ MAX_ATTRACTORS = 2**27
 MAX_GRAPH_STATES = 2**18
 MAX_SUBSTEP_UPDATES = 10**7
 MAX_SEARCH_SECONDS = 3600
+MAX_LATTICE_NODES = 2**31 - 1
+MAX_TAPS = 2**16
+MAX_REACH = 2**10
+MAX_CELL_STATES = 128
+MAX_RULE_TABLE = 2**16
 
 
 def require_count(value: Any, name: str, least: int = 0) -> int:

@@ -60,3 +60,14 @@ class Stages:
             return frozen(self.order[picks])
         orders = np.tile(self.order, (steps, count, 1))
         return frozen(rng.permuted(orders, axis=2, out=orders))
+
+
+class AllAtOnce(Stages):
+    """One stage of all `size` nodes, which are listed only for a path that needs the list."""
+
+    def __init__(self, size: int) -> None:
+        vars(self).update(ends=frozen(np.array([size])), together=True, drawn=None)
+
+    @cached_property
+    def order(self) -> Array:  # type: ignore[override]
+        return frozen(np.arange(self.updates, dtype=np.int32))

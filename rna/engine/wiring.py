@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -85,6 +86,26 @@ class Labels:
     def entries(self) -> Array:
         return frozen(self.values if self.slots is None else self.values[self.slots])
 
+    @property
+    def count(self) -> int:
+        """The number of entries."""
+        return len(self.values if self.slots is None else self.slots)
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether one stored value stands for all."""
+        return self.values.strides[0] == self.given.strides[0] == 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.is_uniform and len(self.values):
+            first = self.values[:1], self.given[:1]
+            return _repeated, (*first, len(self.values), self.slots)
+        return Labels, (self.values, self.given, self.slots)
+
+    def revalued(self, values: Array, given: Array) -> Labels:
+        """Return other values, tied in the same way."""
+        return Labels(frozen(values), frozen(given), self.slots)
+
     def slot_of(self) -> Array:
         return np.arange(len(self.values)) if self.slots is None else self.slots
 
@@ -103,3 +124,7 @@ class Labels:
     @cached_property
     def entries_given(self) -> Array:
         return self.given if self.slots is None else self.given[self.slots]
+
+
+def _repeated(value: Array, given: Array, count: int, slots: Array | None) -> Labels:
+    return Labels(Labels.absent(value, count).values, np.broadcast_to(given, count), slots)

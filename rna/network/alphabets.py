@@ -20,6 +20,9 @@ def listed_alphabets(parts: Parts) -> PerNode[Alphabet]:
     if parts.ring.size is not None:
         return given
     ranges = [activation.finite_range(parts.ring) for activation in activations.distinct]
+    if given.is_uniform and activations.is_uniform:
+        default = in_order(ranges[0]) if ranges and ranges[0] else None
+        return PerNode.uniform(given[0] or default, len(parts.nodes))
     known = [len(given.distinct) + i if letters else NONE for i, letters in enumerate(ranges)]
     index = np.where(given.index == NONE, np.array([*known, NONE])[activations.index], given.index)
     return PerNode((*given.distinct, *(in_order(r or ()) for r in ranges)), index).compacted()
@@ -37,6 +40,8 @@ def require_letters(parts: Parts, states: Array) -> None:
     """Refuse states, by (state, node, *element), that leave an alphabet which was given."""
     ring = parts.ring
     for number, letters in enumerate(parts.alphabets.distinct):
+        if _fills_a_range(states, letters):
+            continue
         nodes = np.flatnonzero(parts.alphabets.index == number)
         values = states if len(nodes) == len(parts.nodes) else states[:, nodes]
         if values.dtype != object and not ring.element_shape:
@@ -53,6 +58,14 @@ def require_letters(parts: Parts, states: Array) -> None:
                     f"{ring.format(value)}, but its alphabet is {{{shown}}}. Use one of those, "
                     "or widen alphabet=."
                 )
+
+
+def _fills_a_range(states: Array, letters: Alphabet) -> bool:
+    """Whether the letters are 0, 1, 2, ... and every value is one of them, found in one pass."""
+    plain = states.dtype.kind in "iu" and states.size > 0
+    if not plain or len(letters) > 128 or letters != tuple(range(len(letters))):
+        return False
+    return int(states.view(f"u{states.itemsize}").max()) < len(letters)
 
 
 def random_states(

@@ -11,7 +11,7 @@ import numpy as np
 
 import rings
 from rings import RingError, Semiring
-from rna._base.arrays import Array, frozen
+from rna._base.arrays import Array
 from rna._base.errors import NetworkError, RingMismatchError, TooLargeError
 from rna._base.limits import MAX_ALPHABET
 from rna.activations import as_activation
@@ -83,13 +83,16 @@ def _relabelled(
     owners: str,
 ) -> Labels:
     """Set the entries at `places` to a list of values, or all of them to a list or to one value."""
-    count = len(labels.entries)
+    count = labels.count
     if places is None:
-        with naming(lambda _: "", describe(0) if count else owners):
+        try:
             one = _as_one_element(ring, value)
+        except RingError:
+            with naming(lambda _: "", describe(0) if count else owners):
+                raise
         if one is not None:
             values = np.broadcast_to(one, (len(labels.values), *ring.element_shape))
-            return Labels.explicit(values, labels.slots)
+            return labels.revalued(values, np.broadcast_to(True, len(values)))
         if len(value) != count:
             raise NetworkError(f"The network has {count} {owners}, but got {len(value)} values.")
         places = np.arange(count)
@@ -105,7 +108,7 @@ def _relabelled(
             f"{describe(int(places[clashes[0, 0]]))} is tied to another that is given a different "
             "value. Give tied entries the same value, or name just one."
         )
-    return Labels(frozen(values), frozen(given), labels.slots)
+    return labels.revalued(values, given)
 
 
 def _as_one_element(ring: Semiring, value: Any) -> Array | None:
@@ -179,9 +182,9 @@ def mapped(parts: Parts, ring: Semiring, function: Callable[[Any], Any] | None) 
 
     def relabelled(labels: Labels, default: Any, describe: Callable[[int], str]) -> Labels:
         absent = Labels.absent(ring.from_elements([default]), len(labels.values))
-        if not labels.given.any():
-            return replace(absent, slots=labels.slots)
-        slots = np.flatnonzero(labels.given)
+        slots = np.flatnonzero(labels.given[:1] if labels.is_uniform else labels.given)
+        if not len(slots):
+            return labels.revalued(absent.values, absent.given)
 
         def owner(at: tuple[int, ...]) -> str:
             slot = int(slots[at[0]])
@@ -189,9 +192,11 @@ def mapped(parts: Parts, ring: Semiring, function: Callable[[Any], Any] | None) 
 
         with naming(owner, f"Taking the network to {ring}"):
             carried = carry(labels.values[slots])
+        if labels.is_uniform:
+            return labels.revalued(np.broadcast_to(carried, absent.values.shape), labels.given)
         values = absent.values.astype(np.result_type(absent.values, carried))
         values[slots] = carried
-        return Labels(frozen(values), labels.given, labels.slots)
+        return labels.revalued(values, labels.given)
 
     try:
         alphabets = tuple(

@@ -15,6 +15,7 @@ from rna._base.errors import NetworkError
 from rna._base.limits import require_count, require_memory
 from rna._base.seeds import Seed, generator
 from rna.engine import Explanation, Stages, advance
+from rna.engine.stages import AllAtOnce
 from rna.network.alphabets import random_states, require_letters
 from rna.network.nodes import NONE
 from rna.network.settling import Search, Settled, agree, default_tolerance
@@ -163,12 +164,11 @@ class Network(Triple):
 
     @cached_property
     def _synchronous(self) -> Stages:
-        return self._lowered(synchronous)
+        return self._lowered(synchronous) if self.parts.inputs else self._all_at_once
 
     @cached_property
     def _all_at_once(self) -> Stages:
-        everyone = np.arange(len(self))
-        return Stages(everyone.astype(np.int32), np.array([len(self)]), together=True)
+        return AllAtOnce(len(self))
 
     def _lowered(self, schedule: Schedule) -> Stages:
         nodes = self.nodes
@@ -184,7 +184,8 @@ class Network(Triple):
         if not isinstance(self.ring, rings.Integers):
             return None
         alphabets = self.listed_alphabets
-        if (alphabets.index[self.parts.free()] == NONE).any():
+        updated = slice(1) if alphabets.is_uniform else self.parts.free()
+        if (alphabets.index[updated] == NONE).any():
             return None
         return reach_of([letter for letters in alphabets.distinct for letter in letters])
 

@@ -116,6 +116,16 @@ class PerNode(Generic[T]):
             return cls((), np.broadcast_to(np.int32(NONE), size))
         return cls((value,), np.broadcast_to(np.int32(0), size))
 
+    @property
+    def is_uniform(self) -> bool:
+        """Whether all nodes have the same, stored once."""
+        return self.index.strides == (0,) and len(self.index) > 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.is_uniform:
+            return PerNode.uniform, (self[0], len(self.index))
+        return PerNode, (self.distinct, self.index)
+
     def __getitem__(self, node: int) -> T | None:
         return None if self.index[node] == NONE else self.distinct[int(self.index[node])]
 
