@@ -33,6 +33,14 @@ class TooLargeError(RNAError):
     """A job is well defined, but past a stated limit."""
 
 
+class TimeLimitError(TooLargeError, TimeoutError):
+    """The time ran out before the answer was known."""
+
+
+class NotLinearError(NetworkError):
+    """A question of linear algebra was put to a network that is not affine."""
+
+
 class NotSettledError(RNAError):
     """The budget ran out before a state repeated: whether one ever does is unknown."""
 

@@ -5,6 +5,8 @@ import sys
 import time
 from typing import Any, Self
 
+from rna._base.deadlines import check_deadline
+
 DELAY_SECONDS = 2.0
 
 
@@ -21,6 +23,7 @@ class Progress:
         self._bar: Any = None
 
     def advance(self, amount: int) -> None:
+        check_deadline()
         self._done += amount
         if self._bar is not None:
             self._bar.update(amount)
