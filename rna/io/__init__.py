@@ -29,6 +29,7 @@ def load(
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str = "utf-8",
+    unit_step: bool = False,
     **network: Any,
 ) -> Network:
     """Return the network (ring, graph, activation) on the graph in a file or an object.
@@ -38,6 +39,9 @@ def load(
     way. They come from the attribute `weight_key`, else from "weight", else from the only numeric
     one. The activation defaults to the identity. `bias`, `inputs`, `outputs` and `alphabet` go to
     `Network`. The other arguments settle what a file leaves open; an error asks for them.
+
+    A logical model (.bnet, .sbml) needs only its path. A multi-valued node jumps to its target
+    level, or with `unit_step` moves one level towards it.
 
     >>> net = load([("a", "b", "1/3"), ("b", "a", 2)], "Q", layout="edges")
     >>> net.weights["a", "b"]
@@ -55,6 +59,7 @@ def load(
         separator=separator,
         decimal=decimal,
         encoding=encoding,
+        unit_step=unit_step,
         network=network,
     )
     if not isinstance(path, str | os.PathLike):
@@ -82,5 +87,7 @@ def save(
     if layout is not None and layout not in chosen.layouts:
         remedy = f"Choose from {', '.join(chosen.layouts)}." if chosen.layouts else "Omit layout=."
         raise FileError(f"{path}: this format has no layout {layout!r}. {remedy}")
+    if chosen.write is None:
+        raise FileError(f"{path}: this format is read, but not written. Save as .rna or .bnet.")
     with replacing(path) as file:
         chosen.write(net, file, layout)

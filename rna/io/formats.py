@@ -9,10 +9,13 @@ from typing import BinaryIO
 from rna._base.errors import FileError
 from rna.io import export
 from rna.io.arc_list import ArcList, build_network
+from rna.io.bnet import read_bnet
+from rna.io.bnet_export import write_bnet
 from rna.io.gml import read_gml
 from rna.io.graphml import read_graphml
 from rna.io.numbered import read_matrix_market
 from rna.io.options import LAYOUTS, Options
+from rna.io.sbml import read_sbml
 from rna.io.tables import read_table
 from rna.network import Network
 
@@ -25,7 +28,7 @@ class Format:
     """`read(path, options)` gives a network; `write(net, file, layout)` takes one of `layouts`."""
 
     read: Reader
-    write: Writer
+    write: Writer | None
     layouts: tuple[str, ...] = ()
 
 
@@ -49,6 +52,9 @@ FORMATS: dict[str, Format] = {
     ".mtx": Format(_graph(read_matrix_market), export.write_matrix_market, ("matrix",)),
     ".graphml": Format(_graph(read_graphml), export.write_graphml),
     ".gml": Format(_graph(read_gml), export.write_gml),
+    ".bnet": Format(read_bnet, write_bnet),
+    ".sbml": Format(read_sbml, None),
+    ".xml": Format(read_sbml, None),
 }
 
 

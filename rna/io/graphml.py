@@ -1,13 +1,12 @@
 """GraphML. networkx's reader is not used: it rounds weights, and expands entities."""
 
 from pathlib import Path
-from xml.parsers import expat
 
-from rna._base.errors import FileError
 from rna.io.arc_list import ArcList
-from rna.io.files import file_error, quoted, read_bytes
+from rna.io.files import quoted
 from rna.io.marked_graph import MarkedGraph
 from rna.io.options import Options
+from rna.io.xml_reader import XmlReader
 
 _NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
 
@@ -15,24 +14,17 @@ _NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
 def read_graphml(path: Path, options: Options) -> ArcList:
     """Read a file's one graph. Nodes are named by their ids, and nested graphs are flattened."""
     reader = _Reader(path)
-    try:
-        reader.parser.Parse(read_bytes(path), True)
-    except FileError:
-        raise
-    except (expat.ExpatError, LookupError, ValueError) as error:
-        cause = expat.ErrorString(error.code) if isinstance(error, expat.ExpatError) else error
-        raise reader.error(
-            f"this is not well-formed XML ({cause}). Check that the file is not truncated."
-        ) from None
+    reader.parse()
     for identifier, values, line in reader.nodes:
         reader.graph.add_node(identifier, values, line)
     return reader.graph.arc_list(options)
 
 
-class _Reader:
+class _Reader(XmlReader):
     """The handlers of a streaming parse."""
 
     def __init__(self, path: Path) -> None:
+        super().__init__(path)
         self.graph = MarkedGraph(path)
         self.nodes: list[tuple[str, dict[str, str], int]] = []
         self.names: dict[str, str | None] = {}
@@ -41,25 +33,6 @@ class _Reader:
         self.has_graph = False
         # The open elements, each with its tag, XML attributes, data and line.
         self.open: list[tuple[str, dict[str, str], dict[str, str], int]] = []
-        self.text: list[str] = []
-        self.parser = expat.ParserCreate(namespace_separator=" ")
-        self.parser.buffer_text = True
-        self.parser.StartElementHandler = self.start
-        self.parser.EndElementHandler = self.end
-        self.parser.CharacterDataHandler = self.text.append
-        self.parser.EntityDeclHandler = self.refuse_entity
-        self.parser.SkippedEntityHandler = self.refuse_entity
-
-    def error(self, cause: str) -> FileError:
-        return file_error(self.graph.origin, self.parser.CurrentLineNumber, cause)
-
-    def refuse_entity(self, name: str, *_: object) -> None:
-        raise self.error(f"the XML entity {quoted(name)} is not expanded. Write its text in place.")
-
-    def required(self, tag: str, attributes: dict[str, str], name: str) -> str:
-        if name not in attributes:
-            raise self.error(f"this <{tag}> has no {name}. Give it one.")
-        return attributes[name]
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
         namespace, _, tag = name.rpartition(" ")
@@ -85,12 +58,12 @@ class _Reader:
         elif tag == "hyperedge":
             raise self.error("a network has no hyperedges. Replace this one with edges.")
 
-    def end(self, _: str) -> None:
+    def end(self, name: str) -> None:
         tag, attributes, values, line = self.open.pop()
         if tag == "data":
             key = self.required(tag, attributes, "key")
-            if name := self.names.get(key, key):
-                self.open[-1][2][name] = "".join(self.text).strip()
+            if label := self.names.get(key, key):
+                self.open[-1][2][label] = "".join(self.text).strip()
         elif tag == "edge":
             if not self.undirected:
                 raise self.error("this <edge> is outside any <graph>. Move it inside.")
@@ -105,8 +78,8 @@ class _Reader:
         elif tag == "default" and self.open[-1][0] == "key":
             declared = self.open[-1][1]
             for kind, defaults in self.defaults.items():
-                name = self.names[declared["id"]]
-                if name and declared.get("for", "all") in (kind, "all"):
-                    defaults[name] = "".join(self.text).strip()
+                label = self.names[declared["id"]]
+                if label and declared.get("for", "all") in (kind, "all"):
+                    defaults[label] = "".join(self.text).strip()
         elif tag == "graph":
             self.undirected.pop()

@@ -24,6 +24,7 @@ class Options:
     separator: str | None = None
     decimal: str | None = None
     encoding: str = "utf-8"
+    unit_step: bool = False
     network: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
