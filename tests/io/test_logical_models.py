@@ -275,7 +275,7 @@ TRANSITION = GOOD[GOOD.index("<q:transition>") : GOOD.index("</q:listOfTransitio
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (GOOD[:-40], "line 12: this is not well-formed"),
+        (GOOD[:-40], "line 13: this is not well-formed"),
         ('<!DOCTYPE s [<!ENTITY e "a">]>' + GOOD, "line 1: the XML entity 'e'"),
         ("<sbml><model/></sbml>", "not SBML-qual"),
         (model((apply("eq", "z", 1), 1)), "line 11: 'z' is neither"),

@@ -7,13 +7,14 @@ import numpy as np
 from rna._base.arrays import magnitude
 from rna.engine.circuit import Rule, UnrepresentableError
 from rna.engine.compiled.arithmetic import Integers
-from rna.engine.compiled.program import MAX_TABLE, Table, shape_of
+from rna.engine.compiled.program import MAX_SHAPES, MAX_TABLE, Table, shape_of
 from rna.engine.intervals import bounds
 from rna.engine.lowering import Lowered, as_int64, narrowest
 from rna.formula import Formula
 
 Form = tuple[Formula, ...] | Table
 _TYPES = ("int8", "int16", "int32", "int64")
+_SMALL_REACH = 2**9
 _ANY_INTEGERS = Integers("int64", "int64", False, 0)
 
 
@@ -53,9 +54,13 @@ def _proof(numbers: Lowered, limit: int) -> tuple[list[Form], int, int]:
     net_input = numbers.gain * limit + numbers.offset
     # A look-up subtracts its table's first key, which may double the size.
     forms, output, peak = [], 0, max(2 * net_input + 1, limit)
-    for rule in numbers.circuit.rules:
+    reaches = _reaches_of_surplus_shapes(numbers, limit)
+    for number, rule in enumerate(numbers.circuit.rules):
         form: Form
-        if rule.formulas is not None and shape_of(rule.formulas, _ANY_INTEGERS):
+        if number in reaches:
+            form = _tabulated(numbers, rule, reaches[number])
+            largest = inner = magnitude(form.outputs)
+        elif rule.formulas is not None and shape_of(rule.formulas, _ANY_INTEGERS):
             form, (largest, inner) = rule.formulas, bounds(rule.formulas, net_input)
         else:
             form = _tabulated(numbers, rule, net_input)
@@ -64,6 +69,21 @@ def _proof(numbers: Lowered, limit: int) -> tuple[list[Form], int, int]:
         output, peak = max(output, largest), max(peak, inner)
     narrowest(peak, _TYPES)
     return forms, output, peak
+
+
+def _reaches_of_surplus_shapes(numbers: Lowered, limit: int) -> dict[int, int]:
+    """If a kernel cannot hold every shape, bound the net inputs of the rules fit for a table."""
+    circuit = numbers.circuit
+    if len(circuit.rules) <= MAX_SHAPES or numbers.dimension > 1:
+        return {}
+    shaped = (shape_of(rule.formulas, _ANY_INTEGERS) for rule in circuit.rules)
+    if len({shape[0] for shape in shaped if shape}) < MAX_SHAPES:
+        return {}
+    gains = np.zeros(len(circuit.rules))
+    totals = circuit.wiring.totals(np.abs(numbers.centred_weights(), dtype=np.float64))
+    np.maximum.at(gains, circuit.rule_of, totals[:, 0])
+    reaches = (int(gain) * limit + numbers.offset for gain in gains.tolist())
+    return {rule: reach for rule, reach in enumerate(reaches) if reach < _SMALL_REACH}
 
 
 def _tabulated(numbers: Lowered, rule: Rule, reach: int) -> Table:
