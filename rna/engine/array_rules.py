@@ -10,8 +10,9 @@ from rna._base.arrays import Array, frozen, magnitude
 from rna.engine.circuit import Circuit, Rule, UnrepresentableError
 from rna.engine.intervals import bounds
 from rna.engine.lowering import as_int64, join, lowered, split
+from rna.formula.lower import coordinate
 from rna.formula.numeric import NUMPY_OPERATIONS, straight_line
-from rna.formula.tree import Formula, walk
+from rna.formula.tree import Formula, substitute, walk
 
 # The outputs, and the (state, node) at which the activation failed, if it did.
 Outcome = tuple[Array, tuple[int, int] | None]
@@ -73,6 +74,10 @@ def _modular(op: str, modulus: int) -> Callable[..., Array]:
 
 
 def _evaluator(formulas: tuple[Formula, ...], operations: Any) -> Callable[[Array], Array]:
+    alike = (substitute(formulas[0], {"x0": coordinate(i)}) for i in range(len(formulas)))
+    alone = all(node.op != "symbol" or node.value == "x0" for node in walk(formulas[:1]))
+    if alone and tuple(alike) == formulas:
+        formulas = formulas[:1]  # It treats every coordinate alike, and so can take them at once.
     evaluate = straight_line(formulas, operations)
 
     def outputs(a: Array) -> Array:
@@ -80,8 +85,8 @@ def _evaluator(formulas: tuple[Formula, ...], operations: Any) -> Callable[[Arra
         if getattr(results[0], "shape", None) == a.shape:
             return np.asarray(results[0], a.dtype)
         y = np.empty_like(a)
-        for coordinate, result in enumerate(results):
-            y[..., coordinate] = result
+        for place, result in enumerate(results):
+            y[..., place if len(results) > 1 else slice(None)] = result
         return y
 
     return outputs

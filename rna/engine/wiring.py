@@ -33,6 +33,11 @@ class Wiring:
         return np.diff(self.starts)
 
     @cached_property
+    def is_complete(self) -> bool:
+        """Whether there is exactly one arc from each node to each node."""
+        return self.arc_count == self.size**2 == self.pair_count
+
+    @cached_property
     def pair_count(self) -> int:
         """The number of arcs, counting parallel ones once."""
         repeats = (np.diff(self.sources) == 0) & (np.diff(self.targets()) == 0)

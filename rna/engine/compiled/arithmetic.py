@@ -52,8 +52,11 @@ class Arithmetic:
         return words
 
     def encode_constants(self, numbers: Array) -> Array:
-        """Return weights, biases or a formula's constants as kernels read them."""
+        """Return biases or a formula's constants as kernels read them."""
         return np.ascontiguousarray(numbers, self.work)
+
+    def encode_weights(self, numbers: Array) -> Array:
+        return self.encode_constants(numbers)
 
     def setup(self) -> list[Any]:
         """Return the numbers that `setting` reads."""
@@ -76,8 +79,9 @@ class Arithmetic:
     def to_words(self, v: Vectors, value: Value) -> list[Value]:
         return [v.cast(value, self.work, self.storage)]
 
-    def empty_sum(self) -> float:
-        return 0
+    def empty_sum(self) -> tuple[float, ...]:
+        """Return where a sum starts. One in several parts has a vector's lanes for each."""
+        return (0,)
 
     def multiply_add(self, v: Vectors, total: Value, weight: Value, y: Value, sign: int) -> Value:
         """Return total ± w·y, where `weight` points to w."""
@@ -158,12 +162,12 @@ class Tropical(Arithmetic):
     def __str__(self) -> str:
         return f"({self.best}, +) in {self.work}"
 
-    def empty_sum(self) -> float:
-        return -math.inf if self.best == "max" else math.inf
+    def empty_sum(self) -> tuple[float, ...]:
+        return (-math.inf if self.best == "max" else math.inf,)
 
     def valid(self, v: Vectors, output: Value) -> Value:
         sign = "<" if self.best == "max" else ">"
-        return self.compare(v, sign, output, v.like(output, -self.empty_sum()))
+        return self.compare(v, sign, output, v.like(output, -self.empty_sum()[0]))
 
     def apply(self, v: Vectors, op: str, *args: Value) -> Value:
         if op == "add":

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import math
+from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
 
 from rna._base.arrays import Array, frozen
-from rna.engine.circuit import Circuit
+from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.compiled.machine import Design, Machine, machine_for
 from rna.engine.compiled.primitives import primitives
 from rna.engine.compiled.specialise import specialise
-from rna.engine.compiled.transposition import transposition
+from rna.engine.compiled.tables import Tables
+from rna.engine.compiled.transposition import nibbles, transposition
 from rna.engine.definition import diagnose
 from rna.engine.kernels import layout, sweep
 from rna.engine.kernels.sweep import NO_FAULT
@@ -24,25 +27,34 @@ _GROUP_BYTES = 2**18
 
 
 def compiled_backend(circuit: Circuit, states: Array, stages: Stages) -> CompiledBackend:
-    machine = machine_for(circuit, states)
+    machine, count = machine_for(circuit, states), len(states)
+    complete = stages.together and circuit.wiring.size >= 64 and circuit.wiring.is_complete
     # Where each state draws its own order, there is nothing to do side by side.
-    lanes = 1 if stages.drawn else lanes_for(machine.design, len(states))
+    lanes = 1 if stages.drawn else lanes_for(machine.design, count, complete)
+    paired = count > lanes == CACHE_LINE and (circuit.ring.size or math.inf) <= 16
+    paired = paired and isinstance(machine.design.arithmetic, Tables)
+    kind = PairedBackend if paired else CompiledBackend
     return circuit.prepared(
-        ("compiled", machine.design, id(machine.net), lanes),
-        lambda: CompiledBackend(circuit, machine, lanes),
+        ("compiled", id(machine.net), kind, lanes, complete),
+        lambda: kind(circuit, machine, lanes, complete),
     )
 
 
-def lanes_for(design: Design, count: int) -> int:
+def lanes_for(design: Design, count: int, complete: bool = False) -> int:
     """Return how many states make a tile: one, a vector of them, or enough to hide latency."""
     arithmetic = design.arithmetic
     if count <= 2 or arithmetic.total.startswith("bits"):
         return 1
     size = np.dtype(arithmetic.total).itemsize
-    narrow = 16 if size <= 4 else 8
-    vectors = 4 if design.dimension == 1 else 2 if design.dimension <= 4 else 1
-    wide = min(vectors * CACHE_LINE // size, 64)
+    sums = design.dimension * len(arithmetic.empty_sum()) * (4 if complete else 1)
+    vectors = 4 if sums == 1 else 2 if sums <= 4 else 1
+    narrow, wide = 16 if size <= 4 else 8, min(vectors * CACHE_LINE // size, 64)
     return narrow if count <= max(wide // 2, narrow) else wide
+
+
+def _sweeping(design: Design, lanes: int, complete: bool, paired: bool) -> dict[str, Any]:
+    bound = primitives(design, 2 * lanes) | nibbles(lanes) if paired else primitives(design, lanes)
+    return bound | {"COMPLETE": complete}
 
 
 def new_tiles(count: int, size: int, dtype: str) -> Array:
@@ -55,18 +67,24 @@ def new_tiles(count: int, size: int, dtype: str) -> Array:
 
 
 class CompiledBackend:
-    path = "compiled"
+    path, paired = "compiled", False
 
-    def __init__(self, circuit: Circuit, machine: Machine, lanes: int) -> None:
+    def __init__(
+        self, circuit: Circuit, machine: Machine, lanes: int, complete: bool = False
+    ) -> None:
         self.circuit, self.machine, self.lanes = circuit, machine, lanes
-        self._run_tiles = specialise(sweep, primitives, machine.design, lanes).run_tiles
+        self._run_tiles = specialise(
+            sweep, _sweeping, machine.design, lanes, complete, self.paired
+        ).run_tiles
         storage = machine.design.arithmetic.storage
         self._exchange = specialise(layout, transposition, storage, lanes).exchange
         self.encode, self.decode = machine.encode, machine.decode
         design, wiring = machine.design, circuit.wiring
         self.width = wiring.size * design.rows
-        states = "one state" if lanes == 1 else f"{lanes} states"
-        self.detail = f"sparse sums of {design.arithmetic}, {states} at a time"
+        states = "one state" if lanes == 1 else f"{lanes << self.paired} states"
+        self.detail = (
+            f"{'dense' if complete else 'sparse'} sums of {design.arithmetic}, {states} at a time"
+        )
         work = wiring.arc_count * len(design.terms) + 4 * self.width
         self.update_seconds = 1e-9 * work / wiring.size
 
@@ -79,10 +97,8 @@ class CompiledBackend:
 
     def run(self, rows: Array, steps: int, stages: Stages, orders: Array, out: Array) -> None:
         count, lanes, width = len(rows), self.lanes, self.width
-        rows, out = (
-            (rows if rows.flags.writeable else rows.copy()).reshape(1, -1),
-            out.reshape(len(out), -1),
-        )
+        rows = (rows if rows.flags.writeable else rows.copy()).reshape(1, -1)
+        out = out.reshape(len(out), -1)
         tile_count, step_seconds = -(-count // lanes), self.update_seconds * stages.updates
         long_stages = stages.together and step_seconds > WORTH_SHARING_SECONDS * len(stages.ends)
         by_nodes = long_stages and tile_count == 1 < thread_count()
@@ -126,10 +142,8 @@ class CompiledBackend:
 
     def _sweep_sharing_nodes(self, stages: Stages, steps: int, pairs: Array, history: Array) -> int:
         """Advance one tile, with each thread updating some nodes of every stage."""
-        side, by_node = (
-            0,
-            pairs[0, :, : self.width * self.lanes].reshape(2, self.circuit.wiring.size, -1),
-        )
+        by_node = pairs[0, :, : self.width * self.lanes].reshape(2, self.circuit.wiring.size, -1)
+        side = 0
 
         def update(nodes: Array, first: int, last: int) -> None:
             ends = frozen(np.array([last - first]))
@@ -145,3 +159,24 @@ class CompiledBackend:
             if len(history):
                 history[t] = pairs[0, side]
         return side
+
+
+class PairedBackend(CompiledBackend):
+    """In a ring of up to 16 elements two states share each byte, and so each trip to memory."""
+
+    paired = True
+
+    def fail(self, node: int, tile: Array) -> NoReturn:
+        with suppress(UnrepresentableError):
+            super().fail(node, tile & 15)
+        super().fail(node, tile >> 4)
+
+    def run(self, rows: Array, steps: int, stages: Stages, orders: Array, out: Array) -> None:
+        half = (len(rows) + 1) // 2
+        # NumPy vectorises a product of bytes, but not a shift.
+        both = rows[-half:] * np.uint8(16)
+        both |= rows[:half]
+        results = np.empty((len(out), *both.shape), np.uint8)
+        super().run(both, steps, stages, orders, results)
+        np.bitwise_and(results, 15, out=out[:, :half])
+        np.floor_divide(results, 16, out=out[:, -half:])

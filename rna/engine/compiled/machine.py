@@ -89,7 +89,8 @@ def _suits_tables(ring: rings.Semiring) -> bool:
 
 
 def _from_tables(circuit: Circuit) -> Machine:
-    ring, arithmetic = circuit.ring, tables.table_arithmetic(circuit.ring)
+    ring = circuit.ring
+    arithmetic = tables.table_arithmetic(ring, int(circuit.wiring.in_degrees.max()))
 
     def to_numbers(elements: Array) -> Array:
         return (elements if ring.numbered else ring.indices(elements))[..., None]
@@ -161,7 +162,7 @@ def _assembled(
     net = Net(
         circuit.wiring.starts.view(np.uint64),
         circuit.wiring.sources.view(np.uint32),
-        frozen(arithmetic.encode_constants(weights).ravel()),
+        frozen(arithmetic.encode_weights(weights).ravel()),
         frozen(arithmetic.encode_constants(bias).ravel()),
         frozen(np.ascontiguousarray(circuit.rule_of, np.uint32)),
         *program[1:],

@@ -106,8 +106,9 @@ class _Emitter:
             v.write(row, vector)
 
     def empty_sum(self, v: Vectors) -> list[Value]:
-        empty = [self.arithmetic.empty_sum()] * self.lanes
-        return [ir.Constant(v.type(self.arithmetic.total), empty)] * self.design.dimension
+        empty = [part for part in self.arithmetic.empty_sum() for _ in range(self.lanes)]
+        kind = ir.VectorType(scalar_type(self.arithmetic.total), len(empty))
+        return [ir.Constant(kind, empty)] * self.design.dimension
 
     def multiply_add(
         self, v: Vectors, net: Net, total: list[Value], arc: Value, value: list[Value]
@@ -173,7 +174,7 @@ def primitives(design: Design, lanes: int) -> dict[str, Any]:
     """Return what replaces each name of rna.engine.kernels.primitives."""
     emitter, arithmetic = _Emitter(design, lanes), design.arithmetic
     value = Registers(arithmetic.storage, lanes, design.rows)
-    total = Registers(arithmetic.total, lanes, design.dimension)
+    total = Registers(arithmetic.total, lanes * len(arithmetic.empty_sum()), design.dimension)
     results = {
         "load": value,
         "activate": types.Tuple([value, types.boolean]),

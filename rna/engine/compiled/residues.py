@@ -1,4 +1,4 @@
-"""Z/n on a machine: in floats, in wrapping integers, or in integers of several words."""
+"""Z/n on a machine: in 16 bits, in floats, in wrapping integers, or in several words."""
 
 from __future__ import annotations
 
@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from rna._base.arrays import Array
+from rna.engine.array_rules import reduced
 from rna.engine.circuit import UnrepresentableError
 from rna.engine.compiled.arithmetic import RING_OPERATIONS, Arithmetic, fused, runtime
 from rna.engine.compiled.vectors import Value, Vectors
 from rna.engine.lowering import Lowered, narrowest
 
 MAX_WORDS = 4
+_UNSIGNED = {"floordiv": "udiv", "mod": "urem"}
 
 
 def residue_arithmetic(numbers: Lowered, modulus: int) -> Arithmetic:
@@ -22,13 +24,17 @@ def residue_arithmetic(numbers: Lowered, modulus: int) -> Arithmetic:
     if modulus.bit_count() == 1 and modulus <= 2**64:
         storage = narrowest(modulus - 1, ("uint16", "uint32", "uint64"))
         return Wrapping(storage, storage, modulus)
-    longest = int(numbers.circuit.wiring.in_degrees.max()) * numbers.dimension
-    if modulus < 2**50 and (longest + 1) * modulus < 2**51:
+    if modulus % 2 and modulus < 2**16:
+        return ShortResidues("uint16", "uint16", modulus)
+    if modulus < 2**50:
         short = ("uint8", "uint16", "int32")
         storage = narrowest(modulus - 1, short) if modulus <= 2**31 else "float64"
         sums, products = (numbers.gain + 1) * modulus, modulus**2
         work = "float32" if max(sums, products) < 2**22 else "float64"
-        return FloatResidues(storage, work, sums >= 2**51, products >= 2**51, modulus)
+        cut = -(-max(sums.bit_length() - 51, 0) // 4) * 4
+        terms = int(numbers.circuit.wiring.in_degrees.max()) * numbers.dimension
+        if terms << cut < 2**50:
+            return FloatResidues(storage, work, cut, products >= 2**51, modulus)
     words = -(-modulus.bit_length() // 64)
     if words > MAX_WORDS:
         raise UnrepresentableError(f"its modulus has over {64 * MAX_WORDS} bits")
@@ -36,13 +42,65 @@ def residue_arithmetic(numbers: Lowered, modulus: int) -> Arithmetic:
 
 
 @dataclass(frozen=True)
+class ShortResidues(Arithmetic):
+    """Montgomery's product a·b/2¹⁶ mod n, for odd n, never leaves 16 bits: vectors hold many.
+
+    Weights are stored times 2¹⁶, so that everything else is an ordinary residue.
+    """
+
+    modulus: int = runtime()
+
+    operations = RING_OPERATIONS | {"floordiv", "mod"}
+
+    def __str__(self) -> str:
+        return "residues in 16 bits"
+
+    def setup(self) -> list[Any]:
+        return [self.modulus, pow(self.modulus, -1, 2**16), 2**32 % self.modulus]
+
+    def encode_weights(self, numbers: Array) -> Array:
+        return self.encode_constants(reduced(numbers << 16, self.modulus))
+
+    def position(self, v: Vectors, coordinates: list[Value]) -> Value:
+        return _in_base(v, coordinates, self.setting(v, 0))
+
+    def _difference(self, v: Vectors, a: Value, b: Value) -> Value:
+        plain = v.ir.sub(a, b)
+        return v.ir.select(self.compare(v, "<", a, b), v.ir.add(plain, self.setting(v, 0)), plain)
+
+    def _minus_product(self, v: Vectors, a: Value, b: Value) -> Value:
+        """Return −a·b/2¹⁶, by way of the multiple of n that has the same low half as a·b."""
+        multiplier = v.ir.mul(v.ir.mul(a, self.setting(v, 1)), b)
+        multiple = v.high_product(multiplier, self.setting(v, 0))
+        return self._difference(v, multiple, v.high_product(a, b))
+
+    def multiply_add(self, v: Vectors, total: Value, weight: Value, y: Value, sign: int) -> Value:
+        return self._difference(v, total, self._minus_product(v, self.constant(v, weight), y))
+
+    def apply(self, v: Vectors, op: str, *args: Value) -> Value:
+        if op == "mul":
+            scaled = self._minus_product(v, self.setting(v, 2), args[1])
+            return self._minus_product(v, scaled, args[0])
+        if op == "add":
+            return self._difference(v, args[0], v.ir.sub(self.setting(v, 0), args[1]))
+        if op in ("sub", "neg"):
+            return self._difference(v, args[0] if op == "sub" else v.like(args[0], 0), args[-1])
+        return super().apply(v, _UNSIGNED.get(op, op), *args)
+
+
+def _in_base(v: Vectors, digits: list[Value], base: Value) -> Value:
+    return reduce(lambda high, low: v.ir.add(v.ir.mul(high, base), low), digits)
+
+
+@dataclass(frozen=True)
 class FloatResidues(Arithmetic):
     """Integers below 2⁵¹ (2²² in float32) are exact in floats, which vectorise well.
 
-    Where a sum or a product could pass that, each product is reduced as it is made.
+    A longer sum is kept in two floats: its multiples of 2^cut, and the rest. A fused
+    multiply-add gives what rounding dropped, so nothing is lost.
     """
 
-    long_sums: bool
+    cut: int
     long_products: bool
     modulus: int = runtime()
 
@@ -52,7 +110,15 @@ class FloatResidues(Arithmetic):
         return f"residues, exact in {self.work}"
 
     def setup(self) -> list[Any]:
-        return [self.modulus, 1 / self.modulus]
+        return [self.modulus, 1 / self.modulus, 2**self.cut % self.modulus]
+
+    @property
+    def _anchor(self) -> float:
+        """A float so large that its last bit is worth 2^cut."""
+        return 1.5 * 2.0 ** (52 + self.cut)
+
+    def empty_sum(self) -> tuple[float, ...]:
+        return (self._anchor, 0) if self.cut else (0,)
 
     def decode(self, words: Array) -> Array:
         return words.astype(np.int64) if words.dtype.kind == "f" else words
@@ -66,7 +132,7 @@ class FloatResidues(Arithmetic):
         # Adding and removing this rounds to an integer.
         rounder = v.like(x, 1.5 * 2 ** (52 if self.work == "float64" else 23))
         quotient = v.ir.fsub(v.call("fmuladd", x, self.setting(v, 1), rounder), rounder)
-        exact = "fma" if self.long_sums or self.long_products else "fmuladd"
+        exact = "fma" if self.cut or self.long_products else "fmuladd"
         return v.call(exact, v.ir.fneg(quotient), self.setting(v, 0), x)
 
     def _long_product(self, v: Vectors, a: Value, b: Value) -> Value:
@@ -79,11 +145,20 @@ class FloatResidues(Arithmetic):
         return v.ir.select(negative, v.ir.fadd(x, self.setting(v, 0)), x)
 
     def multiply_add(self, v: Vectors, total: Value, weight: Value, y: Value, sign: int) -> Value:
-        if self.long_sums:
-            return v.ir.fadd(total, self._long_product(v, self.constant(v, weight), y))
-        return fused(v, total, self.constant(v, weight), y, sign)
+        w = self.constant(v, weight)
+        if not self.cut:
+            return fused(v, total, w, y, sign)
+        high, low = v.pieces(total, v.lanes)
+        higher = v.call("fma", w, y, high)
+        dropped = v.call("fma", w, y, v.ir.fsub(high, higher))
+        return v.joined([higher, v.ir.fadd(low, dropped)])
 
     def net_input(self, v: Vectors, total: Value, bias: Value) -> Value:
+        if self.cut:
+            high, low = v.pieces(total, v.lanes)
+            high = v.ir.fmul(v.ir.fsub(high, v.like(low, self._anchor)), v.like(low, 0.5**self.cut))
+            high = self._long_product(v, self._remainder(v, high), self.setting(v, 2))
+            total = v.ir.fadd(high, self._remainder(v, low))
         return self._canonical(v, self._remainder(v, v.ir.fadd(total, bias)))
 
     def apply(self, v: Vectors, op: str, *args: Value) -> Value:
@@ -116,8 +191,7 @@ class Wrapping(Arithmetic):
         return [self.modulus - 1]
 
     def position(self, v: Vectors, coordinates: list[Value]) -> Value:
-        modulus = v.ir.add(self.setting(v, 0), v.like(coordinates[0], 1))
-        return reduce(lambda high, low: v.ir.add(v.ir.mul(high, modulus), low), coordinates)
+        return _in_base(v, coordinates, v.ir.add(self.setting(v, 0), v.like(coordinates[0], 1)))
 
     def multiply_add(self, v: Vectors, total: Value, weight: Value, y: Value, sign: int) -> Value:
         return v.ir.add(total, v.ir.mul(self.constant(v, weight), y))
@@ -125,7 +199,7 @@ class Wrapping(Arithmetic):
     def apply(self, v: Vectors, op: str, *args: Value) -> Value:
         if op == "neg":
             op, args = "sub", (v.like(args[0], 0), *args)
-        result = super().apply(v, {"floordiv": "udiv", "mod": "urem"}.get(op, op), *args)
+        result = super().apply(v, _UNSIGNED.get(op, op), *args)
         return v.ir.and_(result, self.setting(v, 0)) if op in ("add", "sub", "mul") else result
 
 

@@ -22,8 +22,8 @@ def size_class(size: int) -> int:
 
 
 @lru_cache(maxsize=64)
-def table_arithmetic(ring: Semiring) -> Tables:
-    """Look in the tables for structure that saves look-ups."""
+def table_arithmetic(ring: Semiring, in_degree: int) -> Tables:
+    """Look in the tables for structure that saves look-ups, in sums of up to so many products."""
     add, mul = ring.tables
     size, padded = len(add), size_class(len(add))
     a, b = np.indices(add.shape)
@@ -37,6 +37,8 @@ def table_arithmetic(ring: Semiring) -> Tables:
     products = square[0]
     if nibbles:
         products = np.hstack([products[:, :16], products[:, np.arange(16) * 16 % padded]])
+    if addition == "cyclic" and size <= 16 and (in_degree + 1) * (size - 1) < 256:
+        addition, square[1, :2] = "postponed", np.outer([1, 16], np.arange(16)) % size
     tables = np.concatenate([products.ravel(), square[1].ravel()])
     zero = ring.index_of(ring.zero)
     return Tables("uint8", "uint8", padded, addition, bool(nibbles), zero, size, tables)
@@ -46,7 +48,8 @@ def table_arithmetic(ring: Semiring) -> Tables:
 class Tables(Arithmetic):
     """An element is its position in the ring, and a product is a shuffle of the weight's row.
 
-    With `nibbles` the product is linear over Z/2, so two rows of 16 stand for a longer one.
+    With `nibbles` the product is linear over Z/2, so two rows of 16 stand for a longer one. A cyclic
+    sum that fits in a byte is "postponed": reduced once, by two such rows.
     """
 
     padded: int
@@ -67,8 +70,8 @@ class Tables(Arithmetic):
     def own_tables(self) -> Array:
         return self.tables
 
-    def empty_sum(self) -> int:
-        return self.zero
+    def empty_sum(self) -> tuple[float, ...]:
+        return (self.zero,)
 
     @property
     def _row(self) -> int:
@@ -78,23 +81,40 @@ class Tables(Arithmetic):
         index = v.ir.zext(v.ir.load(weight), ir.IntType(64))
         row = v.at(v.tables, v.ir.mul(index, index.type(self._row)))
         if self.nibbles:
-            low = v.lookup(row, v.ir.and_(y, v.like(y, 15)), 16)
-            product = v.ir.xor(low, v.lookup(v.at(row, 16), v.ir.lshr(y, v.like(y, 4)), 16))
+            product = v.ir.xor(*_by_nibbles(v, row, y))
         else:
             product = v.lookup(row, y, self.padded)
-        return self.net_input(v, total, product)
+        return (
+            v.ir.add(total, product)
+            if self.addition == "postponed"
+            else self._add(v, total, product)
+        )
 
     def net_input(self, v: Vectors, total: Value, bias: Value) -> Value:
+        if self.addition == "postponed":
+            return self._add(v, *_by_nibbles(v, self._sums(v), v.ir.add(total, bias)))
+        return self._add(v, total, bias)
+
+    def _sums(self, v: Vectors) -> Value:
+        return v.at(v.tables, self.padded * self._row)
+
+    def _add(self, v: Vectors, left: Value, right: Value) -> Value:
         if self.addition in ("max", "min"):
-            return v.call(f"u{self.addition}", total, bias)
-        if self.addition == "cyclic":
+            return v.call(f"u{self.addition}", left, right)
+        if self.addition in ("cyclic", "postponed"):
             # Below the modulus the difference wraps round, and loses to the sum itself.
-            plain = v.ir.add(total, bias)
+            plain = v.ir.add(left, right)
             return v.call("umin", plain, v.ir.sub(plain, self.setting(v, 0)))
         if self.addition != "table":
-            return self.apply(v, self.addition, total, bias)
+            return self.apply(v, self.addition, left, right)
         a, b = (
-            v.cast(x, "uint8", "uint8" if self.padded == 16 else "uint16") for x in (total, bias)
+            v.cast(x, "uint8", "uint8" if self.padded == 16 else "uint16") for x in (left, right)
         )
         place = v.ir.or_(v.ir.mul(a, v.like(a, self.padded)), b)
-        return v.lookup(v.at(v.tables, self.padded * self._row), place, self.padded**2)
+        return v.lookup(self._sums(v), place, self.padded**2)
+
+
+def _by_nibbles(v: Vectors, rows: Value, y: Value) -> tuple[Value, Value]:
+    """Look the low four bits up in one row of 16, and the high four in the next."""
+    low, high = v.ir.and_(y, v.like(y, 15)), v.ir.lshr(y, v.like(y, 4))
+    return v.lookup(rows, low, 16), v.lookup(v.at(rows, 16), high, 16)

@@ -1,4 +1,4 @@
-"""The primitive that turns a square block of numbers over in vector registers."""
+"""Primitives that rearrange tiles: turning blocks over, and packing two states in a byte."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from rna.engine.compiled.primitives import primitive
+from rna.engine.compiled.primitives import Registers, primitive
 from rna.engine.compiled.vectors import Value, Vectors, scalar_type
 
 
@@ -38,3 +38,23 @@ def transposition(storage: str, lanes: int) -> dict[str, Any]:
 
     block = primitive(transpose_block, types.void, lanes)
     return {"transpose_block": block, "LANES": lanes, "BLOCK": size}
+
+
+def nibbles(width: int) -> dict[str, Any]:
+    """Return `load` and `store` for tiles whose rows of `width` bytes have two lanes in each."""
+
+    def row(v: Vectors, tile: Value, node: Value) -> Value:
+        return v.at(tile, v.ir.mul(node, node.type(width)))
+
+    def load(v: Vectors, tile: Value, node: Value) -> list[Value]:
+        both = v.read(row(v, tile, node), ir.VectorType(ir.IntType(8), width))
+        return [v.joined([v.ir.and_(both, v.like(both, 15)), v.ir.lshr(both, v.like(both, 4))])]
+
+    def store(v: Vectors, tile: Value, node: Value, value: list[Value]) -> None:
+        low, high = v.pieces(value[0], width)
+        v.write(row(v, tile, node), v.ir.or_(low, v.ir.shl(high, v.like(high, 4))))
+
+    return {
+        "load": primitive(load, Registers("uint8", 2 * width, 1), 2 * width),
+        "store": primitive(store, types.void, 2 * width),
+    }

@@ -17,13 +17,23 @@ _SHUFFLES = (
     ("avx512bw", "llvm.x86.avx512.pshuf.b.512", 64, 16),
     ("avx512vbmi", "llvm.x86.avx512.permvar.qi.512", 64, 64),
 )
+# By CPU feature: the instruction, and its lanes. LLVM finds these too seldom by itself.
+_HIGH_PRODUCTS = (
+    ("sse2", "llvm.x86.sse2.pmulhu.w", 8),
+    ("avx2", "llvm.x86.avx2.pmulhu.w", 16),
+    ("avx512bw", "llvm.x86.avx512.pmulhu.w.512", 32),
+)
 TABLE_PADDING = 256
 
 
-def byte_shuffles() -> list[tuple[str, int, int]]:
-    """Return the byte shuffles of the CPU that Numba compiles for."""
+def _available(instructions: Sequence[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    """Return the instructions that the CPU has, which Numba compiles for."""
     features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-    return [shuffle[1:] for shuffle in _SHUFFLES if f"+{shuffle[0]}" in features]
+    return [details[1:] for details in instructions if f"+{details[0]}" in features]
+
+
+def byte_shuffles() -> list[tuple[Any, ...]]:
+    return _available(_SHUFFLES)
 
 
 def scalar_type(dtype: str) -> Any:
@@ -99,6 +109,19 @@ class Vectors:
         signature = ir.FunctionType(args[0].type, [arg.type for arg in args])
         return self.ir.call(cgutils.get_or_insert_function(self.ir.module, signature, name), args)
 
+    def high_product(self, a: Value, b: Value) -> Value:
+        """Return ⌊a·b / 2¹⁶⌋ for unsigned lanes of 16 bits."""
+        for name, width in reversed(_available(_HIGH_PRODUCTS)):
+            if width <= self.lanes:
+                pairs = zip(self.pieces(a, width), self.pieces(b, width), strict=True)
+                return self.joined([self._call(name, *pair) for pair in pairs])
+        product = self.ir.mul(*(self.cast(x, "uint16", "uint32") for x in (a, b)))
+        return self.cast(self.ir.lshr(product, self.like(product, 16)), "uint32", "uint16")
+
+    def pieces(self, value: Value, width: int) -> list[Value]:
+        starts = range(0, value.type.count, width)
+        return [self.pick(value, value, range(start, start + width)) for start in starts]
+
     def everywhere(self, mask: Value) -> Value:
         bits = self.ir.bitcast(mask, ir.IntType(self.lanes))
         return self.ir.icmp_signed("==", bits, bits.type(-1))
@@ -125,13 +148,11 @@ class Vectors:
     ) -> Value:
         # The instruction reads the low bits of an index; each higher bit chooses between halves.
         low = self.ir.and_(index, self.like(index, reach - 1)) if size > 128 else index
-        starts = range(0, self.lanes, width)
-        pieces = [self.pick(low, low, range(start, start + width)) for start in starts]
-        found = []
+        pieces, found = self.pieces(low, width), []
         for start in range(0, max(size, reach), reach):
             entries = self.read(self.at(table, start), ir.VectorType(ir.IntType(8), reach))
             entries = self.pick(entries, entries, list(range(reach)) * (width // reach))
-            found.append(self._joined([self._call(name, entries, piece) for piece in pieces]))
+            found.append(self.joined([self._call(name, entries, piece) for piece in pieces]))
         bit = reach
         while len(found) > 1:
             masked = self.ir.and_(index, self.like(index, bit))
@@ -140,7 +161,7 @@ class Vectors:
             found, bit = [self.ir.select(upper, pair[-1], pair[0]) for pair in pairs], 2 * bit
         return found[0]
 
-    def _joined(self, pieces: list[Value]) -> Value:
+    def joined(self, pieces: list[Value]) -> Value:
         while len(pieces) > 1:
             places = range(2 * pieces[0].type.count)
             pairs = zip(pieces[::2], pieces[1::2], strict=True)

@@ -73,8 +73,3 @@ def label_neighbours(
             done[state >> 3] |= 1 << (state & 7)
             cycles[label, BASIN] += masses[state] if len(masses) else 1
     return stop
-
-
-def tally(codes: Array, counts: Array) -> None:
-    for code in codes:
-        counts[code] += 1

@@ -12,6 +12,8 @@ from rna._base.arrays import Array
 LANES: int = 1
 ROWS: int = 1
 BLOCK: int = 1
+# Whether every node reads every node.
+COMPLETE: bool = False
 
 
 class Net(NamedTuple):

@@ -1,9 +1,17 @@
 """The node equation over a list of arcs, for a tile of states at once."""
 
 from rna._base.arrays import Array
-from rna.engine.kernels.primitives import Net, activate, empty_sum, load, multiply_add, store
+from rna.engine.kernels.primitives import (
+    COMPLETE,
+    Net,
+    activate,
+    empty_sum,
+    load,
+    multiply_add,
+    store,
+)
 
-INNER = ("update", "step")
+INNER = ("update", "update_complete", "step")
 NO_FAULT = -1
 
 
@@ -20,6 +28,27 @@ def update(net: Net, nodes: Array, y: Array, new: Array) -> int:
     return NO_FAULT
 
 
+def update_complete(net: Net, nodes: Array, y: Array, new: Array) -> int:
+    """`update` where every node reads every node: four at a time share each load."""
+    size, last = len(net.rule_of), len(nodes) - 1
+    for first in range(0, len(nodes), 4):
+        a, b = nodes[first], nodes[min(first + 1, last)]
+        c, d = nodes[min(first + 2, last)], nodes[min(first + 3, last)]
+        sum_a = sum_b = sum_c = sum_d = empty_sum()
+        for source in range(size):
+            value = load(y, source)
+            sum_a = multiply_add(net, sum_a, a * size + source, value)
+            sum_b = multiply_add(net, sum_b, b * size + source, value)
+            sum_c = multiply_add(net, sum_c, c * size + source, value)
+            sum_d = multiply_add(net, sum_d, d * size + source, value)
+        for node, total in ((a, sum_a), (b, sum_b), (c, sum_c), (d, sum_d)):
+            output, valid = activate(net, total, node)
+            if not valid:
+                return int(node)
+            store(new, node, output)
+    return NO_FAULT
+
+
 def step(
     net: Net, order: Array, ends: Array, together: bool, pair: Array, side: int
 ) -> tuple[int, int]:
@@ -27,7 +56,7 @@ def step(
     first = 0
     for end in ends:
         nodes, y, new = order[first:end], pair[side], pair[side ^ together]
-        fault = update(net, nodes, y, new)
+        fault = update_complete(net, nodes, y, new) if COMPLETE else update(net, nodes, y, new)
         if fault != NO_FAULT:
             return fault, side
         if len(ends) == 1:
