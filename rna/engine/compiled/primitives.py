@@ -82,6 +82,13 @@ def primitive(emit: Callable[..., Any], result: Any, lanes: int) -> Any:
     return intrinsic(by_count[len(inspect.signature(emit).parameters) - 1])
 
 
+def empty_sums(design: Design, lanes: int) -> list[Value]:
+    """Return the sum of no terms, for each coordinate."""
+    empty = [part for part in design.arithmetic.empty_sum() for _ in range(lanes)]
+    kind = ir.VectorType(scalar_type(design.arithmetic.total), len(empty))
+    return [ir.Constant(kind, empty)] * design.dimension
+
+
 class _Emitter:
     """Each method is the primitive of that name in rna.engine.kernels.primitives."""
 
@@ -106,9 +113,7 @@ class _Emitter:
             v.write(row, vector)
 
     def empty_sum(self, v: Vectors) -> list[Value]:
-        empty = [part for part in self.arithmetic.empty_sum() for _ in range(self.lanes)]
-        kind = ir.VectorType(scalar_type(self.arithmetic.total), len(empty))
-        return [ir.Constant(kind, empty)] * self.design.dimension
+        return empty_sums(self.design, self.lanes)
 
     def multiply_add(
         self, v: Vectors, net: Net, total: list[Value], arc: Value, value: list[Value]
@@ -120,14 +125,40 @@ class _Emitter:
             total[row] = arithmetic.multiply_add(v, total[row], weights[slot], y[column], sign)
         return total
 
-    def activate(self, v: Vectors, net: Net, total: list[Value], node: Value) -> Any:
+    def net_input(self, v: Vectors, net: Net, total: list[Value], node: Value) -> list[Value]:
         biases = self._numbers(v, net.bias, node, len(total))
-        a = [
+        return [
             self.arithmetic.net_input(v, part, self.arithmetic.constant(v, bias))
             for part, bias in zip(total, biases, strict=True)
         ]
+
+    def _activated(self, v: Vectors, net: Net, a: list[Value], node: Value) -> Any:
         rule = v.ir.zext(v.ir.load(v.at(net.rule_of, node)), node.type)
         return emit_activation(v, self.design, v.at(net.rules, v.ir.mul(rule, rule.type(4))), a)
+
+    def activate(self, v: Vectors, net: Net, total: list[Value], node: Value) -> Any:
+        return self._activated(v, net, self.net_input(v, net, total, node), node)
+
+    def activate_spread(
+        self, v: Vectors, net: Net, tile: Value, nodes: Value, first: Value, last: Value
+    ) -> Value:
+        # Spare lanes repeat the last node.
+        final = v.ir.sub(last, last.type(1))
+        places = (v.ir.add(first, first.type(lane)) for lane in range(v.lanes))
+        places = (v.ir.select(v.ir.icmp_signed("<", p, final), p, final) for p in places)
+        members = [v.ir.zext(v.ir.load(v.at(nodes, place)), first.type) for place in places]
+        by_row = list(zip(*(self._rows(v, tile, node) for node in members), strict=True))
+        a = [v.joined([self._one(v, pointer) for pointer in row]) for row in by_row]
+        outputs, valid = self._activated(v, net, a, members[0])
+        with v.ir.if_then(valid, likely=True):
+            for row, output in zip(by_row, outputs, strict=True):
+                for pointer, piece in zip(row, v.pieces(output, 1), strict=True):
+                    v.write(pointer, piece)
+        return valid
+
+    @staticmethod
+    def _one(v: Vectors, pointer: Value) -> Value:
+        return v.read(pointer, ir.VectorType(pointer.type.pointee, 1))
 
     def empty_code(self, v: Vectors) -> list[Value]:
         return [ir.Constant(v.type("uint32"), [0] * self.lanes)]
@@ -186,3 +217,13 @@ def primitives(design: Design, lanes: int) -> dict[str, Any]:
     }
     functions = {n: primitive(getattr(emitter, n), kind, lanes) for n, kind in results.items()}
     return functions | {"LANES": lanes, "ROWS": design.rows}
+
+
+def spreading(design: Design, width: int) -> dict[str, Any]:
+    """Return the primitives that activate `width` nodes of one state at once, over floats."""
+    emitter, value = _Emitter(design, 1), Registers(design.arithmetic.storage, 1, design.rows)
+    return {
+        "SPREAD": width,
+        "net_input": primitive(emitter.net_input, value, 1),
+        "activate_spread": primitive(emitter.activate_spread, types.boolean, width),
+    }
