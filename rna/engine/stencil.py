@@ -181,6 +181,9 @@ class TapWeights(Labels):
     def count(self) -> int:
         return self.stencil.arc_count
 
+    def is_tied_like(self, other: TapWeights) -> bool:
+        return self.stencil.__reduce__() == other.stencil.__reduce__()
+
     def revalued(self, values: Array, given: Array) -> TapWeights:
         return TapWeights(self.stencil, values, given)
 

@@ -1,0 +1,124 @@
+"""Lays a lattice out for the row kernels, and shares its states or its rows among threads."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from rna._base.arrays import Array, frozen
+from rna._base.limits import require_memory
+from rna.engine.compiled.vectors import Value, Vectors
+from rna.engine.kernels.primitives import Net
+from rna.engine.kernels.rows import NO_FAULT, PITCH, Grid
+from rna.engine.sites import Site
+from rna.engine.stages import Stages
+from rna.engine.stencil import folded, neighbours
+from rna.engine.threads import WORTH_SHARING_SECONDS, share, thread_count
+
+
+class RowBackend(ABC):
+    """A subclass says how cells are stored, and supplies kernels that were specialised for that."""
+
+    path = "stencil"
+    detail: str
+
+    def __init__(
+        self, site: Site, kernels: Any, net: Net, zero: Array, bias: Array, item_seconds: float
+    ) -> None:
+        """`zero` is the ring's zero in storage, and `bias` is by (row, plane, item)."""
+        self.site, self.kernels, self.net, self.zero = site, kernels, net, zero
+        *outer, self.length = site.stencil.extent
+        self.row_count, planes, cells = math.prod(outer), kernels.PLANES, kernels.CELLS
+        reach = max((abs(step) for *_, step in site.reads), default=0)
+        self.margin, self.width = -(-reach // cells), self.items_in(self.length)
+        self.pitch = self.width + 2 * self.margin
+        self.blank = self.row_count * planes * self.pitch
+        self.size = self.blank + (planes * self.pitch if "fixed" in site.stencil.edges[:-1] else 1)
+        self.step_seconds = item_seconds * self.row_count * self.width
+        targets = np.r_[-reach:0, self.length : self.length + reach]
+        sources = folded(targets, self.length, site.stencil.edges[-1])
+        first = self.margin * cells
+        margins = np.stack([np.where(sources < 0, -1, first + sources), first + targets], axis=1)
+        reads, flat = self._reads(bias[0].size), frozen(np.ascontiguousarray(bias).ravel())
+        self.grid = Grid(reads, margins, flat, self.width, self.pitch, self.blank)
+
+    def _reads(self, bias_items: int) -> Array:
+        stencil, rows, shifts = self.site.stencil, np.arange(self.row_count), self.site.shifts
+        offsets = np.array(shifts, np.int64).reshape(len(shifts), len(stencil.extent) - 1)
+        read = neighbours(stencil.extent[:-1], stencil.edges[:-1], rows, offsets)
+        read[read < 0] = self.row_count
+        starts = np.column_stack([rows, read]) * self.kernels.PLANES * self.pitch + self.margin
+        pitches = np.full(self.row_count, self.pitch)
+        return np.column_stack([starts[:, 0], pitches, rows * bias_items, starts[:, 1:]])
+
+    def items_in(self, cells: int) -> int:
+        return cells
+
+    @abstractmethod
+    def fill(self, planes: Array, states: Array) -> None:
+        """Write states into an array by (state, row, plane, item)."""
+
+    @abstractmethod
+    def elements(self, planes: Array) -> Array:
+        """Return the states in an array by (..., row, plane, item), by (..., node, *element)."""
+
+    def _planes(self, rows: Array) -> Array:
+        shape = (*rows.shape[:-1], self.row_count, self.kernels.PLANES, self.pitch)
+        return rows[..., : self.blank].reshape(shape)[..., self.margin : self.margin + self.width]
+
+    def encode(self, states: Array) -> Array:
+        size = 3 * len(states) * self.size * self.zero.itemsize
+        require_memory(size, "Running this lattice", "Use a smaller one, or fewer states at once.")
+        rows = np.empty((len(states), self.size), self.zero.dtype)
+        self.fill(self._planes(rows), states)
+        rows[:, self.blank :] = self.zero
+        self.kernels.close_rows(self.grid, rows)
+        return rows
+
+    def decode(self, rows: Array) -> Array:
+        return self.elements(self._planes(rows))
+
+    def run(self, rows: Array, steps: int, stages: Stages, orders: Array, out: Array) -> None:
+        count, seconds = len(rows), self.step_seconds
+        out[..., self.blank :] = self.zero
+        if count >= thread_count() or seconds < WORTH_SHARING_SECONDS or self.row_count == 1:
+
+            def run_states(first: int, last: int) -> None:
+                self._run(rows, out, steps, (first, last), (0, self.row_count))
+
+            share(run_states, count, count * steps * seconds)
+            return
+        spare = np.empty_like(out[:1])
+        spare[..., self.blank :] = self.zero
+        for t in range(steps):
+            new = out[t : t + 1] if len(out) == steps else out if (steps - t) % 2 else spare
+            self._step_sharing_rows(rows, new)
+            rows = new[0]
+
+    def _step_sharing_rows(self, rows: Array, new: Array) -> None:
+        def run_part(first: int, last: int) -> None:
+            self._run(rows, new, 1, (0, len(rows)), (first, last))
+
+        share(run_part, self.row_count, len(rows) * self.step_seconds)
+
+    def _run(self, rows: Array, out: Array, steps: int, *ranges: tuple[int, int]) -> None:
+        spare = np.empty(self.size, self.zero.dtype)
+        spare[self.blank :] = self.zero
+        row, at = self.kernels.run_rows(self.net, self.grid, rows, out, spare, steps, *ranges)
+        if row != NO_FAULT:
+            sites = row * self.length + at + np.arange(self.kernels.LANES)
+            self.site.diagnose(sites, self.decode(spare))
+
+
+def as_planes(numbers: Array, row_count: int, length: int) -> Array:
+    """View an array by (state, site, ...) as one by (state, row, plane, cell)."""
+    return numbers.reshape(len(numbers), row_count, length, -1).swapaxes(2, 3)
+
+
+def plane_of(v: Vectors, y: Value, reads: Value, place: int, plane: int, at: Value) -> Value:
+    """Return a pointer to item `at` of a plane, in the row that starts at reads[place]."""
+    pitch, start = (v.ir.load(v.at(reads, index)) for index in (PITCH, place))
+    return v.at(y, v.ir.add(v.ir.add(start, v.ir.mul(pitch, pitch.type(plane))), at))

@@ -1,0 +1,171 @@
+"""A stencil in any machine arithmetic, with a vector's lanes along a row."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+
+import rings
+from rna._base.arrays import Array, frozen
+from rna.engine.circuit import Circuit, Rule, UnrepresentableError
+from rna.engine.compiled.activations import emit_activation
+from rna.engine.compiled.arithmetic import Integers
+from rna.engine.compiled.integers import size_limit
+from rna.engine.compiled.lattice.backend import RowBackend, as_planes, plane_of
+from rna.engine.compiled.machine import Design, Machine, machine_for
+from rna.engine.compiled.primitives import empty_sums, primitive
+from rna.engine.compiled.specialise import specialise
+from rna.engine.compiled.vectors import TABLE_PADDING, Value, Vectors, scalar_type
+from rna.engine.kernels import rows
+from rna.engine.kernels.primitives import Net
+from rna.engine.lowering import lowered
+from rna.engine.sites import Site
+
+# The sums are written out term by term, so a larger stencil would take long to compile.
+MAX_TERMS = 2048
+MAX_CHANNELS = 64
+SHORT_VECTOR = 16
+Reads = tuple[tuple[int, int, int, int], ...]
+
+
+def number_backend(site: Site, states: Array) -> NumberBackend:
+    machine = machine_for(site.alone, states)
+    key = "stencil", machine.design, id(machine.net)
+    return site.circuit.prepared(key, lambda: NumberBackend(site, _narrowed(site.alone, machine)))
+
+
+def _narrowed(circuit: Circuit, machine: Machine) -> Machine:
+    """Where sums in Z take few values, look them up in a table, and if possible sum in bytes."""
+    arithmetic = machine.design.arithmetic
+    if not isinstance(circuit.ring, rings.Integers) or not isinstance(arithmetic, Integers):
+        return machine
+    limit = size_limit(arithmetic.limit)
+    span = 2 * (lowered(circuit).gain * limit + lowered(circuit).offset) + 1
+    if not arithmetic.closed or arithmetic.storage != "int8" or span > TABLE_PADDING:
+        return machine
+    tables = replace(circuit, rules=[Rule(r.name, r.function, keys=r.keys) for r in circuit.rules])
+    try:
+        narrow = machine_for(tables, np.array([[limit]]))
+    except UnrepresentableError:
+        return machine
+    found, net = narrow.design.arithmetic, narrow.net
+    if not (isinstance(found, Integers) and found.closed and found.limit == limit):
+        return machine
+    if span > 127:
+        return narrow
+    in_bytes = {
+        name: frozen(getattr(net, name).astype(np.int8))
+        for name in ("weights", "bias", "constants")
+    }
+    design = replace(narrow.design, arithmetic=replace(found, work="int8"))
+    return replace(narrow, design=design, net=net._replace(**in_bytes))
+
+
+class NumberBackend(RowBackend):
+    def __init__(self, site: Site, machine: Machine) -> None:
+        design, arithmetic, stencil = machine.design, machine.design.arithmetic, site.stencil
+        work = len(site.taps) * len(design.terms)
+        if work > MAX_TERMS or stencil.channels > MAX_CHANNELS:
+            raise UnrepresentableError("its stencil is too large to write out")
+        if site.bias_varies and arithmetic.words > 1:
+            raise UnrepresentableError("its long biases differ from site to site")
+        self.machine, length = machine, stencil.extent[-1]
+        lanes = _lanes(design, length)
+        # With an integer weight in the code, a product becomes a shift or nothing at all.
+        baked = tuple(machine.net.weights.tolist()) if isinstance(arithmetic, Integers) else None
+        key = design, lanes, stencil.channels, site.reads, baked, site.bias_varies
+        bias = machine.net.bias[None, None]
+        if site.bias_varies:
+            bias = as_planes(bias, len(site.bias) // length, length)[0]
+        ring = site.circuit.ring
+        zero = machine.encode(ring.from_elements([ring.zero])[None])[0, :1]
+        seconds = 4e-10 * (work + 8 * stencil.channels) / min(lanes, SHORT_VECTOR)
+        super().__init__(site, specialise(rows, _bind, *key), machine.net, zero, bias, seconds)
+        sites = "one site" if lanes == 1 else f"{lanes} sites"
+        self.detail = f"rows of {arithmetic}, {sites} at a time"
+
+    def fill(self, planes: Array, states: Array) -> None:
+        planes[...] = as_planes(self.machine.encode(states), self.row_count, self.length)
+
+    def elements(self, planes: Array) -> Array:
+        by_site = np.ascontiguousarray(planes.swapaxes(-1, -2))
+        return self.machine.decode(by_site.reshape(*planes.shape[:-3], -1))
+
+
+def _lanes(design: Design, length: int) -> int:
+    if design.arithmetic.total.startswith("bits") or length < SHORT_VECTOR:
+        return 1
+    wide = min(128 // (np.dtype(design.arithmetic.total).itemsize * design.dimension), 64)
+    return SHORT_VECTOR if length < wide or wide < 2 * SHORT_VECTOR else 1 << wide.bit_length() - 1
+
+
+def _bind(
+    design: Design,
+    lanes: int,
+    channels: int,
+    taps: Reads,
+    baked: tuple[int, ...] | None,
+    bias_varies: bool,
+) -> dict[str, Any]:
+    arithmetic, words, dimension = design.arithmetic, design.arithmetic.words, design.dimension
+    slots = 1 + max(term.slot for term in design.terms)
+    reach = max((abs(step) for *_, step in taps), default=0)
+
+    def weight(v: Vectors, net: Net, index: int) -> Value:
+        if baked is None:
+            return v.at(net.weights, index * words)
+        return cgutils.alloca_once_value(v.ir, scalar_type(arithmetic.work)(baked[index]))
+
+    def sums(v: Vectors, net: Net, y: Value, reads: Value, at: Value, channel: int) -> list[Value]:
+        totals = empty_sums(design, lanes)
+        for arc, (target, source, shift, step) in enumerate(taps):
+            if target != channel:
+                continue
+            planes = range(source * design.rows, (source + 1) * design.rows)
+            places = (v.at(plane_of(v, y, reads, rows.READ + shift, p, at), step) for p in planes)
+            stored = [v.read(place, v.type(arithmetic.storage)) for place in places]
+            read = [arithmetic.from_words(v, stored[i * words :][:words]) for i in range(dimension)]
+            for row, column, slot, sign in design.terms:
+                w = weight(v, net, arc * slots + slot)
+                totals[row] = arithmetic.multiply_add(v, totals[row], w, read[column], sign)
+        return totals
+
+    def bias_of(v: Vectors, bias: Value, reads: Value, at: Value, plane: int) -> Value:
+        if not bias_varies:
+            return arithmetic.constant(v, v.at(bias, plane * words))
+        # Its planes have no margins.
+        place = v.at(plane_of(v, bias, reads, rows.BIAS, plane, at), -2 * reach * plane)
+        return v.read(place, v.type(arithmetic.work))
+
+    def update(
+        v: Vectors, net: Net, y: Value, new: Value, bias: Value, reads: Value, at: Value
+    ) -> Value:
+        valid = []
+        for channel in range(channels):
+            a = [
+                arithmetic.net_input(v, total, bias_of(v, bias, reads, at, channel * dimension + i))
+                for i, total in enumerate(sums(v, net, y, reads, at, channel))
+            ]
+            rule = v.ir.zext(v.ir.load(v.at(net.rule_of, channel)), at.type)
+            output, fine = emit_activation(
+                v, design, v.at(net.rules, v.ir.mul(rule, at.type(4))), a
+            )
+            for plane, vector in enumerate(output, channel * design.rows):
+                v.write(plane_of(v, new, reads, rows.OWN, plane, at), vector)
+            valid.append(fine)
+        return reduce(v.ir.and_, valid)
+
+    def copy_cell(v: Vectors, y: Value, source: Value, target: Value) -> None:
+        v.ir.store(v.ir.load(v.at(y, source)), v.at(y, target))
+
+    return {
+        "update": primitive(update, types.boolean, lanes),
+        "copy_cell": primitive(copy_cell, types.void, lanes),
+        "LANES": lanes,
+        "PLANES": channels * design.rows,
+    }

@@ -1,0 +1,91 @@
+"""The node equation on a stencil, for a run of sites along a row at once.
+
+A state is a flat array of rows, the lines along the lattice's last axis. A row has a plane for each
+number that a site holds, and a plane has a margin at each end, which repeats the cells that the
+stencil reads past the edge. After the rows comes a blank stretch, which stands for all that lies
+past a fixed edge. Specialising the kernel replaces the constants and the first two functions.
+"""
+
+from typing import NamedTuple
+
+from rna._base.arrays import Array
+from rna.engine.kernels.primitives import Net
+
+LANES: int = 1
+PLANES: int = 1
+# How many cells an item of the array holds.
+CELLS: int = 1
+NO_FAULT = -1
+# The places of a row of Grid.reads. Those from READ on say where the rows that it reads start.
+OWN, PITCH, BIAS, READ = range(4)
+INNER = ("close_row",)
+
+
+class Grid(NamedTuple):
+    """Where things lie in a state. `margins` pairs each margin cell with the cell it repeats."""
+
+    reads: Array
+    margins: Array
+    bias: Array
+    width: int
+    pitch: int
+    blank: int
+
+
+def update(net: Net, y: Array, new: Array, bias: Array, reads: Array, at: int) -> bool:
+    """Write every plane's LANES items from `at` on, and return whether they are valid."""
+    raise NotImplementedError
+
+
+def copy_cell(y: Array, source: int, target: int) -> None:
+    """Copy one cell of a state to another."""
+
+
+def close_row(grid: Grid, y: Array, row: int) -> None:
+    for plane in range(PLANES):
+        first = (row * PLANES + plane) * grid.pitch * CELLS
+        for cell in range(len(grid.margins)):
+            source = grid.margins[cell, 0]
+            source = first + source if source >= 0 else grid.blank * CELLS
+            copy_cell(y, source, first + grid.margins[cell, 1])
+
+
+def close_rows(grid: Grid, states: Array) -> None:
+    """Fill the margins of a batch."""
+    for state in range(len(states)):
+        for row in range(len(grid.reads)):
+            close_row(grid, states[state], row)
+
+
+def run_rows(
+    net: Net,
+    grid: Grid,
+    states: Array,
+    out: Array,
+    spare: Array,
+    steps: int,
+    batch: tuple[int, int],
+    rows: tuple[int, int],
+) -> tuple[int, int]:
+    """Advance a range of states; for one step, `rows` may be a part of the rows.
+
+    At a fault, return its row and column, and leave the state that led to it in `spare`.
+    """
+    for state in range(batch[0], batch[1]):
+        y = states[state]
+        for t in range(steps):
+            new = out[min(t, len(out) - 1), state]
+            if len(out) < steps and (steps - t) % 2 == 0:
+                new = spare
+            for row in range(rows[0], rows[1]):
+                reads = grid.reads[row]
+                for start in range(0, grid.width, LANES):
+                    # The last vector overlaps the one before, so that no lane lies past the edge.
+                    at = min(start, grid.width - LANES)
+                    if not update(net, y, new, grid.bias, reads, at):
+                        for place in range(len(y)):
+                            spare[place] = y[place]
+                        return row, at
+                close_row(grid, new, row)
+            y = new
+    return NO_FAULT, 0
