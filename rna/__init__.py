@@ -23,10 +23,12 @@ _SUBMODULES = ["activations", "models", "schedules"]
 _HOMES = {
     "rna._base.errors": [
         "ActivationError",
+        "DivergenceError",
         "FileError",
         "FormulaError",
         "MissingExtraError",
         "NetworkError",
+        "NotDifferentiableError",
         "NotFoundError",
         "NotLinearError",
         "NotSettledError",
@@ -44,7 +46,16 @@ _HOMES = {
         "fixed_points",
         "state_graph",
     ],
-    "rna.learning": ["Multilayer"],
+    "rna.learning": [
+        "Gradient",
+        "Multilayer",
+        "Training",
+        "gradient",
+        "initialised",
+        "jacobian",
+        "train",
+        "unroll",
+    ],
     "rna.io": ["load", "save", "to_pandas", "to_scipy"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

@@ -29,6 +29,14 @@ class ActivationError(RNAError, ArithmeticError):
     """A node's output is undefined, or leaves the ring or the alphabet."""
 
 
+class NotDifferentiableError(NetworkError):
+    """A gradient was asked of a ring or an activation that has none."""
+
+
+class DivergenceError(RNAError, ArithmeticError):
+    """Training made the error or a weight infinite or undefined."""
+
+
 class TooLargeError(RNAError):
     """A job is well defined, but past a stated limit."""
 

@@ -27,12 +27,14 @@ _BLAS_WORTHY_ARCS = 2**11
 
 
 def matrix_backend(circuit: Circuit, stages: Stages) -> MatrixBackend:
-    base = base_of(circuit.ring)
-    if base is None or (base.size or 0) > MAX_MODULUS:
-        raise UnrepresentableError(f"{circuit.ring} has no matrix form")
-    if not stages.together or len(stages.ends) > MAX_STAGES:
-        raise UnrepresentableError("the schedule has too many stages for matrices")
+    if not has_matrix_form(circuit, stages):
+        raise UnrepresentableError(f"this schedule over {circuit.ring} has no matrix form")
     return circuit.prepared(("matrix", stages), lambda: MatrixBackend(circuit, stages))
+
+
+def has_matrix_form(circuit: Circuit, stages: Stages) -> bool:
+    base, few_stages = base_of(circuit.ring), stages.together and len(stages.ends) <= MAX_STAGES
+    return few_stages and base is not None and (base.size or 0) <= MAX_MODULUS
 
 
 def prefers_blas(circuit: Circuit, stages: Stages, count: int) -> bool:
@@ -65,7 +67,7 @@ def _columns(circuit: Circuit, nodes: Array) -> range:
     return range(first.min(), last.max() + 1)
 
 
-def _selector(positions: Array) -> slice | Array:
+def selector(positions: Array) -> slice | Array:
     """Return a slice where one will do, since it copies nothing."""
     if len(positions) and np.array_equal(positions, np.arange(len(positions)) + positions[0]):
         return slice(int(positions[0]), int(positions[0]) + len(positions))
@@ -85,7 +87,7 @@ class _Stage:
     def __init__(self, numbers: Lowered, nodes: Array, limbs: list[Array]) -> None:
         circuit, d = numbers.circuit, numbers.dimension
         wiring, columns = circuit.wiring, _columns(circuit, nodes)
-        self.nodes, self.rows = nodes, _selector(nodes)
+        self.nodes, self.rows = nodes, selector(nodes)
         self.columns = slice(columns.start * d, columns.stop * d)
         self.bias = numbers.bias[nodes] if numbers.bias[nodes].any() else None
         arcs = wiring.arcs_into(nodes)
@@ -108,7 +110,7 @@ class _Stage:
         order = np.argsort(rule_of, kind="stable")
         used, firsts = np.unique(rule_of[order], return_index=True)
         self.groups = [
-            (_selector(members), array_rule(circuit, rule))
+            (selector(members), array_rule(circuit, rule))
             for rule, members in zip(used.tolist(), np.split(order, firsts[1:]), strict=False)
         ]
 

@@ -1,5 +1,18 @@
 """Multilayer networks, and how they learn."""
 
-from rna.learning.multilayer import Multilayer
+from rna.learning.gradients import Gradient, gradient, jacobian
+from rna.learning.multilayer import Multilayer, initialised
+from rna.learning.results import Training
+from rna.learning.training import train
+from rna.learning.unrolling import unroll
 
-__all__ = ["Multilayer"]
+__all__ = [
+    "Gradient",
+    "Multilayer",
+    "Training",
+    "gradient",
+    "initialised",
+    "jacobian",
+    "train",
+    "unroll",
+]

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from rna._base.errors import NetworkError
 from rna._base.seeds import Seed, generator
 from rna.activations import identity, sigmoid
 from rna.engine import Stages, advance
-from rna.engine.backward.losses import softmax
+from rna.engine.backward.softmax import softmax
 from rna.engine.lowering import base_of, dimension_of, join, split
 from rna.learning import parameters, stacking
 from rna.learning.cases import read_cases
@@ -27,6 +27,8 @@ from rna.network.editing import edited
 from rna.network.nodes import Nodes
 from rna.network.parts import Parts
 from rna.network.reading import as_ring
+
+N = TypeVar("N", bound=Network)
 
 # `forward` holds this many node values at a time, however many cases there are.
 _VALUES_AT_ONCE = 2**22
@@ -195,7 +197,7 @@ class Multilayer(Network):
         )
         if self.readout and len(y):
             logits = split(ring, y)
-            y = join(ring, softmax(logits.reshape(len(y), -1))[0].reshape(logits.shape))
+            y = join(ring, softmax(logits.reshape(len(y), -1)).reshape(logits.shape))
         return cases._replace(shape=(len(outputs),)).like(ring, outputs, y, None)
 
     def _outputs_at(self, patterns: Array) -> Array:
@@ -242,7 +244,7 @@ class Multilayer(Network):
         Each coordinate is uniform in ±scale; "lecun" and "he" scale by each node's in-degree. A
         finite ring is sampled uniformly.
         """
-        return self.with_parts(parameters.drawn(self.parts, generator(seed), scale))
+        return initialised(self, seed, scale)
 
     def freeze(self, weights: Any = (), bias: Any = ()) -> Self:
         """Return a copy in which some arcs' weights and nodes' biases never learn. True is all."""
@@ -270,6 +272,11 @@ class Multilayer(Network):
         """`parameter_count`, less what is frozen."""
         masks = parameters.trainable(self.parts)
         return dimension_of(self.ring) * sum(int(mask.sum()) for mask in masks)
+
+
+def initialised(network: N, seed: Seed = 0, scale: float | str = 0.5) -> N:
+    """Return any network with its weights and biases drawn as by `Multilayer.initialised`."""
+    return network.with_parts(parameters.drawn(network.parts, generator(seed), scale))
 
 
 def _stacked(

@@ -45,6 +45,8 @@ def primitive(emit: Callable[..., Any], result: Any, lanes: int) -> Any:
             def unwrap(kind: Any, value: Value) -> Any:
                 if isinstance(kind, types.Array):
                     return context.make_array(kind)(context, builder, value).data
+                if isinstance(kind, types.CPointer):
+                    return value
                 if isinstance(kind, types.Integer):
                     return context.cast(builder, value, kind, types.int64)
                 if isinstance(kind, Registers):

@@ -4,6 +4,8 @@ from typing import Any
 
 from rna.engine.kernels.passes import activate, outer, pull, push, slope
 
+INNER = ("sweep_forward", "sweep_backward")
+
 
 def sweep_forward(work: Any, stages: int) -> None:
     for stage in range(1, stages):

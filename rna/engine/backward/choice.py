@@ -1,0 +1,65 @@
+"""Which variant of the sweep runs a job. The same job always takes the same one."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from rna.engine.backward.interpreted import Interpreted
+from rna.engine.backward.matrices import Matrices, blocks_of
+from rna.engine.backward.plan import Plan
+from rna.engine.backward.variant import Job, Variant
+from rna.engine.choice import Explanation, forced
+from rna.engine.circuit import UnrepresentableError
+
+# Work that is not worth loading a compiler for.
+_GRADIENT_PATIENCE_SECONDS = 1e-3
+_TRAINING_PATIENCE_SECONDS = 5e-2
+# Variants differ in a float's last digit. Runs of up to this many epochs all take the same one,
+# so that a run in parts gives the very same digits as a run in one piece.
+_EPOCHS_ALIKE = 100
+_DENSE_FILL = 0.2
+# The multiplications for each stage and batch from which BLAS repays Python's overhead.
+_BLAS_WORTHY_PRODUCTS = 1e6
+
+
+def variant_for(job: Job, epochs: int = 1) -> tuple[Variant, Explanation]:
+    """Return the variant that will sweep a job's cases `epochs` times, and why."""
+    variant, reason = _chosen(job, epochs)
+    cases = "one case" if variant.width == 1 else f"{variant.width} cases"
+    return variant, Explanation(variant.path, f"the backward sweep, {cases} at a time", reason)
+
+
+def _chosen(job: Job, epochs: int) -> tuple[Variant, str]:
+    plan, size = job.plan, job.batch_size
+    if path := forced():
+        kinds = {"interpreted": Interpreted, "matrix": Matrices, "compiled": _compiled}
+        return kinds[path](job), "it was asked for"  # type: ignore[operator]
+    if plan.base.is_exact:
+        return Interpreted(job), "the ring is exact"
+    products = plan.products
+    by_objects, by_matrices = Interpreted.seconds_for(job), Matrices.seconds_for(job)
+    is_large = size >= 16 and products * size > _BLAS_WORTHY_PRODUCTS * (plan.stages - 1)
+    if is_large and _is_dense(plan):
+        return Matrices(job), "the layers are dense"
+    batches = -(-len(job.patterns) // size) * (max(epochs, _EPOCHS_ALIKE) if job.optimiser else 1)
+    patience = _TRAINING_PATIENCE_SECONDS if job.optimiser else _GRADIENT_PATIENCE_SECONDS
+    reason = "the job is small"
+    if batches * min(by_objects, by_matrices) > patience:
+        reason = "its formulas cannot be compiled"
+        with suppress(UnrepresentableError):
+            return _compiled(job), "the job is large"
+    return Matrices(job) if by_matrices < by_objects and _is_dense(plan) else Interpreted(
+        job
+    ), reason
+
+
+def _compiled(job: Job) -> Variant:
+    from rna.engine.backward.tiles import Tiles
+
+    return Tiles(job)
+
+
+def _is_dense(plan: Plan) -> bool:
+    """Whether the stages' matrices would take little more room than the arcs."""
+    cells = plan.prepared("cells", lambda: sum(np.prod(block.shape) for block in blocks_of(plan)))
+    return bool(cells <= max(plan.wiring.arc_count / _DENSE_FILL, 2**12))

@@ -1,0 +1,113 @@
+"""An acyclic circuit, laid out for the sweep: nodes by layer, and one flat array of parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from rings import Semiring
+from rna._base.arrays import Array
+from rna.engine.backward.formulas import Formulas
+from rna.engine.circuit import Circuit
+from rna.engine.lowering import dimension_of, join, split
+from rna.engine.wiring import Wiring
+from rna.formula.differentiate import pullback
+
+T = TypeVar("T")
+
+# Runs of parameters are padded to whole vectors.
+PADDING = 16
+
+
+def aligned_zeros(size: int, dtype: np.dtype[np.generic]) -> Array:
+    """Return zeros that start on a cache line."""
+    if dtype.hasobject:
+        return np.zeros(size, object)
+    raw = np.zeros(size + 64 // dtype.itemsize, dtype)
+    start = -raw.__array_interface__["data"][0] % 64 // dtype.itemsize
+    return raw[start : start + size]
+
+
+class Plan:
+    """Nodes are renumbered so that stage s is bounds[s] to bounds[s + 1].
+
+    Parameters are the weights' slots and then the biases', with the `trainable` ones moved to the
+    front. `slots` and `bias_slots` give each arc's and each node's. It does not depend on the
+    parameters' values, so it outlives training.
+    """
+
+    def __init__(
+        self, circuit: Circuit, layers: Sequence[Array], outputs: Sequence[int], learns: Array
+    ) -> None:
+        self.ring, self.dimension = circuit.ring, dimension_of(circuit.ring)
+        self.base: Semiring = self.ring.coordinates.base if self.ring.coordinates else self.ring
+        self.bounds = np.cumsum([0, *map(len, layers)])
+        self.stages, self.inputs = len(layers), len(layers[0])
+        self.order = np.concatenate(layers)
+        self.place = np.argsort(self.order).astype(np.int32)
+        self.outputs = self.place[list(outputs)]
+
+        self.trainable, self.weight_count = int(learns.sum()), len(circuit.weights.values)
+        gap = PADDING + -self.trainable % PADDING
+        self.size = len(learns) + gap + -(len(learns) + gap) % PADDING
+        self.position = np.empty(len(learns), np.int32)
+        self.position[learns] = np.arange(self.trainable)
+        self.position[~learns] = np.arange(self.trainable, len(learns)) + gap
+
+        # Arcs into inputs do nothing.
+        fed, old = self.order[self.inputs :], circuit.wiring
+        arcs = old.arcs_into(fed)
+        starts = np.concatenate([np.zeros(self.inputs + 1, int), np.cumsum(old.in_degrees[fed])])
+        self.wiring = Wiring(starts, self.place[old.sources[arcs]])
+        self.products = len(arcs) * self.dimension**2
+        self.slots = self.position[circuit.weights.slot_of()[arcs]]
+        self.bias_slots = self.position[self.weight_count + circuit.bias.slot_of()[self.order]]
+        self.is_tied = circuit.weights.slots is not None or circuit.bias.slots is not None
+
+        self.rule_of = circuit.rule_of[self.order].astype(np.int32)
+        self.activations: list[Formulas] = [rule.formulas or () for rule in circuit.rules]
+        self.slopes = [pullback(formulas, self.base) for formulas in self.activations]
+        self._memo: dict[Hashable, Any] = {}
+
+    def prepared(self, key: Hashable, prepare: Callable[[], T]) -> T:
+        """Return what `prepare` makes, calling it once for each key."""
+        if key not in self._memo:
+            self._memo[key] = prepare()
+        return cast(T, self._memo[key])
+
+    @cached_property
+    def layers(self) -> list[range]:
+        return [range(*ends) for ends in pairwise(self.bounds.tolist())]
+
+    @cached_property
+    def output_rows(self) -> Array:
+        """The place of each output coordinate among all the nodes' coordinates."""
+        return (self.outputs[:, None] * self.dimension + np.arange(self.dimension)).ravel()
+
+    def rows_of(self, elements: Array) -> Array:
+        """Return cases by (case, node, *element) as rows of coordinates."""
+        width = elements.shape[1] * self.dimension
+        return np.ascontiguousarray(split(self.ring, elements)).reshape(len(elements), width)
+
+    def packed(self, circuit: Circuit, moments: int = 0) -> Array:
+        """Return a row of the circuit's parameters, then a row of zeros for each moment."""
+        state = self.blank(1 + moments)
+        values = np.concatenate([circuit.weights.values, circuit.bias.values])
+        state[0].reshape(self.size, -1)[self.position] = split(self.ring, values)
+        return state
+
+    def blank(self, rows: int) -> Array:
+        return aligned_zeros(rows * self.size * self.dimension, self.base.dtype).reshape(rows, -1)
+
+    def unpacked(self, row: Array) -> tuple[Array, Array]:
+        """Return the elements of a row of parameters: by weight slot, and by bias slot."""
+        elements = self.elements(row.reshape(self.size, -1).take(self.position, axis=0))
+        return elements[: self.weight_count], elements[self.weight_count :]
+
+    def elements(self, coordinates: Array) -> Array:
+        exact = self.base.is_exact
+        return join(self.ring, self.base.array(coordinates) if exact else coordinates)

@@ -1,0 +1,128 @@
+"""Formal derivatives over a commutative ring that has no real coordinates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+import rings
+from rings import RingError
+from rna._base.arrays import Array
+from rna._base.errors import ActivationError, NotDifferentiableError
+from rna.activations import Expression
+from rna.engine.backward.objects import Calculus, ObjectSweep
+from rna.formula import scalar_function
+from rna.formula.differentiate import ZERO, differentiate, symbols_of
+from rna.formula.tree import CONDITIONS, walk
+from rna.learning.jobs import GRADIENT_FREE, refuse_activation
+from rna.learning.multilayer import Multilayer
+
+# These read a residue's lift, which no polynomial identity survives.
+_ORDERED = CONDITIONS | {"abs", "min", "max", "floor", "floordiv", "mod"}
+
+
+class _Formal(Calculus):
+    def __init__(self, mlp: Multilayer) -> None:
+        self.mlp, self.ring = mlp, mlp.ring
+        if not (isinstance(self.ring, rings.Ring) and self.ring.is_commutative):
+            raise NotDifferentiableError(
+                f"There are no derivatives over {self.ring}, which is neither a commutative ring "
+                f"nor an algebra over Reals() or Rationals(). Change the ring, or {GRADIENT_FREE}."
+            )
+        self.rule_of = mlp.circuit.rule_of.tolist()
+        free = np.flatnonzero(mlp.parts.free()).tolist()
+        examples = {self.rule_of[node]: node for node in reversed(free)}
+        self.slopes = {rule: self._derivative(node) for rule, node in examples.items()}
+
+    def _derivative(self, node: int) -> Callable[[Any], Any]:
+        activation = self.mlp.parts.activations[node]
+        if not isinstance(activation, Expression):
+            refuse_activation(self.mlp, node)
+        formula, slope = activation.formula, differentiate(activation.formula)
+        if slope is ZERO and symbols_of([formula]):
+            refuse_activation(self.mlp, node, " to follow: it is flat between its jumps")
+        if self.ring.size and any(part.op in _ORDERED for part in walk([formula])):
+            refuse_activation(self.mlp, node, f" over {self.ring}, as it is not a polynomial")
+        return scalar_function(slope, self.ring)
+
+    def total(self, terms: list[Any]) -> Any:
+        return reduce(self.ring.add, terms) if terms else self.ring.zero
+
+    def times(self, w: Any, y: Any) -> Any:
+        return self.ring.mul(w, y)
+
+    def activate(self, node: int, a: Any) -> Any:
+        return self._at(self.mlp.circuit.rules[self.rule_of[node]].function, node, a)
+
+    def slope(self, node: int, a: Any, y: Any, g: Any) -> Any:
+        return self.ring.mul(g, self._at(self.slopes[self.rule_of[node]], node, a))
+
+    def _at(self, function: Callable[[Any], Any], node: int, a: Any) -> Any:
+        try:
+            return function(a)
+        except (ArithmeticError, RingError) as error:
+            raise ActivationError(
+                f"The activation of node {self.mlp.nodes[node]!r}, or its derivative, fails at "
+                f"the net input {self.ring.format(a):.60}: {str(error).rstrip('.')}."
+            ) from None
+
+
+def _swept(mlp: Multilayer, patterns: Array) -> Iterator[ObjectSweep]:
+    """Yield the sweep after the forward pass of each pattern."""
+    ring, parts = mlp.ring, mlp.parts
+    labels = (ring.to_elements(labels.entries) for labels in (parts.weights, parts.bias))
+    sweep = ObjectSweep(parts.wiring, mlp.layer_places, _Formal(mlp), *labels)
+    for pattern in patterns:
+        sweep.forward(ring.to_elements(pattern))
+        yield sweep
+
+
+def _signals(mlp: Multilayer, sweep: ObjectSweep, nodes: Any) -> list[Any]:
+    found = sweep.by_output | sweep.by_net_input
+    return [found.get(node, mlp.ring.zero) for node in nodes]
+
+
+def formal_sums(
+    mlp: Multilayer, patterns: Array, targets: Array
+) -> tuple[Any, Array, Array, Array]:
+    """Return E, its derivatives by each slot of weights and of biases, and by (case, node)."""
+    ring: Any = mlp.ring
+    parts, squares, signals = mlp.parts, ring.zero, []
+    slots = [labels.slot_of().tolist() for labels in (parts.weights, parts.bias)]
+    sums = [[ring.zero] * len(labels.values) for labels in (parts.weights, parts.bias)]
+    for sweep, target in zip(_swept(mlp, patterns), targets, strict=True):
+        pairs = zip(parts.outputs or (), ring.to_elements(target), strict=True)
+        misses = {node: ring.sub(sweep.y[node], d) for node, d in pairs}
+        squares = ring.add(squares, ring.dot(misses.values(), misses.values()))
+        sweep.backward(misses)
+        derivatives = sweep.by_weight, sweep.by_net_input
+        for slot_of, totals, found in zip(slots, sums, derivatives, strict=True):
+            for place, g in found.items():
+                totals[slot_of[place]] = ring.add(totals[slot_of[place]], g)
+        signals += _signals(mlp, sweep, range(len(mlp)))
+    by_node = ring.from_elements(signals).reshape(len(patterns), len(mlp), *ring.element_shape)
+    return _half(ring, squares), ring.from_elements(sums[0]), ring.from_elements(sums[1]), by_node
+
+
+def _half(ring: rings.Ring, total: Any) -> Any:
+    if isinstance(ring, rings.Integers):
+        return Fraction(total, 2)
+    try:
+        return ring.mul(total, ring.from_rational(Fraction(1, 2)))
+    except RingError:
+        return None
+
+
+def formal_jacobians(mlp: Multilayer, patterns: Array) -> Array:
+    """Return ∂y/∂x by (case, output, input)."""
+    ring, inputs, outputs, found = mlp.ring, mlp.parts.inputs, mlp.parts.outputs or (), []
+    for sweep in _swept(mlp, patterns):
+        for output in outputs:
+            sweep.backward({output: ring.one})
+            found += _signals(mlp, sweep, inputs)
+    shape = len(patterns), len(outputs), len(inputs), *ring.element_shape
+    return ring.from_elements(found).reshape(shape)
