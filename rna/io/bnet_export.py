@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
-from rna._base.errors import FileError
-from rna._base.limits import MAX_PARTIAL_SUMS, MAX_RULE_LENGTH
+from rna._base.errors import ActivationError, FileError, TooLargeError
+from rna._base.limits import MAX_RULE_LENGTH
 from rna.formula import Formula, fold
 from rna.io.bnet import CONSTANTS, INPUTS_MARK, PLAIN_NAME
 from rna.io.files import logger, quoted
 from rna.network import Network, logic
 from rna.network.alphabets import letters_of
+from rna.network.partial_sums import decision_of
 
 _OR, _AND, _ATOM = range(3)
 _SIGNS = {"or": (" | ", _OR), "and": (" & ", _AND)}
@@ -109,43 +110,20 @@ def _choice(test: Formula, yes: Formula, no: Formula) -> Formula:
 
 
 def _derived(net: Network, position: int, letters: Sequence[tuple[Any, ...]]) -> Formula:
-    """Return a node's rule by Shannon expansion, merging the cases whose partial sums agree."""
-    ring, parts = net.ring, net.parts
-    arcs = slice(*parts.wiring.starts[position : position + 2].tolist())
-    terms: dict[int, list[Any]] = {}
-    weights = ring.to_elements(parts.weights.entries[arcs])
-    for source, weight in zip(parts.wiring.sources[arcs].tolist(), weights, strict=True):
-        terms.setdefault(source, []).append(weight)
-
-    def extended(total: Any, source: int, on: int) -> Any:
-        for weight in terms[source]:
-            total = ring.add(total, ring.mul(weight, letters[source][on]))
-        return total
-
-    sums, count = [[ring.zero]], 0
-    for source in terms:
-        sums.append(list(dict.fromkeys(extended(s, source, on) for s in sums[-1] for on in (0, 1))))
-        if (count := count + len(sums[-1])) > MAX_PARTIAL_SUMS:
-            raise _too_long(net.nodes[position])
-    function = net.circuit.rules[net.circuit.rule_of[position]].function
-    bias = net.bias[net.nodes[position]]
+    """Return a node's rule by Shannon expansion."""
     try:
-        tests = {
-            total: logic.TRUE
-            if function(ring.add(total, bias)) == letters[position][1]
-            else logic.FALSE
-            for total in sums.pop()
-        }
-    except ArithmeticError as error:
-        raise FileError(f"The node {quoted(net.nodes[position])} has no rule: {error}.") from None
-    for source in reversed(terms):
-        below, tests = tests, {}
-        shared: dict[tuple[int, int], Formula] = {}
-        for total in sums.pop():
-            no, yes = (below[extended(total, source, on)] for on in (0, 1))
-            choice = no if no is yes else _choice(logic.is_on(source), yes, no)
-            tests[total] = shared.setdefault((id(no), id(yes)), choice)
-    return tests[ring.zero]
+        layers, outputs = decision_of(net, position, letters)
+    except TooLargeError:
+        raise _too_long(net.nodes[position]) from None
+    except ActivationError as error:
+        raise FileError(f"The node {quoted(net.nodes[position])} has no rule. {error}") from None
+    tests = [logic.TRUE if output == letters[position][1] else logic.FALSE for output in outputs]
+    for source, moves in reversed(layers):
+        on = logic.is_on(source)
+        tests = [
+            tests[no] if no == yes else _choice(on, tests[yes], tests[no]) for no, yes in moves
+        ]
+    return tests[0]
 
 
 def _too_long(node: object) -> FileError:
