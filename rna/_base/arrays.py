@@ -16,4 +16,6 @@ def frozen(array: Array) -> Array:
 
 def magnitude(integers: Array) -> int:
     """Return the largest absolute value, as a Python int."""
+    if 0 < integers.size < 64:
+        return int(max(map(abs, integers.ravel().tolist())))
     return max(-int(integers.min()), int(integers.max())) if integers.size else 0

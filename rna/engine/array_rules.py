@@ -1,7 +1,7 @@
 """Activations on NumPy arrays of net inputs, by (state, node, coordinate)."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -103,16 +103,22 @@ def _at_once(ring: rings.Semiring, rule: Rule, a: Array) -> Outcome | None:
     """Try a user's callable on the whole array, and believe it if it agrees with single calls."""
     if rule.array_function is None or ring.element_shape:
         return None
-    values = frozen(join(ring, a).ravel())
+    grid = join(ring, a)
+    order: Literal["C", "F"] = "F" if grid.flags.f_contiguous else "C"
+    values = frozen(grid.ravel(order))
     try:
-        y = ring.array(np.asarray(rule.array_function(values)))
+        y = np.asarray(rule.array_function(values))
+        is_fresh = y.dtype == values.dtype and y.flags.owndata and y.flags.writeable
+        y = y if is_fresh and np.isfinite(y.sum()) else np.array(ring.array(y))
         if y.shape != values.shape:
             return None
-        probes = values.real.argmin(), len(values) // 2, values.real.argmax()
+        stride = len(values) // 64 + 1
+        sample = values[::stride].real
+        probes = stride * sample.argmin(), len(values) - 1, stride * sample.argmax()
         agrees = all(ring.close(y.item(i), rule.function(values.item(i))) for i in probes)
     except Exception:  # Whatever is wrong shows again, with its node, value by value.
         return None
-    return (np.array(split(ring, y)).reshape(a.shape), None) if agrees else None
+    return (split(ring, y.reshape(grid.shape, order=order)), None) if agrees else None
 
 
 def _on_distinct_values(ring: rings.Semiring, rule: Rule, a: Array) -> Outcome:

@@ -4,20 +4,23 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self, cast
 
 import rings
 from rna._base.arrays import Array
 from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.definition import Interpreter
 from rna.engine.lowering import base_of, dimension_of
-from rna.engine.matrix import matrix_backend, prefers_blas
-from rna.engine.stages import Stages
+from rna.engine.matrix import has_matrix_form, matrix_backend, prefers_blas
+from rna.engine.stages import AllAtOnce, Stages
+from rna.engine.stencil import Stencil
 
 # Work that is not worth loading a compiler for.
 EXACT_PATIENCE_SECONDS = 5e-3
 FLOAT_PATIENCE_SECONDS = 1e-3
+POWERING_STEPS = 2**14
 _PREPARING_AN_ARC_SECONDS = 1e-7
+_SMALL = "the job is small"
 
 _forced: ContextVar[str | None] = ContextVar("forced path", default=None)
 
@@ -38,7 +41,7 @@ class Backend(Protocol):
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """What ran a job: the path ("interpreted", "matrix" or "compiled"), how, and why."""
+    """What ran a job: the path (interpreted, matrix, compiled or stencil), how, and why."""
 
     path: str
     detail: str
@@ -64,14 +67,27 @@ class Job(NamedTuple):
         products = updates * dimension**2 * wiring.arc_count / wiring.size
         if path == "interpreted":
             return 1e-6 + 1e-6 * updates + 1e-7 * products
+        if path == "stencil":
+            return 1e-8 + 1e-10 * (updates + products)
         overhead = 1e-5 * len(self.stages.ends) if path == "matrix" else 1e-8
         return overhead + 4e-9 * updates + 1e-9 * products
 
     def suits_matrices(self) -> bool:
         """Whether the matrix path can run the job, and sooner than the interpreter."""
-        if not self.stages.together or base_of(self.circuit.ring) is None:
+        if not has_matrix_form(self.circuit, self.stages):
             return False
         return self.step_seconds("matrix") < self.step_seconds("interpreted")
+
+    def suits_stencil(self) -> bool:
+        """Whether it steps a whole lattice, whose rows fill a vector or whose arcs are many."""
+        wiring = self.circuit.wiring
+        if not (isinstance(wiring, Stencil) and isinstance(self.stages, AllAtOnce)):
+            return False
+        return wiring.extent[-1] >= 16 or wiring.arc_count > 2**22
+
+    def may_power(self) -> bool:
+        """Whether the job is long enough to ask if squaring a matrix would do instead."""
+        return self.steps >= POWERING_STEPS and not self.stages.drawn and not _forced.get()
 
     def uncompiled_path(self) -> str:
         # The other two paths add in the same order, and so break a threshold's near-ties alike.
@@ -101,6 +117,11 @@ def forced_path(path: str) -> Iterator[None]:
         _forced.reset(token)
 
 
+def forced() -> str | None:
+    """Return the path that `forced_path` has named, if any."""
+    return _forced.get()
+
+
 def interpreter(circuit: Circuit) -> Backend:
     return circuit.prepared("interpreter", lambda: Interpreter(circuit))
 
@@ -111,17 +132,61 @@ def _compiled(job: Job) -> Backend:
     return compiled_backend(job.circuit, job.states, job.stages)
 
 
+def _stencil(job: Job) -> Backend:
+    from rna.engine.compiled.lattice import stencil_backend
+
+    if not isinstance(job.stages, AllAtOnce):
+        raise UnrepresentableError("its nodes do not all update at once")
+    return stencil_backend(job.circuit, job.states, job.steps)
+
+
 _BACKENDS: dict[str, Callable[[Job], Backend]] = {
     "interpreted": lambda job: interpreter(job.circuit),
     "matrix": lambda job: matrix_backend(job.circuit, job.stages),
     "compiled": _compiled,
+    "stencil": _stencil,
 }
 
 
-def choose(job: Job) -> tuple[Backend, str]:
-    """Return the path for a job, and the reason."""
+class Choice(NamedTuple):
+    backend: Backend
+    explanation: Explanation
+    step_seconds: float
+
+    @classmethod
+    def of(cls, job: Job, backend: Backend, reason: str) -> Self:
+        explanation = Explanation(backend.path, backend.detail, reason)
+        return cls(backend, explanation, job.step_seconds(backend.path))
+
+
+def choose(job: Job) -> Choice:
+    """Return the path for a job. A loop of like jobs chooses only once."""
     if forced := _forced.get():
-        return _BACKENDS[forced](job), "it was asked for"
+        return Choice.of(job, _BACKENDS[forced](job), "it was asked for")
+    memo, kind = job.circuit.memo, (job.stages, len(job.states), job.steps)
+    last = memo.get("choice")
+    if last and last[0] == kind and _holds(job, last[1].backend):
+        return cast(Choice, last[1])
+    choice = Choice.of(job, *_first_that_fits(job))
+    # Small exact jobs add up, and the next one's values may fit where these did not.
+    may_change = choice.backend.path == "interpreted" or choice.explanation.reason == _SMALL
+    if not (may_change and job.circuit.ring.is_exact):
+        memo["choice"] = kind, choice
+    return choice
+
+
+def _holds(job: Job, backend: Backend) -> bool:
+    """Whether a backend that held the last states holds these, as in Z it may not."""
+    ring = job.circuit.ring
+    if ring.size is not None or not ring.is_exact:
+        return True
+    try:
+        return _BACKENDS[backend.path](job) is backend
+    except UnrepresentableError:
+        return False
+
+
+def _first_that_fits(job: Job) -> tuple[Backend, str]:
     obstacle = None
     for path, reason in _preferences(job):
         try:
@@ -132,11 +197,14 @@ def choose(job: Job) -> tuple[Backend, str]:
 
 
 def _preferences(job: Job) -> Iterator[tuple[str, str | None]]:
-    if job.suits_matrices() and prefers_blas(job.circuit, job.stages, len(job.states)):
+    products = job.suits_matrices() and not job.suits_stencil()
+    if products and prefers_blas(job.circuit, job.stages, len(job.states)):
         yield "matrix", "the digraph is dense"
     if job.is_small():
-        yield job.uncompiled_path(), "the job is small"
-        yield "interpreted", "the job is small"
+        yield job.uncompiled_path(), _SMALL
+        yield "interpreted", _SMALL
+    if job.suits_stencil():
+        yield "stencil", "the digraph is a lattice"
     yield "compiled", None
     if job.suits_matrices():
         yield "matrix", None

@@ -7,10 +7,12 @@ import time
 import numpy as np
 
 from rna._base.arrays import Array
+from rna._base.deadlines import check_deadline
 from rna._base.limits import require_memory
 from rna._base.progress import Progress
-from rna.engine.choice import Backend, Explanation, Job, choose, interpreter
+from rna.engine.choice import Choice, Job, choose, interpreter
 from rna.engine.circuit import Circuit, UnrepresentableError
+from rna.engine.noise import Noise, NoisyInterpreter, choose_noisy
 from rna.engine.stages import Stages
 
 SLICE_SECONDS = 0.2
@@ -27,6 +29,7 @@ def advance(
     rng: np.random.Generator | None = None,
     *,
     record: bool = False,
+    noise: Noise | None = None,
 ) -> Array:
     """Return the states after `steps` steps, or with `record` the states at times 0 to `steps`.
 
@@ -42,37 +45,54 @@ def advance(
             "Take fewer steps, or use run() to keep only the last state.",
         )
     job = Job(circuit, states, steps, stages)
-    return _advance(job, *choose(job), rng, record)
+    if noise:
+        return _advance(job, choose_noisy(job, noise), rng, record, noise)
+    if not record and job.may_power():
+        from rna.engine.linear.powering import powered
+
+        if (ends := powered(job)) is not None:
+            return ends
+    return _advance(job, choose(job), rng, record)
 
 
 def _advance(
-    job: Job, backend: Backend, reason: str, rng: np.random.Generator | None, record: bool
+    job: Job,
+    choice: Choice,
+    rng: np.random.Generator | None,
+    record: bool,
+    noise: Noise | None = None,
 ) -> Array:
-    circuit, steps, stages, count = job.circuit, job.steps, job.stages, len(job.states)
-    circuit.memo["explanation"] = Explanation(backend.path, backend.detail, reason)
-    rows = backend.encode(job.states)
+    (circuit, states, steps, stages), backend = job, choice.backend
+    circuit.memo["explanation"] = choice.explanation
+    rows, count = backend.encode(states), len(states)
     history = np.empty((steps + 1 if record else 0, *rows.shape), rows.dtype)
-    history[:1] = rows
     longest = max(MAX_DRAWS // (count * stages.updates), 1) if stages.drawn else steps
-    longest = min(longest, max(MAX_RECORDED // rows.size, 1)) if record else longest
-    length, done = SLICE_SECONDS / job.step_seconds(backend.path), 0
+    if record:
+        history[0], longest = rows, min(longest, max(MAX_RECORDED // rows.size, 1))
+    length, done = SLICE_SECONDS / choice.step_seconds, 0
     with Progress(steps, "Running", "steps") as progress:
-        while done < steps:
-            length = min(max(int(length), 1), steps - done, longest)
+        while True:
+            length = min(int(length) or 1, steps - done, longest)
             out = history[done + 1 : done + 1 + length] if record else np.empty_like(rows)[None]
             before = rng.bit_generator.state if rng else None
             began = time.perf_counter()
             try:
-                backend.run(rows, length, stages, stages.draw(rng, length, count), out)
+                listed = backend.path != "stencil"  # A lattice's nodes are too many to list.
+                orders = stages.draw(rng, length, count) if listed else np.empty(0)
+                backend.run(rows, length, stages, orders, out)
             except UnrepresentableError as why:
                 if rng and before:
                     rng.bit_generator.state = before
                 rest = Job(circuit, backend.decode(rows), steps - done, stages)
-                ending = _advance(rest, interpreter(circuit), str(why), rng, record)
+                noisy = noise and NoisyInterpreter(circuit, noise.after(done, count))
+                exact = Choice.of(rest, noisy or interpreter(circuit), str(why))
+                ending = _advance(rest, exact, rng, record)
                 if record and done:
                     return np.concatenate([backend.decode(history[:done]), ending])
                 return ending
             rows, done = out[-1], done + length
+            if done == steps:
+                check_deadline()
+                return backend.decode(history if record else rows)
             progress.advance(length)
             length *= min(SLICE_SECONDS / (time.perf_counter() - began + 1e-9), 8)
-    return backend.decode(history if record else rows)

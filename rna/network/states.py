@@ -14,6 +14,8 @@ from rna._base.errors import NetworkError
 from rna.network.nodes import Nodes
 from rna.network.reading import naming
 
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+
 
 class States(NamedTuple):
     """States, and the form in which they came."""
@@ -110,7 +112,8 @@ def _is_ready(ring: Semiring, x: Any) -> bool:
     if ring.size is None or not ring.numbered or ring.dtype == object or x.dtype == np.uint64:
         return False
     # Seen as unsigned, a negative number is large, so one pass checks both ends.
-    largest = int(x.view(f"u{x.itemsize}").max())
+    unsigned = x.view(_UNSIGNED[x.itemsize])
+    largest = unsigned.item(unsigned.argmax()) if x.size < 256 else int(unsigned.max())
     return largest < ring.size and _holds(x.dtype, largest)
 
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 import math
 from contextlib import suppress
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
 from rna._base.arrays import Array, frozen
 from rna.engine.circuit import Circuit, UnrepresentableError
+from rna.engine.compiled.arithmetic import Floats
 from rna.engine.compiled.machine import Design, Machine, machine_for
-from rna.engine.compiled.primitives import primitives
+from rna.engine.compiled.primitives import primitives, spreading
 from rna.engine.compiled.specialise import specialise
 from rna.engine.compiled.tables import Tables
 from rna.engine.compiled.transposition import nibbles, transposition
@@ -21,6 +22,7 @@ from rna.engine.kernels import layout, sweep
 from rna.engine.kernels.sweep import NO_FAULT
 from rna.engine.stages import Stages
 from rna.engine.threads import WORTH_SHARING_SECONDS, share, thread_count
+from rna.formula.tree import ANALYTIC, Listing
 
 CACHE_LINE = 64
 _GROUP_BYTES = 2**18
@@ -33,11 +35,19 @@ def compiled_backend(circuit: Circuit, states: Array, stages: Stages) -> Compile
     lanes = 1 if stages.drawn else lanes_for(machine.design, count, complete)
     paired = count > lanes == CACHE_LINE and (circuit.ring.size or math.inf) <= 16
     paired = paired and isinstance(machine.design.arithmetic, Tables)
-    kind = PairedBackend if paired else CompiledBackend
+    kind: type[CompiledBackend] = PairedBackend if paired else CompiledBackend
+    if lanes == 1 and stages.together and not complete and _has_costly_activations(machine.design):
+        kind = SpreadBackend
     return circuit.prepared(
         ("compiled", id(machine.net), kind, lanes, complete),
         lambda: kind(circuit, machine, lanes, complete),
     )
+
+
+def _has_costly_activations(design: Design) -> bool:
+    if not isinstance(design.arithmetic, Floats):
+        return False
+    return any(op in ANALYTIC for shape in design.shapes for op, _, _ in cast(Listing, shape)[0])
 
 
 def lanes_for(design: Design, count: int, complete: bool = False) -> int:
@@ -52,9 +62,11 @@ def lanes_for(design: Design, count: int, complete: bool = False) -> int:
     return narrow if count <= max(wide // 2, narrow) else wide
 
 
-def _sweeping(design: Design, lanes: int, complete: bool, paired: bool) -> dict[str, Any]:
+def _sweeping(
+    design: Design, lanes: int, complete: bool, paired: bool, spread: int
+) -> dict[str, Any]:
     bound = primitives(design, 2 * lanes) | nibbles(lanes) if paired else primitives(design, lanes)
-    return bound | {"COMPLETE": complete}
+    return bound | {"COMPLETE": complete} | (spreading(design, spread) if spread else {})
 
 
 def new_tiles(count: int, size: int, dtype: str) -> Array:
@@ -67,14 +79,14 @@ def new_tiles(count: int, size: int, dtype: str) -> Array:
 
 
 class CompiledBackend:
-    path, paired = "compiled", False
+    path, paired, spread = "compiled", False, 0
 
     def __init__(
         self, circuit: Circuit, machine: Machine, lanes: int, complete: bool = False
     ) -> None:
         self.circuit, self.machine, self.lanes = circuit, machine, lanes
         self._run_tiles = specialise(
-            sweep, _sweeping, machine.design, lanes, complete, self.paired
+            sweep, _sweeping, machine.design, lanes, complete, self.paired, self.spread
         ).run_tiles
         storage = machine.design.arithmetic.storage
         self._exchange = specialise(layout, transposition, storage, lanes).exchange
@@ -97,10 +109,18 @@ class CompiledBackend:
 
     def run(self, rows: Array, steps: int, stages: Stages, orders: Array, out: Array) -> None:
         count, lanes, width = len(rows), self.lanes, self.width
+        step_seconds = self.update_seconds * stages.updates
+        long_stages = stages.together and step_seconds > WORTH_SHARING_SECONDS * len(stages.ends)
+        if count == len(out) == lanes == 1 and not long_stages:
+            # A lone state is a tile already.
+            pair = np.empty((1, 2, width), rows.dtype)
+            pair[:] = rows
+            side = self._sweep(orders, stages.ends, stages.together, steps, pair, 0, 0, pair[:0])
+            out[0] = pair[0, side]
+            return
         rows = (rows if rows.flags.writeable else rows.copy()).reshape(1, -1)
         out = out.reshape(len(out), -1)
-        tile_count, step_seconds = -(-count // lanes), self.update_seconds * stages.updates
-        long_stages = stages.together and step_seconds > WORTH_SHARING_SECONDS * len(stages.ends)
+        tile_count = -(-count // lanes)
         by_nodes = long_stages and tile_count == 1 < thread_count()
         # A step that swaps sides needs the nodes that it skips on both.
         both_sides = stages.together and stages.updates < self.circuit.wiring.size
@@ -159,6 +179,20 @@ class CompiledBackend:
             if len(history):
                 history[t] = pairs[0, side]
         return side
+
+
+class SpreadBackend(CompiledBackend):
+    """One state fills no vector, so nodes that share a rule are activated side by side."""
+
+    spread = 16
+
+    def run(self, rows: Array, steps: int, stages: Stages, orders: Array, out: Array) -> None:
+        def by_rule() -> Stages:
+            rule_of = self.circuit.rule_of
+            return Stages.in_blocks([b[np.argsort(rule_of[b], stable=True)] for b in stages.blocks])
+
+        grouped = self.circuit.prepared(("by rule", stages), by_rule)
+        super().run(rows, steps, grouped, grouped.order[None, None], out)
 
 
 class PairedBackend(CompiledBackend):

@@ -14,6 +14,8 @@ ROWS: int = 1
 BLOCK: int = 1
 # Whether every node reads every node.
 COMPLETE: bool = False
+# With one state there are no lanes to fill, so this many nodes are activated side by side, or none.
+SPREAD: int = 0
 
 
 class Net(NamedTuple):
@@ -47,6 +49,14 @@ def multiply_add(net: Net, total: Any, arc: int, value: Any) -> Any:
 
 def activate(net: Net, total: Any, node: int) -> Any:
     """Return the node's activation of total + bias, and whether it is valid in every lane."""
+
+
+def net_input(net: Net, total: Any, node: int) -> Any:
+    """Return total + bias, as a value."""
+
+
+def activate_spread(net: Net, tile: Array, nodes: Array, first: int, last: int) -> Any:
+    """Activate nodes[first:last], which share a rule, in place; or on a fault return False."""
 
 
 def transpose_block(

@@ -1,30 +1,59 @@
 """The node equation over a list of arcs, for a tile of states at once."""
 
+from typing import Any
+
 from rna._base.arrays import Array
 from rna.engine.kernels.primitives import (
     COMPLETE,
+    SPREAD,
     Net,
     activate,
+    activate_spread,
     empty_sum,
     load,
     multiply_add,
+    net_input,
     store,
 )
 
-INNER = ("update", "update_complete", "step")
+INNER = ("weighted_sum", "update", "activate_in_place", "update_complete", "step")
 NO_FAULT = -1
+
+
+def weighted_sum(net: Net, node: int, y: Array) -> Any:
+    total = empty_sum()
+    for arc in range(net.starts[node], net.starts[node + 1]):
+        total = multiply_add(net, total, arc, load(y, net.sources[arc]))
+    return total
 
 
 def update(net: Net, nodes: Array, y: Array, new: Array) -> int:
     """Write the nodes' outputs to `new`, which may be `y`. Stop at a faulty node, and return it."""
     for node in nodes:
-        total = empty_sum()
-        for arc in range(net.starts[node], net.starts[node + 1]):
-            total = multiply_add(net, total, arc, load(y, net.sources[arc]))
+        total = weighted_sum(net, node, y)
+        if SPREAD:
+            store(new, node, net_input(net, total, node))
+            continue
         output, valid = activate(net, total, node)
         if not valid:
             return int(node)
         store(new, node, output)
+    return activate_in_place(net, nodes, new) if SPREAD else NO_FAULT
+
+
+def activate_in_place(net: Net, nodes: Array, tile: Array) -> int:
+    """Turn net inputs into outputs, given nodes sorted by rule. Return the faulty node."""
+    first, width = 0, SPREAD
+    while first < len(nodes):
+        last = min(first + width, len(nodes))
+        while net.rule_of[nodes[last - 1]] != net.rule_of[nodes[first]]:
+            last -= 1
+        if activate_spread(net, tile, nodes, first, last):
+            first = last
+        elif width > 1:
+            width = 1
+        else:
+            return int(nodes[first])
     return NO_FAULT
 
 
