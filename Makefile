@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test bench
+.PHONY: demo test test-slow bench
 
 demo: $(VENV)/.has-core
 	@$(BIN)/python -c "import rna; print(rna.attractors(rna.models.budding_yeast()))"
@@ -12,7 +12,10 @@ test: $(VENV)/.has-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto -m "not slow"
+
+test-slow: $(VENV)/.has-test
+	$(BIN)/pytest -q -n auto -m slow
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks $(ROWS)

@@ -1,10 +1,13 @@
 """The node equation in plain Python, sharing no code with the library's engine."""
 
+import itertools
+
 import networkx as nx
 import numpy as np
 
 import rna
 from rna import schedules
+from rna.engine import forced_path
 
 
 def uneven_network(ring, activation, rng, size=19, weights=None, **options):
@@ -44,15 +47,33 @@ def blocks_of(schedule, nodes):
 
 
 def plain_step(net, function, state, schedule=schedules.synchronous):
-    """Step a list of elements. `function` is the activation, written out by the test."""
+    """Step a list of elements.
+
+    `function` is the activation, written out by the test, or maps nodes to those that have one.
+    """
+    functions = function if isinstance(function, dict) else dict.fromkeys(net.nodes, function)
     ring, y = net.ring, dict(zip(net.nodes, state, strict=True))
     for block in blocks_of(schedule, net.nodes):
         sums = {node: ring.zero for node in block if node not in net.inputs}
         for node in sums:
             for source, _, weight in net.graph.in_edges(node, data="weight", default=ring.one):
                 sums[node] = ring.add(sums[node], ring.mul(weight, y[source]))
-        y |= {node: function(ring.add(a, net.bias[node])) for node, a in sums.items()}
+        for node, a in sums.items():
+            y[node] = functions.get(node, lambda a: a)(ring.add(a, net.bias[node]))
     return list(y.values())
+
+
+def plain_attractors(net, schedule=schedules.synchronous):
+    """Return each cycle, as a set of states, with the size of its basin."""
+    ring, states = net.ring, list(itertools.product(*net.alphabets.values()))
+    graph = nx.DiGraph()
+    with forced_path("interpreted"):
+        following = net.step(np.array([ring.from_elements(state) for state in states]), schedule)
+    graph.add_edges_from(zip(states, (tuple(ring.to_elements(y)) for y in following), strict=True))
+    return {
+        frozenset(cycle): 1 + len(nx.ancestors(graph, next(iter(cycle))))
+        for cycle in nx.attracting_components(graph)
+    }
 
 
 def assert_same(ring, found, expected):

@@ -13,6 +13,7 @@ import numpy as np
 
 import rings
 from rings import RingError, Semiring
+from rings._builtin import Builtin
 from rna._base.arrays import Array, frozen
 from rna._base.errors import NetworkError, RingMismatchError
 from rna.engine import Labels, Wiring
@@ -35,6 +36,14 @@ def as_ring(ring: Any) -> Semiring:
         raise NetworkError(f"{ring.__name__} is a class of rings. Write {ring.__name__}(...).")
     if not isinstance(ring, Semiring | str):
         raise NetworkError(f"Expected a ring such as rings.IntegersMod(7), not {ring!r:.60}.")
+    if isinstance(ring, Builtin):
+        # Arrays and kernels know a built-in ring's arithmetic, and would not see it changed.
+        for name in ("add", "mul", "neg"):
+            if not getattr(ring, name, ring.add).__module__.startswith("rings."):
+                raise NetworkError(
+                    f"{type(ring).__name__} overrides {name} of a built-in ring. To compute in "
+                    "another way, subclass rings.Ring or rings.Semiring instead."
+                )
     return rings.parse(ring)
 
 

@@ -230,6 +230,36 @@ def test_dense_residues_agree_with_flint(n, rng):
     assert "BLAS" in net.explain()
 
 
+@pytest.mark.parametrize("ring", ["Z/7", "Z/65521", "Z/(2^31-1)", "max-plus"])
+def test_complete_digraphs(ring, rng):
+    net = rna.models.random(ring, 67, 67, "x*x + 1", rng, inputs=[3])
+    check_path(net, "compiled", net.random_state(rng, 9), fixed_schedules(67)[::2], steps=2)
+    assert net.explain().detail.startswith("dense")
+
+
+@pytest.mark.parametrize("ring", ["float32", "H"])
+def test_one_state_with_mixed_activations(ring, rng):
+    kinds = {v: act.split(("tanh", "relu", "sigmoid")[v * v % 5 % 3]) for v in range(45)}
+    net = uneven_network(rings.parse(ring), kinds, rng, size=45, inputs=[7])
+    check_path(net, "compiled", net.random_state(rng), steps=2)
+
+
+def test_a_loop_of_steps_follows_its_values_as_they_grow():
+    net, x = rna.Network.from_matrix("Z", [[0, 3], [5, 0]], "x"), np.array([1, 1])
+    for _ in range(2000):
+        net.step(x)
+    assert net.explain().path == "compiled"
+    for _ in range(60):
+        x = net.step(x)
+    assert x.tolist() == [15**30] * 2
+
+
+def test_a_callable_is_believed_only_if_it_acts_value_by_value(rng):
+    net = rna.models.random("R", 300, 3, lambda a: a / np.abs(a).max(), rng)
+    with forced_path("matrix"):
+        assert set(net.step(net.random_state(rng, 5)).ravel()) == {-1, 1}
+
+
 @pytest.mark.parametrize("count", [1, 300])
 def test_threads_change_nothing(count, rng, monkeypatch):
     size = 60_000 if count == 1 else 3000
@@ -265,5 +295,7 @@ def test_every_path_names_the_node_that_fails(ring, activation, bad, cause):
     x = np.full((70, 2), 4 if activation == "x/2" else 1)
     x[67, 1] = bad
     for path in ("interpreted", "matrix", *["compiled"] * (activation is not math.sqrt)):
-        with forced_path(path), pytest.raises(rna.ActivationError, match=f"node 'b'.*({cause})"):
-            net.step(x)
+        for states in (x, x[67]):
+            expected = pytest.raises(rna.ActivationError, match=f"node 'b'.*({cause})")
+            with forced_path(path), expected:
+                net.step(states)
