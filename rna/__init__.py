@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from rna.io import *  # noqa: F403
     from rna.learning import *  # noqa: F403
     from rna.network import *  # noqa: F403
+    from rna.network.infinite import *  # noqa: F403
+    from rna.sweeps import *  # noqa: F403
 
 __version__ = "0.1.0"
 
@@ -38,6 +40,7 @@ _HOMES = {
         "TooLargeError",
     ],
     "rna.network": ["Network", "Settled", "parallel", "series", "subnetwork"],
+    "rna.network.infinite": ["Configuration", "History", "InfiniteLattice", "InfiniteNetwork"],
     "rna.dynamics": [
         "Attractor",
         "Attractors",
@@ -56,7 +59,8 @@ _HOMES = {
         "train",
         "unroll",
     ],
-    "rna.io": ["load", "save", "to_pandas", "to_scipy"],
+    "rna.sweeps": ["SweepWarning", "sweep"],
+    "rna.io": ["load", "save", "to_onnx", "to_pandas", "to_scipy"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 

@@ -8,10 +8,11 @@ from rna._base.errors import FileError
 from rna.io.files import replacing
 from rna.io.formats import find_format
 from rna.io.objects import read_object, to_pandas, to_scipy
+from rna.io.onnx_export import to_onnx
 from rna.io.options import Options
 from rna.network import Network
 
-__all__ = ["load", "save", "to_pandas", "to_scipy"]
+__all__ = ["load", "save", "to_onnx", "to_pandas", "to_scipy"]
 
 
 def load(
@@ -65,7 +66,9 @@ def load(
     if not isinstance(path, str | os.PathLike):
         return read_object(path, options)
     path = Path(os.path.expanduser(path))
-    return find_format(path, format).read(path, options)
+    if (read := find_format(path, format).read) is None:
+        raise FileError(f"{path}: this format is written, but not read. Keep networks as .rna.")
+    return read(path, options)
 
 
 def save(

@@ -13,13 +13,11 @@ from numpy.typing import NDArray
 
 import rings
 from rna._base.errors import FileError
+from rna._base.limits import MAX_DECLARED_NODES
 from rna.io.files import file_error, logger, quoted
 from rna.io.options import Options
 from rna.network import Network
 from rna.network.reading import as_ring, is_zero
-
-# A few bytes can declare any number of nodes.
-MAX_DECLARED_NODES = 20_000_000
 
 Item = TypeVar("Item", bound=Hashable)
 
@@ -67,7 +65,7 @@ def clean_name(name: str) -> str:
 
 
 def require_node_count(origin: object, line: int, nodes: int) -> None:
-    """Refuse a file that declares too many nodes."""
+    """Refuse a file that declares too many nodes, as a few bytes can."""
     if nodes > MAX_DECLARED_NODES:
         raise file_error(
             origin,

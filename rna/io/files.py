@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from rna._base.errors import FileError
-
-MAX_TEXT_BYTES = 2**29
+from rna._base.limits import MAX_TEXT_BYTES
 
 logger = logging.getLogger("rna")
 

@@ -14,6 +14,7 @@ from rna.io.bnet_export import write_bnet
 from rna.io.gml import read_gml
 from rna.io.graphml import read_graphml
 from rna.io.numbered import read_matrix_market
+from rna.io.onnx_export import write_onnx
 from rna.io.options import LAYOUTS, Options
 from rna.io.sbml import read_sbml
 from rna.io.tables import read_table
@@ -27,7 +28,7 @@ Writer = Callable[[Network, BinaryIO, str | None], None]
 class Format:
     """`read(path, options)` gives a network; `write(net, file, layout)` takes one of `layouts`."""
 
-    read: Reader
+    read: Reader | None
     write: Writer | None
     layouts: tuple[str, ...] = ()
 
@@ -55,6 +56,7 @@ FORMATS: dict[str, Format] = {
     ".bnet": Format(read_bnet, write_bnet),
     ".sbml": Format(read_sbml, None),
     ".xml": Format(read_sbml, None),
+    ".onnx": Format(None, write_onnx),
 }
 
 

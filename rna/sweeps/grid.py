@@ -1,0 +1,73 @@
+"""The product of some named axes, whose points are numbered with the last axis fastest."""
+
+import copy
+import math
+from collections.abc import Iterable, Mapping, Set
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from rna._base.errors import NetworkError, TooLargeError
+from rna._base.limits import MAX_SWEEP_POINTS
+from rna.network.editing import in_order
+
+_MUTABLE = list, dict, set, np.ndarray, np.random.Generator, np.random.RandomState
+
+
+class Grid:
+    """The experiment receives an axis's `values`, and the table shows its `labels`."""
+
+    def __init__(self, axes: Mapping[str, Any]) -> None:
+        if not isinstance(axes, Mapping) or not all(isinstance(name, str) for name in axes):
+            raise NetworkError(
+                'The grid maps the names of arguments to their values, as in {"seed": range(10)}, '
+                f"and cannot be {axes!r:.60}."
+            )
+        self.names = list(axes)
+        self.labels = [_listed(name, axis) for name, axis in axes.items()]
+        self.values = [
+            list(axis.values()) if isinstance(axis, Mapping) else labels
+            for axis, labels in zip(axes.values(), self.labels, strict=True)
+        ]
+        self.shape = tuple(map(len, self.values))
+        if math.prod(self.shape) > MAX_SWEEP_POINTS:
+            raise TooLargeError(
+                f"The grid has more than the limit of {MAX_SWEEP_POINTS:,} points. Shorten an "
+                "axis, or loop over one inside the experiment."
+            )
+
+    def __len__(self) -> int:
+        return math.prod(self.shape)
+
+    def places(self, point: int) -> list[int]:
+        """Return where a point lies along each axis."""
+        places = []
+        for length in reversed(self.shape):
+            point, place = divmod(point, length)
+            places.append(place)
+        return places[::-1]
+
+    def arguments(self, point: int) -> dict[str, Any]:
+        """Return a point's values, copied where using them could change them for the next."""
+        values = map(list.__getitem__, self.values, self.places(point))
+        return {
+            name: copy.deepcopy(value) if isinstance(value, _MUTABLE) else value
+            for name, value in zip(self.names, values, strict=True)
+        }
+
+    def describe(self, point: int) -> str:
+        axes = zip(self.names, self.labels, self.places(point), strict=True)
+        return ", ".join(f"{name}={labels[place]!r:.60}" for name, labels, place in axes)
+
+
+def _listed(name: str, axis: Any) -> list[Any]:
+    if isinstance(axis, str | bytes) or not isinstance(axis, Iterable):
+        return [axis]
+    if isinstance(axis, np.ndarray) and axis.ndim < 2:
+        axis = axis.ravel().tolist()  # NumPy's integers would overflow in the experiment.
+    elif isinstance(axis, Set) and not hasattr(axis, "mapping"):
+        axis = in_order(sorted(axis, key=repr))
+    if not (values := list(islice(axis, MAX_SWEEP_POINTS + 1))):
+        raise NetworkError(f"The axis {name!r} has no values. Give it at least one.")
+    return values

@@ -1,0 +1,132 @@
+"""The three places where points can run."""
+
+import os
+import pickle
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
+from functools import cache
+from typing import Any, Protocol
+
+from rna._base.errors import NetworkError
+from rna._base.extras import require
+from rna.engine.threads import thread_count
+from rna.sweeps.job import Batch, Job
+from rna.sweeps.shipping import run_and_pack, shipped
+
+_THREAD_SETTINGS = "RNA_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
+
+
+class Workers(Protocol):
+    # What a future raises if its worker died.
+    death: type[BaseException] | tuple[()]
+
+    def capacity(self) -> int:
+        """Return how many batches to have under way."""
+
+    def submit(self, points: Sequence[int]) -> Any:
+        """Return a future of the points' Batch."""
+
+    def close(self) -> None:
+        """Stop whatever is still running."""
+
+
+class ThisProcess:
+    death: type[BaseException] | tuple[()] = ()
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    def capacity(self) -> int:
+        return 1
+
+    def submit(self, points: Sequence[int]) -> Future[Batch]:
+        future: Future[Batch] = Future()
+        future.set_result(self.job.run(points))
+        return future
+
+    def close(self) -> None:
+        pass
+
+
+class LocalCores:
+    """Fresh processes for each sweep, so that none holds an old version of the user's modules."""
+
+    death: type[BaseException] | tuple[()] = BrokenExecutor
+
+    def __init__(self, job: Job, count: int | None, points: int) -> None:
+        self.count, self.payload = min(count or thread_count(), points), shipped(job)
+        self.pool = self._start()
+
+    def _start(self) -> Any:
+        threads = str(max(thread_count() // self.count, 1))
+        return require("joblib.externals.loky", "sweeps").ProcessPoolExecutor(
+            self.count,
+            initializer=_start_worker,
+            initargs=(self.payload, os.getpid()),
+            env=dict.fromkeys(_THREAD_SETTINGS, threads) | {"RNA_PROGRESS": "0"},
+        )
+
+    def capacity(self) -> int:
+        return 2 * self.count
+
+    def submit(self, points: Sequence[int]) -> Any:
+        with suppress(BrokenExecutor):
+            return self.pool.submit(_run_in_worker, points)
+        self.close()
+        self.pool = self._start()
+        return self.pool.submit(_run_in_worker, points)
+
+    def close(self) -> None:
+        self.pool.shutdown(kill_workers=True)
+
+
+_payloads: list[bytes] = []
+
+
+def _start_worker(payload: bytes, parent: int) -> None:
+    def leave_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    _payloads.append(payload)
+    if os.name == "posix":
+        threading.Thread(target=leave_with_parent, daemon=True).start()
+
+
+@cache
+def _job_of_worker() -> Any:
+    return pickle.loads(_payloads.pop())
+
+
+def _run_in_worker(points: Sequence[int]) -> Batch:
+    return run_and_pack(_job_of_worker(), points)
+
+
+class Cluster:
+    def __init__(self, job: Job, client: Any) -> None:
+        distributed = require("distributed", "dask")
+        if not isinstance(client, distributed.Client) or client.status != "running":
+            raise NetworkError(
+                f"client must be a running dask.distributed.Client, not {client!r:.80}. Leave it "
+                "out to use this machine's cores."
+            )
+        self.client, self.death = client, distributed.KilledWorker
+        # Unlike scattered data, a task's result is made again if its worker dies.
+        self.job = client.submit(pickle.loads, shipped(job), pure=False)
+        self.threads, self.counted = 0, -1.0
+
+    def capacity(self) -> int:
+        if time.monotonic() > self.counted + 1:  # Workers come and go.
+            self.threads, self.counted = sum(self.client.nthreads().values()), time.monotonic()
+        return 2 * max(self.threads, 2)
+
+    def submit(self, points: Sequence[int]) -> Any:
+        return self.client.submit(run_and_pack, self.job, points, pure=False)
+
+    def close(self) -> None:
+        if self.client.status == "running":
+            self.job.cancel()  # Every batch depends on it, and goes with it.
