@@ -1,6 +1,6 @@
 """Activations given as Python callables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from rings import Semiring
@@ -26,7 +26,7 @@ class Function(Activation):
         return (self.function,)
 
     def __hash__(self) -> int:
-        return hash(self.name)
+        return hash(self.function if isinstance(self.function, Hashable) else type(self.function))
 
     def __repr__(self) -> str:
         return self.name

@@ -104,7 +104,9 @@ class Job(NamedTuple):
             # Paths differ in a float's last digit, so the same call must always take the same one.
             return seconds < FLOAT_PATIENCE_SECONDS
         memo["seconds"] = memo.get("seconds", 0.0) + seconds
-        return bool(memo["seconds"] < EXACT_PATIENCE_SECONDS)
+        # A kernel grows with the square of the ring's dimension, and compiles slower still.
+        patience = EXACT_PATIENCE_SECONDS * max(dimension_of(self.circuit.ring) / 4, 1) ** 3
+        return bool(memo["seconds"] < patience)
 
 
 @contextmanager

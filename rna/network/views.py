@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import suppress
 from functools import reduce
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -47,8 +48,12 @@ class ArcView(_View[tuple[Hashable, Hashable], Any]):
 
     def __init__(self, parts: Parts, entries: Array, combine: Callable[[Any, Any], Any]) -> None:
         self._parts, self._entries, self._combine = parts, entries, combine
+        # What a walk through the arcs has passed, since it is about to be looked up.
+        self._walked: dict[tuple[Hashable, Hashable], Any] = {}
 
     def __getitem__(self, arc: tuple[Hashable, Hashable]) -> Any:
+        with suppress(KeyError, TypeError):
+            return self._walked[arc]
         parts = self._parts
         ends = [parts.nodes.find(end) for end in arc] if isinstance(arc, tuple) else []
         known = [end for end in ends if end is not None]
@@ -58,9 +63,14 @@ class ArcView(_View[tuple[Hashable, Hashable], Any]):
 
     def __iter__(self) -> Iterator[tuple[Hashable, Hashable]]:
         nodes, wiring = self._parts.nodes, self._parts.wiring
-        for target, name in enumerate(nodes):
-            sources = wiring.sources[wiring.starts[target] : wiring.starts[target + 1]]
-            yield from ((nodes[source], name) for source in dict.fromkeys(sources.tolist()))
+        for name, (first, last) in zip(nodes, pairwise(map(int, wiring.starts)), strict=True):
+            arcs: dict[tuple[Hashable, Hashable], Any] = {}
+            values = self._parts.ring.to_elements(self._entries[first:last])
+            for source, value in zip(wiring.sources[first:last].tolist(), values, strict=True):
+                arc = nodes[source], name
+                arcs[arc] = self._combine(arcs[arc], value) if arc in arcs else value
+            self._walked |= arcs
+            yield from arcs
 
     def __len__(self) -> int:
         return self._parts.wiring.pair_count
