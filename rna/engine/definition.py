@@ -14,16 +14,17 @@ from rna._base.errors import ActivationError, TooLargeError
 from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.stages import Stages
 
-Neuron = Callable[[Sequence[Any]], Any]
+Neuron = Callable[..., Any]
 
 
 def neuron(circuit: Circuit, node: int, weights: list[Any], sources: list[int], b: Any) -> Neuron:
-    """Return the node equation y ↦ f(Σ w·y + b)."""
+    """Return the node equation y ↦ f(Σ w·y + b), to whose net input noise may be added."""
     add, dot = circuit.ring.add, circuit.ring.dot
     rule = circuit.rules[circuit.rule_of[node]]
 
-    def output(y: Sequence[Any]) -> Any:
-        a = add(dot(weights, [y[source] for source in sources]), b)
+    def output(y: Sequence[Any], noise: Any = None) -> Any:
+        total = dot(weights, [y[source] for source in sources])
+        a = add(total if noise is None else add(total, noise), b)
         try:
             return rule.function(a)
         except TooLargeError as error:

@@ -14,11 +14,11 @@ from rna._base.arrays import Array, frozen
 class Wiring:
     """The arcs into node v are starts[v] to starts[v + 1], in order of their sources."""
 
-    def __init__(self, starts: Array, sources: Array) -> None:
+    def __init__(self, starts: Array, sources: Array, shape: tuple[int, ...] = ()) -> None:
         self.starts = frozen(np.asarray(starts, np.int64))
         self.sources = frozen(np.asarray(sources, np.int32))
         self.size = len(starts) - 1
-        self.shape: tuple[int, ...] = (self.size,)
+        self.shape: tuple[int, ...] = shape or (self.size,)
         self.arc_count = len(sources)
 
     @classmethod
@@ -27,6 +27,15 @@ class Wiring:
         order = np.argsort(np.asarray(targets, np.int64) * size + sources, kind="stable")
         starts = np.concatenate([[0], np.cumsum(np.bincount(targets, minlength=size))])
         return cls(starts, sources[order]), order
+
+    def transposed(self) -> tuple[Wiring, Array]:
+        """Return the wiring with every arc reversed, and the place here of each of its arcs."""
+        # NumPy sorts 16-bit keys in linear time.
+        order = np.argsort(self.sources.astype(np.uint16), kind="stable")
+        if self.size > 2**16:
+            order = order[np.argsort((self.sources[order] >> 16).astype(np.uint16), kind="stable")]
+        starts = np.concatenate([[0], np.cumsum(np.bincount(self.sources, minlength=self.size))])
+        return Wiring(starts, self.targets()[order]), order
 
     @cached_property
     def in_degrees(self) -> Array:
