@@ -41,41 +41,41 @@ def _derivative(node: Formula, slopes: list[Formula]) -> Formula:
     op, a, b, da, db = node.op, node.args[0], node.args[-1], slopes[0], slopes[-1]
     if op == "sqrt" and _is_sum_of_squares(a):
         # A length has a kink at zero, like abs.
-        return _choice(Formula("eq", a, ZERO), ZERO, _product(slope(op, a, node), da))
+        return _choice(Formula("eq", a, ZERO), ZERO, times(slope(op, a, node), da))
     if op in ANALYTIC:
-        return _product(slope(op, a, node), da)
+        return times(slope(op, a, node), da)
     if (exponent := whole_exponent(node)) is not None:
         lowered = {1: ONE, 2: a}.get(exponent, Formula("pow", a, number(exponent - 1)))
-        return _product(_product(number(exponent), lowered), da) if exponent else ZERO
+        return times(times(number(exponent), lowered), da) if exponent else ZERO
     match op:
         case "add":
-            return _sum(da, db)
+            return plus(da, db)
         case "sub" | "neg":
-            return _difference(da if op == "sub" else ZERO, db)
+            return minus(da if op == "sub" else ZERO, db)
         case "mul":
-            return _sum(_product(da, b), _product(a, db))
+            return plus(times(da, b), times(a, db))
         case "div":
-            return Formula("div", _difference(da, _product(node, db)), b)
+            return Formula("div", minus(da, times(node, db)), b)
         case "pow":
-            in_base = _product(b, Formula("pow", a, Formula("sub", b, ONE)))
-            return _sum(_product(in_base, da), _product(_product(node, Formula("log", a)), db))
+            in_base = times(b, Formula("pow", a, Formula("sub", b, ONE)))
+            return plus(times(in_base, da), times(times(node, Formula("log", a)), db))
         case "where":
             return _choice(a, slopes[1], db)
         case "min" | "max":
             return _choice(Formula("lt", a, b) if op == "min" else Formula("lt", b, a), da, db)
         case "abs":
-            falling = _choice(Formula("lt", a, ZERO), _difference(ZERO, da), ZERO)
+            falling = _choice(Formula("lt", a, ZERO), minus(ZERO, da), ZERO)
             return _choice(Formula("lt", ZERO, a), da, falling)
         case "mod":
-            return _difference(da, _product(Formula("floordiv", a, b), db))
+            return minus(da, times(Formula("floordiv", a, b), db))
         case "atan2":
-            square = _sum(_product(a, a), _product(b, b))
-            turn = Formula("div", _difference(_product(b, da), _product(a, db)), square)
+            square = plus(times(a, a), times(b, b))
+            turn = Formula("div", minus(times(b, da), times(a, db)), square)
             return _choice(Formula("eq", square, ZERO), ZERO, turn)
         case "conj" | "re" | "im":
             return Formula(op, da)
         case "apply" if len(slopes) == 1:
-            return _product(Formula("apply", a, value=f"{node.value}'"), da)
+            return times(Formula("apply", a, value=f"{node.value}'"), da)
     raise FormulaError(f"{node.value or op} has no derivative in a single variable.")
 
 
@@ -85,15 +85,15 @@ def _is_sum_of_squares(formula: Formula) -> bool:
     return formula.op == "mul" and formula.args[0] == formula.args[1]
 
 
-def _sum(a: Formula, b: Formula) -> Formula:
+def plus(a: Formula, b: Formula) -> Formula:
     return b if a is ZERO else a if b is ZERO else Formula("add", a, b)
 
 
-def _difference(a: Formula, b: Formula) -> Formula:
+def minus(a: Formula, b: Formula) -> Formula:
     return a if b is ZERO else Formula("neg", b) if a is ZERO else Formula("sub", a, b)
 
 
-def _product(a: Formula, b: Formula) -> Formula:
+def times(a: Formula, b: Formula) -> Formula:
     if a is ZERO or b is ZERO:
         return ZERO
     return b if a == ONE else a if b == ONE else Formula("mul", a, b)
@@ -133,7 +133,7 @@ def pullback(outputs: tuple[Formula, ...], base: Semiring) -> tuple[Formula, ...
 
     def column(name: str) -> Formula:
         slopes = (differentiate(output, name) for output in outputs)
-        return reduce(_sum, (_product(coordinate(2 * d + k), s) for k, s in enumerate(slopes)))
+        return reduce(plus, (times(coordinate(2 * d + k), s) for k, s in enumerate(slopes)))
 
     columns = fold([column(coordinate(j).value) for j in range(d)], reusing_outputs)
     return tuple(in_ring(formula, base) for formula in columns)

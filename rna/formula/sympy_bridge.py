@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import sympy
@@ -69,7 +69,7 @@ def to_sympy(formula: Formula, values: Mapping[str, Any] | None = None) -> Any:
 def from_sympy(expression: Any) -> Formula:
     """Read an expression in one symbol, or in x and constants that only Symbolic() holds."""
     if isinstance(expression, sympy.Lambda) and len(expression.variables) == 1:
-        return _read(expression.expr, expression.variables[0])
+        return read_sympy(expression.expr, expression.variables[0])
     if isinstance(expression, sympy.FunctionClass):
         expression = expression(sympy.Symbol("x"))
     if isinstance(expression, sympy.Poly):
@@ -80,13 +80,20 @@ def from_sympy(expression: Any) -> Formula:
         raise FormulaError(
             f"{expression} has several symbols. Call the variable x, or use sympy.Lambda."
         )
-    return _read(expression, candidates[0] if candidates else None)
+    return read_sympy(expression, candidates[0] if candidates else None)
 
 
-def _read(node: Any, variable: Any) -> Formula:
-    def read(arg: Any) -> Formula:
-        return _read(arg, variable)
+def read_sympy(expression: Any, variable: Any = None) -> Formula:
+    """Read `variable` as x and other symbols as numbers. What SymPy shares stays shared."""
 
+    @cache
+    def read(node: Any) -> Formula:
+        return _read(node, variable, read)
+
+    return read(expression)
+
+
+def _read(node: Any, variable: Any, read: Callable[[Any], Formula]) -> Formula:
     if node == variable:
         return X
     if node.is_Rational:
