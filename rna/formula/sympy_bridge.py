@@ -36,7 +36,7 @@ _SAME_MEANING = {
     "or": sympy.Or,
     "not": sympy.Not,
 }
-_TO_SYMPY: dict[str, Callable[..., Any]] = _SAME_MEANING | {
+TO_SYMPY: dict[str, Callable[..., Any]] = _SAME_MEANING | {
     "sub": operator.sub,
     "neg": operator.neg,
     "div": operator.truediv,
@@ -61,7 +61,7 @@ def to_sympy(formula: Formula, values: Mapping[str, Any] | None = None) -> Any:
             return _NAMED[node.value] if node.value in _NAMED else constant(node, ring)
         if node.op == "apply":
             return sympy.Function(node.value)(*args)
-        return _TO_SYMPY[node.op](*args)
+        return TO_SYMPY[node.op](*args)
 
     return fold([formula], visit)[0]
 
