@@ -39,7 +39,7 @@ class Formula:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The hash of a string differs between processes, so it must not travel.
-        return _from_listing, (listing([self])[0],)
+        return from_listing, (listing([self])[0],)
 
     def __repr__(self) -> str:
         from rna.formula.text import to_text
@@ -113,7 +113,7 @@ def listing(roots: Sequence[Formula]) -> Listing:
     return tuple(line for line, _ in lines), tuple(results)
 
 
-def _from_listing(lines: Sequence[Line]) -> Formula:
+def from_listing(lines: Sequence[Line]) -> Formula:
     nodes: list[Formula] = []
     for op, args, value in lines:
         nodes.append(Formula(op, *(nodes[arg] for arg in args), value=value))
