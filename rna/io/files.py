@@ -26,18 +26,25 @@ def quoted(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
+@contextmanager
+def reading(path: Path) -> Iterator[BinaryIO]:
+    """Open a file, or say why it cannot be read."""
+    try:
+        with path.open("rb") as file:
+            yield file
+    except OSError as error:
+        raise FileError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+
+
 def read_bytes(path: Path) -> bytes:
     """Return the contents of a file in a text format."""
-    try:
-        size = path.stat().st_size
-        if size > MAX_TEXT_BYTES:
+    with reading(path) as file:
+        if (size := path.stat().st_size) > MAX_TEXT_BYTES:
             raise FileError(
                 f"{path}: its {size:,} bytes are past the limit of {MAX_TEXT_BYTES:,} for text "
                 "formats. Pass the graph as a SciPy matrix instead."
             )
-        return path.read_bytes()
-    except OSError as error:
-        raise FileError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+        return file.read()
 
 
 def read_text(path: Path, encoding: str = "utf-8") -> str:

@@ -13,6 +13,7 @@ from rna.io.bnet import read_bnet
 from rna.io.bnet_export import write_bnet
 from rna.io.gml import read_gml
 from rna.io.graphml import read_graphml
+from rna.io.native import read_native, write_native
 from rna.io.numbered import read_matrix_market
 from rna.io.onnx_export import write_onnx
 from rna.io.options import LAYOUTS, Options
@@ -43,6 +44,7 @@ def _table(separator: str) -> Format:
 
 
 FORMATS: dict[str, Format] = {
+    ".rna": Format(read_native, write_native),
     ".csv": _table(","),
     ".tsv": _table("\t"),
     ".txt": _table(" "),

@@ -213,8 +213,9 @@ class _Forward:
     def _activated(self, number: int, nodes: Array, sums: str) -> str:
         rule = self.mlp.circuit.rules[number]
         if rule.formulas is None:
+            node = self.mlp.nodes[nodes[0]]
             raise NetworkError(
-                f"ONNX cannot hold the activation {rule.name} of node {self.mlp.nodes[nodes[0]]!r}. "
+                f"ONNX cannot hold the activation {rule.name} of node {node!r}. "
                 'Give it as a formula, such as "max(x, 0.1*x)", and without an alphabet.'
             )
         (formula,) = rule.formulas

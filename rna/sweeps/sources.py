@@ -1,4 +1,4 @@
-"""Tells the user's own code and data from the installed libraries', and sees which files are read."""
+"""Tells the user's own code and data from libraries', and sees which files are read."""
 
 import os
 import site
