@@ -9,11 +9,16 @@ from typing import TYPE_CHECKING, Any
 # Type checkers read these; `_HOMES` serves the same names at run time.
 if TYPE_CHECKING:
     from rna import activations as activations
+    from rna import damage as damage
     from rna import models as models
     from rna import schedules as schedules
+    from rna import viz as viz
     from rna._base.errors import *  # noqa: F403
     from rna.dynamics import *  # noqa: F403
+    from rna.dynamics.energy import *  # noqa: F403
     from rna.io import *  # noqa: F403
+    from rna.io.patterns import Pattern as Pattern
+    from rna.io.patterns import load_pattern as load_pattern
     from rna.learning import *  # noqa: F403
     from rna.network import *  # noqa: F403
     from rna.network.infinite import *  # noqa: F403
@@ -21,7 +26,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-_SUBMODULES = ["activations", "models", "schedules"]
+_SUBMODULES = ["activations", "damage", "models", "schedules", "viz"]
 _HOMES = {
     "rna._base.errors": [
         "ActivationError",
@@ -44,10 +49,36 @@ _HOMES = {
     "rna.dynamics": [
         "Attractor",
         "Attractors",
+        "CycleStructure",
+        "CycleTime",
         "FixedPoints",
+        "SampledAttractors",
+        "Stability",
+        "StateSet",
         "attractors",
+        "cycle_structure",
+        "cycle_time",
+        "cycles",
         "fixed_points",
+        "gardens_of_eden",
+        "is_reversible",
+        "jacobian",
+        "period",
+        "preimages",
+        "reaches_consensus",
+        "sample_attractors",
+        "stability",
         "state_graph",
+    ],
+    "rna.dynamics.energy": [
+        "Annealed",
+        "Distribution",
+        "Samples",
+        "anneal",
+        "boltzmann_distribution",
+        "boltzmann_samples",
+        "energy",
+        "recall",
     ],
     "rna.learning": [
         "Gradient",
@@ -61,6 +92,7 @@ _HOMES = {
     ],
     "rna.sweeps": ["SweepWarning", "sweep"],
     "rna.io": ["load", "save", "to_onnx", "to_pandas", "to_scipy"],
+    "rna.io.patterns": ["Pattern", "load_pattern"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 

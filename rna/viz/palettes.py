@@ -1,0 +1,193 @@
+"""Colours for ring elements: categories, a diverging scale, or phases.
+
+Zero is transparent and small values are faint, so one scheme serves light and dark backgrounds.
+The hues are Okabe and Ito's, then Tol's, which colour-blind readers tell apart.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba, to_rgba_array
+from matplotlib.patches import Patch
+
+import rings
+from rings import RingError, Semiring
+from rna._base.arrays import Array
+from rna.viz import canvas
+from rna.viz.text import label
+
+BLUE, ORANGE, GREEN, PINK = "#0072B2", "#E69F00", "#009E73", "#CC79A7"
+SKY, RED, YELLOW, GREY = "#56B4E9", "#D55E00", "#F0E442", "#8C8C8C"
+CATEGORIES = (BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, GREY, "#882255", "#999933", "#5D4FB3")
+CLEAR = (0.5, 0.5, 0.5, 0.0)
+
+_DIVERGING = LinearSegmentedColormap.from_list(
+    "diverging", [(0, BLUE), (0.5, (BLUE, 0)), (0.5, (RED, 0)), (1, RED)], 511
+).with_extremes(bad=(GREY, 0.6))
+# Real numbers keep the hues that they have in the diverging scale.
+_PHASES = LinearSegmentedColormap.from_list("phases", [BLUE, "#6B3A8C", RED, YELLOW, BLUE], 513)
+
+
+def category(index: int) -> str:
+    return CATEGORIES[index % len(CATEGORIES)]
+
+
+class Palette(ABC):
+    @abstractmethod
+    def colours(self, elements: Array) -> Array:
+        """Return red, green, blue and opacity, on a last axis in place of the element's."""
+
+    @abstractmethod
+    def explain(self, ax: Axes) -> None:
+        """Add a legend or a colour bar."""
+
+
+class Categories(Palette):
+    """A colour for each of a few letters."""
+
+    def __init__(self, ring: Semiring, letters: Sequence[Any]) -> None:
+        self.ring, self.letters = ring, list(letters)
+        others = [a for a in self.letters if not ring.eq(a, ring.zero)]
+        hues = [category(i) for i in range(len(others))]
+        if len(others) > len(CATEGORIES):
+            hues = list(mpl.colormaps["viridis"](np.linspace(0.1, 1, len(others))))
+        elif isinstance(ring, rings.Integers | rings.Reals) and others == [-1, 1]:
+            hues = [BLUE, ORANGE]
+        by_letter = dict(zip(others, hues, strict=True))
+        self.table = to_rgba_array([to_rgba(by_letter.get(a, CLEAR)) for a in self.letters])
+
+    def colours(self, elements: Array) -> Array:
+        ring = self.ring
+        if elements.dtype != object and not ring.element_shape:
+            letters = np.array(self.letters)
+            order = np.argsort(letters)
+            return self.table[order[np.searchsorted(letters, elements, sorter=order)]]
+        places = {a: i for i, a in enumerate(self.letters)}
+        found = np.array([places[a] for a in ring.to_elements(elements)], np.intp)
+        return self.table[found.reshape(_outer(ring, elements))]
+
+    def explain(self, ax: Axes) -> None:
+        if len(self.letters) <= len(CATEGORIES) + 1:
+            ink = canvas.ink_and_paper(ax)[0]
+            boxes = [Patch(facecolor=colour, edgecolor=ink, lw=0.5) for colour in self.table]
+            canvas.legend(ax, boxes, [label(self.ring, a) for a in self.letters], handlelength=1)
+
+
+class Positions(Palette):
+    """A sequential scale over the elements of a large finite ring."""
+
+    def __init__(self, ring: Semiring, size: int) -> None:
+        self.ring, self.last = ring, size - 1
+
+    def colours(self, elements: Array) -> Array:
+        shares = np.asarray(self.ring.indices(elements) / self.last, float)
+        return np.asarray(mpl.colormaps["viridis"](shares))
+
+    def explain(self, ax: Axes) -> None:
+        ends = [label(self.ring, self.ring.element_at(i)) for i in (0, self.last)]
+        _bar(ax, "viridis", 0, 1).set_ticks([0, 1], labels=ends, **canvas.LITERAL)
+
+
+class Diverging(Palette):
+    """Blue below zero and red above it."""
+
+    def __init__(self, ring: Semiring, elements: Array) -> None:
+        self.ring, numbers = ring, magnitudes(ring, elements)
+        self.reach = float(np.abs(numbers[np.isfinite(numbers)]).max(initial=0)) or 1.0
+        self.has_negatives = bool((numbers[np.isfinite(numbers)] < 0).any())
+
+    def colours(self, elements: Array) -> Array:
+        shares = np.ma.masked_invalid(magnitudes(self.ring, elements) / self.reach)
+        return np.asarray(_DIVERGING(shares.filled(np.nan) / 2 + 0.5))
+
+    def explain(self, ax: Axes) -> None:
+        bar = _bar(ax, _DIVERGING, -self.reach, self.reach)
+        bar.ax.set_ylim(-self.reach * self.has_negatives, self.reach)
+
+
+class Phases(Palette):
+    """Hue for the angle to 1, and opacity for the modulus."""
+
+    def __init__(self, ring: Semiring, elements: Array) -> None:
+        self.ring = ring
+        self.reach = float(np.abs(self._planar(elements)).max(initial=0)) or 1.0
+
+    def _planar(self, elements: Array) -> Array:
+        """Return complex numbers with the same modulus and the same angle to 1."""
+        coordinates: Any = self.ring.coordinates
+        parts = magnitudes(coordinates.base, coordinates.split(elements))
+        one = np.array(coordinates.one, float)
+        if one.tolist() == [1, 0]:
+            return np.asarray(parts[..., 0] + 1j * parts[..., 1])
+        one /= np.linalg.norm(one)
+        along = parts @ one
+        return np.asarray(along + 1j * np.hypot.reduce(parts - along[..., None] * one, axis=-1))
+
+    def colours(self, elements: Array) -> Array:
+        points = self._planar(elements)
+        colours = np.asarray(_PHASES(np.angle(points) / math.tau + 0.5))
+        colours[..., 3] = np.minimum(np.abs(points) / self.reach, 1) ** 0.5
+        return colours
+
+    def explain(self, ax: Axes) -> None:
+        bar = _bar(ax, _PHASES, -1, 1)
+        bar.set_ticks([-1, -0.5, 0, 0.5, 1], labels=["−π", "−π/2", "0", "π/2", "π"])
+        bar.set_label("phase; faint near 0", fontsize=8)
+
+
+def _bar(ax: Axes, colours: Any, low: float, high: float) -> Any:
+    scale = ScalarMappable(Normalize(low, high), colours)
+    bar = ax.figure.colorbar(scale, ax=ax, fraction=0.05, pad=0.03, shrink=0.8, aspect=18)
+    bar.ax.tick_params(labelsize=8)
+    return bar
+
+
+def _outer(ring: Semiring, elements: Array) -> tuple[int, ...]:
+    return tuple(elements.shape[: elements.ndim - len(ring.element_shape)])
+
+
+def is_ordered(ring: Semiring) -> bool:
+    """Whether elements are real numbers. Residues have a lift, but no order."""
+    try:
+        float(ring.lift(ring.one))
+    except (RingError, TypeError):
+        return False
+    return ring.size is None and not isinstance(ring, rings.Symbolic)
+
+
+def magnitudes(ring: Semiring, elements: Array) -> Array:
+    """Return the elements of an ordered ring as floats. Those too large for one are clipped."""
+    if elements.dtype != object:
+        return elements.astype(float)
+    clipped = [float(min(max(ring.lift(a), -1e300), 1e300)) for a in ring.to_elements(elements)]
+    return np.array(clipped).reshape(_outer(ring, elements))
+
+
+def distinct(ring: Semiring, elements: Array) -> list[Any]:
+    if elements.dtype != object and not ring.element_shape:
+        return ring.to_elements(np.unique(elements))
+    return list(dict.fromkeys(ring.to_elements(elements)))
+
+
+def palette(ring: Semiring, elements: Array, alphabet: Sequence[Any] | None = None) -> Palette:
+    """Choose colours for some elements. Those of an alphabet or a finite ring never vary."""
+    few = len(CATEGORIES) + 1
+    coordinates = ring.coordinates
+    if coordinates is not None and is_ordered(coordinates.base):
+        return Phases(ring, elements)
+    if alphabet and len(alphabet) <= few and set(distinct(ring, elements)) <= set(alphabet):
+        return Categories(ring, sorted(alphabet) if is_ordered(ring) else alphabet)
+    if ring.size is not None:
+        small = ring.size <= few
+        return Categories(ring, list(ring.elements())) if small else Positions(ring, ring.size)
+    if is_ordered(ring):
+        return Diverging(ring, elements)
+    return Categories(ring, distinct(ring, elements))

@@ -1,0 +1,224 @@
+"""The geometry of a drawing, in typographic points: boxes, curves, and labels that avoid both."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from rna._base.arrays import Array
+from rna.viz.sketch import Sketch
+
+NAME_SIZE, LABEL_SIZE = 10.0, 8.5
+_DOT = 4.5
+_SAMPLES = 33
+# Past this many pairs of an arc and a node, arcs no longer steer around nodes.
+_STEERED = 20_000
+_BENDS = np.array([0, 0.07, -0.07, 0.13, -0.13, 0.2, -0.2, 0.3, -0.3, 0.42, -0.42])
+_STATIONS = np.array([16, 14, 18, 12, 20, 10, 22, 8, 24, 7, 9, 11, 13, 15, 17, 19, 21, 6, 5, 26, 4])
+
+
+@lru_cache(4096)
+def _width(character: str) -> float:
+    font = FontProperties("DejaVu Sans", size=100)
+    if ord(character) >= 0x2E80:
+        return 1.0
+    return float(text_to_path.get_text_width_height_descent(character, font, False)[0]) / 100
+
+
+def half_size(text: str, size: float) -> tuple[float, float]:
+    """Return half the width and height of a text."""
+    lines = text.split("\n")
+    return size * max(sum(map(_width, line)) for line in lines) / 2, 0.6 * size * len(lines)
+
+
+def on_curves(controls: Array, times: Array) -> Array:
+    """Return points by (*curve, time, xy) of cubic Bézier curves, given by (*curve, 4, xy)."""
+    t = times[..., None]
+    basis = np.concatenate([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3], -1)
+    return np.asarray(basis @ controls)
+
+
+class Scene:
+    """A sketch with a place for everything.
+
+    Nodes are boxes with `centres`, `halves` of their sides, and corners of some `radii`. Arcs are
+    Bézier curves with `controls`, seen as `lines` that end in `heads`. An arc's label is at the
+    point `stations[arc]` of its line. `texts` are what each box must hold, if not just its name.
+    """
+
+    def __init__(self, sketch: Sketch, points: Array, texts: Sequence[str] | None = None) -> None:
+        self.sketch, self.is_named = sketch, any(sketch.names)
+        self.head = 7.0 if self.is_named else 4.0
+        self._size_nodes(texts or sketch.names)
+        self.labelled = [arc for arc, text in enumerate(sketch.labels) if text]
+        sizes = [half_size(text, LABEL_SIZE) if text else (0, 0) for text in sketch.labels]
+        self.label_halves = np.array(sizes, float).reshape(-1, 2) + np.array([1.5, 0.5])
+        scale = self._least_scale(points)
+        for _ in range(6):
+            self.centres = points * scale
+            self._route()
+            if self._place_labels():
+                break
+            scale *= 1.18
+
+    def _size_nodes(self, texts: Sequence[str]) -> None:
+        self.halves = np.full((len(texts), 2), _DOT)
+        if self.is_named:
+            needed = np.array([half_size(text, NAME_SIZE) for text in texts])
+            radius = max(11.0, needed[:, 1].max() + 4)
+            corners = np.hypot(*needed.T).max() + 1.5
+            radius = max(radius, corners) if corners <= radius + 8 else radius
+            self.halves[:] = radius
+            if corners > radius:
+                self.halves[:, 0] = np.maximum(needed[:, 0] + 0.5 * radius, radius)
+        self.radii = self.halves[:, 1].copy()
+        self.radii[list(self.sketch.network.parts.inputs)] *= 0.2
+
+    def _least_scale(self, points: Array) -> float:
+        """Return the scale at which boxes are apart, with room between them for arcs' labels."""
+        if len(points) < 2:
+            return 1.0
+        apart = points[:, None] - points
+        lengths = np.linalg.norm(apart, axis=2)
+        np.fill_diagonal(lengths, np.inf)
+        across = np.abs(apart) / lengths[..., None]
+        straight = self.halves[:, 0] - self.halves[:, 1]
+        taken = (straight[:, None] + straight) * across[..., 0] + 2 * self.halves[0, 1]
+        gaps = np.full(lengths.shape, 14.0 if self.is_named else 4.0)
+        ends = self.sketch.sources, self.sketch.targets
+        if self.is_named:
+            np.maximum.at(gaps, ends, 32 + 2 * (across[ends] * self.label_halves).sum(axis=1))
+        # Points that a user put almost together may overlap, rather than dwarf all the rest.
+        return float(((taken + gaps) / np.maximum(lengths, np.ptp(points) / 5000)).max())
+
+    def _outside(self, points: Array, nodes: Any) -> Array:
+        """Return how far points are outside the boxes of some nodes, with which they broadcast."""
+        radii = self.radii[nodes]
+        past = np.abs(points - self.centres[nodes]) - self.halves[nodes] + radii[..., None]
+        x, y = past[..., 0], past[..., 1]
+        inner = np.minimum(np.maximum(x, y), 0)
+        return np.asarray(np.hypot(np.maximum(x, 0), np.maximum(y, 0)) + inner - radii)
+
+    def _route(self) -> None:
+        sources, targets = self.sketch.sources, self.sketch.targets
+        bundles = defaultdict(list)
+        for arc, (u, v) in enumerate(zip(sources.tolist(), targets.tolist(), strict=True)):
+            bundles[min(u, v), max(u, v)].append(arc)
+        lanes = np.zeros(len(sources))
+        for arcs in (arcs for arcs in bundles.values() if len(arcs) > 1):
+            lanes[arcs] = np.arange(len(arcs)) - (len(arcs) - 1) / 2
+        self.controls = self._arcs(lanes, [arcs for (u, v), arcs in bundles.items() if u != v])
+        taken = on_curves(self.controls[sources != targets], np.linspace(0, 1, _SAMPLES))
+        taken = np.concatenate([taken.reshape(-1, 2), self.centres])
+        for node, arcs in ((u, arcs) for (u, v), arcs in bundles.items() if u == v):
+            for arc in arcs:
+                self.controls[arc] = self._loop(node, arc, taken)
+                loop = on_curves(self.controls[arc], np.linspace(0.2, 0.8, 9))
+                taken = np.concatenate([taken, loop]) if self.is_named else taken
+        self._trim()
+
+    def _arcs(self, lanes: Array, bundles: list[list[int]]) -> Array:
+        """Bend each bundle of arcs between two nodes as little as will clear the other nodes."""
+        sources, targets = self.sketch.sources, self.sketch.targets
+        start, end = self.centres[sources], self.centres[targets]
+        chords = np.where((sources < targets)[:, None], end - start, start - end)
+        lengths = np.maximum(np.linalg.norm(chords, axis=1), 1e-9)
+        normals = chords[:, ::-1] * [-1, 1] / lengths[:, None]
+        lane = 2 * (np.abs(normals) * self.label_halves).sum(axis=1) + 4
+        offsets = lanes * np.clip(lane, 2.4 * self.head, 60)
+
+        def bent(bends: Any) -> Array:
+            lift = normals * (4 / 3 * (offsets + bends * lengths))[:, None]
+            thirds = (2 * start + end) / 3 + lift, (start + 2 * end) / 3 + lift
+            return np.stack([start, *thirds, end], axis=1)
+
+        everyone, chosen = np.arange(len(self.centres)), np.zeros(len(sources))
+        if not self.is_named or len(sources) * len(everyone) > _STEERED:
+            return bent(chosen)
+        others = (everyone != sources[:, None]) & (everyone != targets[:, None])
+        costs = np.empty((len(_BENDS), len(sources)))
+        for row, bend in enumerate(_BENDS):
+            points = on_curves(bent(bend), np.linspace(0.08, 0.92, 22))
+            clearance = self._outside(points[:, :, None], everyone).min(axis=1)
+            costs[row] = (np.maximum(6 - clearance, 0) * others).sum(axis=1) + 12 * abs(bend)
+        for arcs in bundles:
+            chosen[arcs] = _BENDS[costs[:, arcs].sum(axis=1).argmin()]
+        return bent(chosen)
+
+    def _loop(self, node: int, arc: int, taken: Array) -> Array:
+        """Turn a loop to where there is most room, and by preference outwards."""
+        centre, (half_width, half_height) = self.centres[node], self.halves[node]
+        ways = np.exp(1j * (math.pi / 2 + np.linspace(0, math.tau, 24, endpoint=False)))
+        headings = np.stack([ways.real, ways.imag], axis=1)
+        # On a long box, a loop leaves from the end that it points to.
+        roots = centre + np.outer(np.clip(2 * ways.real, -1, 1), [half_width - half_height, 0])
+        reach = half_height + 2.6 * self.head + (np.abs(headings) @ self.label_halves[arc]) / 2
+        middles = roots + headings * (0.85 * reach[:, None])
+        near = taken[np.abs(taken - centre).max(axis=1) < half_width + 3 * reach.max()]
+        room = np.linalg.norm(middles[:, None] - near, axis=2).min(axis=1, initial=24)
+        boxes = self._outside(middles[:, None], np.delete(np.arange(len(self.centres)), node))
+        outward = centre - self.centres.mean(axis=0) + [0, 1e-3]
+        outward /= np.linalg.norm(outward)
+        best = (np.minimum(room, boxes.min(axis=1, initial=24)) + 2 * headings @ outward).argmax()
+        arms = ways[best] * np.exp([0.62j, -0.62j]) * reach[best] / (0.75 * math.cos(0.62))
+        return np.asarray(roots[best] + [[0, 0], *([z.real, z.imag] for z in arms), [0, 0]])
+
+    def _trim(self) -> None:
+        def crossing(nodes: Array, end: float, gap: float) -> Array:
+            inner, outer = np.full(len(nodes), end), np.full(len(nodes), 0.5)
+            for _ in range(14):
+                middle = (inner + outer) / 2
+                within = self._outside(on_curves(self.controls, middle[:, None])[:, 0], nodes) < gap
+                inner, outer = np.where(within, middle, inner), np.where(within, outer, middle)
+            return outer
+
+        first = crossing(self.sketch.sources, 0.0, 0)
+        neck, tip = (crossing(self.sketch.targets, 1.0, gap) for gap in (self.head, 0.8))
+        self.lines = on_curves(self.controls, np.linspace(first, neck, _SAMPLES, axis=1))
+        tips, necks = on_curves(self.controls, tip[:, None])[:, 0], self.lines[:, -1]
+        along = (tips - necks) / np.maximum(np.linalg.norm(tips - necks, axis=1), 1e-9)[:, None]
+        barb = along[:, ::-1] * [-1, 1] * 0.36 * self.head
+        self.heads = np.stack([tips, necks - along + barb, necks, necks - along - barb], axis=1)
+
+    def _place_labels(self) -> bool:
+        """Put each label where it covers least, and tell whether all are clear of each other."""
+        self.stations = np.full(len(self.lines), _SAMPLES // 2)
+        centres = np.concatenate([self.centres, self.heads.mean(axis=1)])
+        halves = np.concatenate([self.halves, np.full((len(self.heads), 2), self.head / 2)])
+        lengths = np.linalg.norm(self.lines[:, -1] - self.lines[:, 0], axis=1)
+        is_clear = True
+        for arc in sorted(self.labelled, key=lambda arc: lengths[arc]):
+            spots, half = self.lines[arc, _STATIONS], self.label_halves[arc]
+            depths = np.maximum(halves + half + 1 - np.abs(spots[:, None] - centres), 0)
+            covered = depths.prod(axis=2).sum(axis=1)
+            crossed = np.zeros(len(spots))
+            if len(self.lines) <= 200:
+                under = (np.abs(spots[:, None, None] - self.lines) < half + 2).all(axis=3)
+                crossed = np.delete(under.any(axis=2), arc, axis=1).sum(axis=1)
+            best = (
+                covered + 20 * (covered > 0) + 4 * crossed + np.linspace(0, 3, len(spots))
+            ).argmin()
+            is_clear &= not covered[best] and crossed[best] <= 1
+            self.stations[arc] = _STATIONS[best]
+            centres, halves = np.vstack([centres, spots[best]]), np.vstack([halves, half])
+        return is_clear or len(self.lines) > 200
+
+    @property
+    def label_centres(self) -> Array:
+        return np.asarray(self.lines[np.arange(len(self.lines)), self.stations])
+
+    @property
+    def bounds(self) -> tuple[Array, Array]:
+        """The corners of a box around everything."""
+        boxes = (self.centres, self.halves), (self.label_centres, self.label_halves)
+        corners = [centres + side * halves for centres, halves in boxes for side in (-1, 1)]
+        points = np.concatenate([*corners, self.lines.reshape(-1, 2)])
+        points = points if len(points) else np.zeros((1, 2))
+        return points.min(axis=0) - 6, points.max(axis=0) + 6

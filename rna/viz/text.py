@@ -1,0 +1,64 @@
+"""Names and ring elements as short plain text."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from rings import Matrices, Semiring
+
+_DECIMAL = re.compile(r"\d+\.\d+(e[-+]?\d+)?|\d+e[-+]?\d+")
+_LONGEST_NAME = 48
+_LONGEST_VALUE = 36
+
+
+def elided(text: str, most: int) -> str:
+    """Cut the middle out of a long text.
+
+    >>> elided("abcdefghij", 7)
+    'abc…hij'
+    """
+    half = (most - 1) // 2
+    return text if len(text) <= most else f"{text[:half]}…{text[-half:]}"
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, which no format can show."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def names_of(nodes: Iterable[Hashable], most: int = _LONGEST_NAME) -> list[str]:
+    """Return names as typed, with quotes only where 1 and "1" would look alike."""
+    listed = list(nodes)
+    counts = Counter(map(str, listed))
+    spelled = (repr(node) if counts[str(node)] > 1 else str(node) for node in listed)
+    return [printable(elided(name, most)) for name in spelled]
+
+
+def rounded(ring: Semiring, element: Any, digits: int = 3) -> str:
+    """Format an element, with a few digits of each float. An exact element is never rounded."""
+    text = ring.format(element)
+    if ring.is_exact:
+        return text
+    return _DECIMAL.sub(lambda number: f"{float(number[0]):.{digits}g}", text)
+
+
+def label(ring: Semiring, element: Any) -> str:
+    """Return an element as it appears in a figure: a matrix has a line for each row."""
+    text = rounded(ring, element, 2 if ring.element_shape else 3)
+    lines = [text]
+    if isinstance(ring, Matrices) and len(element) <= 4:
+        lines = [f"[{row}]" for row in text[2:-2].split("], [")]
+    shown = "\n".join(printable(elided(line, _LONGEST_VALUE)) for line in lines)
+    return shown.replace("inf", "∞").replace("-", "−") if _is_built_in(ring) else shown
+
+
+def _is_built_in(ring: Semiring) -> bool:
+    """Whether elements are numbers. A symbol, or a user's element, is text that stays as typed."""
+    return type(ring).__module__.startswith("rings.") and type(ring).__name__ != "Symbolic"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
