@@ -14,7 +14,7 @@ from typing import Any
 from rna.engine.circuit import UnrepresentableError
 from rna.formula import Formula, element
 
-MAX_SUMS = 2**13
+MAX_SUMS = 2**14
 FALSE, TRUE = element(0), element(1)
 
 

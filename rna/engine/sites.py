@@ -11,7 +11,7 @@ import numpy as np
 from rna._base.arrays import Array
 from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.definition import neuron
-from rna.engine.stencil import Stencil, tap_weights
+from rna.engine.stencil import Stencil, alike_sites, tap_weights
 from rna.engine.wiring import Labels, Wiring
 
 
@@ -28,15 +28,11 @@ class Site:
         self.stencil: Stencil = weights.stencil
         order = np.argsort([tap.target for tap in self.stencil.taps], kind="stable")
         self.taps, self.weights = [self.stencil.taps[i] for i in order], weights.values[order]
-        rule_of, self.bias = (self._by_site(a) for a in (circuit.rule_of, circuit.bias.entries))
+        rule_of = alike_sites(circuit.rule_of, self.stencil.channels)
+        self.bias = alike_sites(circuit.bias.entries, self.stencil.channels)
         if len(rule_of) > 1:
             raise UnrepresentableError("its sites have different activations")
         self.rule_of, self.bias_varies = rule_of[0], len(self.bias) > 1
-
-    def _by_site(self, per_node: Array) -> Array:
-        by_site = per_node.reshape(-1, self.stencil.channels, *per_node.shape[1:])
-        alike = per_node.strides[0] == 0 or (by_site == by_site[:1]).all()
-        return by_site[:1] if alike else by_site
 
     @cached_property
     def shifts(self) -> list[tuple[int, ...]]:

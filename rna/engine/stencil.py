@@ -56,11 +56,19 @@ def neighbours(extent: Sequence[int], edges: Sequence[str], sites: Array, offset
     return found
 
 
+def alike_sites(per_node: Array, channels: int) -> Array:
+    """Return an array by (site, channel, ...), with just one site if all are alike."""
+    by_site = per_node.reshape(-1, channels, *per_node.shape[1:])
+    # A state's worth of comparisons is spared where one stored value stands for all.
+    alike = per_node.strides[0] == 0 or (by_site == by_site[:1]).all()
+    return by_site[:1] if alike else by_site
+
+
 class Stencil(Wiring):
     """A box of `extent` sites, each with `channels` nodes, joined by `taps`.
 
-    `edges` says for each axis what lies past its ends. Those four fields are all that it stores:
-    the arcs are listed only when something asks for them.
+    `edges` says what lies past the ends of all axes, or of each. Those four fields are all that it
+    stores: the arcs are listed only when something asks for them.
     """
 
     def __init__(
@@ -72,7 +80,9 @@ class Stencil(Wiring):
     ) -> None:
         self.extent = tuple(require_count(length, "A lattice's length", 1) for length in extent)
         self.taps = tuple(Tap(tuple(map(int, tap[0])), *map(int, tap[1:])) for tap in taps)
-        self.edges, self.channels = tuple(edges), require_count(channels, "channels", 1)
+        each = isinstance(edges, Iterable) and not isinstance(edges, str)
+        self.edges: tuple[str, ...] = tuple(edges) if each else (str(edges),) * len(self.extent)
+        self.channels = require_count(channels, "channels", 1)
         self.shape = self.extent + (self.channels,) * (self.channels > 1)
         self.size = math.prod(self.shape)
         self._check()

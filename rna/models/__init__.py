@@ -1,10 +1,21 @@
 """Constructors of classical networks. Each returns the triple, and has no simulator of its own."""
 
 from rna.models.automata import automaton, elementary, greenberg_hastings, life, totalistic
+from rna.models.blocks import billiard_balls, block_rule, tm
+from rna.models.boltzmann import boltzmann, train_boltzmann
+from rna.models.finite_machines import finite_automaton, read_word, state_machine
+from rna.models.gas_states import density, flow, gas_state, momentum, time_reversed
+from rna.models.gases import fhp, hpp
+from rna.models.hopfield import hopfield
+from rna.models.images import decode_colour, decode_grey, encode_colour, encode_grey
+from rna.models.ising import ising, qubo
 from rna.models.lattices import lattice, linear
 from rna.models.neighbourhoods import neighbourhood
+from rna.models.neurons import mcculloch_pitts
+from rna.models.optimisation import independent_set, max_cut
 from rna.models.random import random
 from rna.models.threshold import budding_yeast, threshold
+from rna.models.turing import turing_machine
 
 __all__ = ["budding_yeast", "random", "threshold"]
 __all__ += [
@@ -16,4 +27,34 @@ __all__ += [
     "linear",
     "neighbourhood",
     "totalistic",
+]
+__all__ += [
+    "billiard_balls",
+    "block_rule",
+    "density",
+    "fhp",
+    "finite_automaton",
+    "flow",
+    "gas_state",
+    "hpp",
+    "mcculloch_pitts",
+    "momentum",
+    "read_word",
+    "state_machine",
+    "time_reversed",
+    "tm",
+    "turing_machine",
+]
+__all__ += [
+    "boltzmann",
+    "decode_colour",
+    "decode_grey",
+    "encode_colour",
+    "encode_grey",
+    "hopfield",
+    "independent_set",
+    "ising",
+    "max_cut",
+    "qubo",
+    "train_boltzmann",
 ]

@@ -18,9 +18,10 @@ from rna.formula import Formula, number
 from rna.models import neighbourhoods
 from rna.models.digits import cases, digit, formula, is_among, looking_up, total
 from rna.models.lattices import lattice
-from rna.models.life_rules import parse_rule
-from rna.models.neighbourhoods import Offset, read_shape
+from rna.models.life_rules import isotropic_table, parse_rule
+from rna.models.neighbourhoods import Offset
 from rna.network import Network
+from rna.network.lattice import read_shape
 
 
 def elementary(rule: int, cells: int, **options: Any) -> Network:
@@ -54,7 +55,7 @@ def automaton(
     offsets = neighbourhoods.neighbourhood(neighbourhood, len(extent), radius, centre=True)
     size, activation = states ** len(offsets), None
     if callable(rule) and size > MAX_RULE_TABLE:
-        activation = Function(_OnDigits(rule, states, len(offsets)), Function(rule).name)
+        activation = Function(OnDigits(rule, states, len(offsets)), Function(rule).name)
     _require_table(0 if activation else size)
     keys = [] if activation else list(product(range(states), repeat=len(offsets)))
     weights = {offset: states**place for place, offset in enumerate(reversed(offsets))}
@@ -95,11 +96,19 @@ def life(
     """Return a Life-like automaton: B lists the counts of live neighbours that give birth, and S
     those that let a cell survive. The net input is twice that count, plus the cell itself.
 
-    The rule may also be in the notation of Generations or of Larger than Life.
+    The rule may also be in the notation of Generations or Larger than Life, or use Hensel's letters.
 
     >>> life((3, 3), edges="fixed").step([[0, 0, 0], [1, 1, 1], [0, 0, 0]]).tolist()
     [[0, 1, 0], [0, 1, 0], [0, 1, 0]]
     """
+    if table := isotropic_table(rule):
+        if (
+            len(read_shape(shape)) != 2
+            or neighbourhood not in (None, "moore")
+            or (radius or 1) != 1
+        ):
+            raise NetworkError(f"The letters in {rule} describe the 8 neighbours in a plane only.")
+        return automaton(table, shape, **options)
     extent, read = read_shape(shape), parse_rule(rule)
     kind = _agreed("neighbourhood", neighbourhood, read.neighbourhood, "moore")
     radius = _agreed("radius", radius, read.radius, 1)
@@ -231,7 +240,7 @@ def _outputs(rule: Any, keys: Sequence[Any], states: int) -> list[int]:
 
 
 @dataclass(frozen=True)
-class _OnDigits:
+class OnDigits:
     """A rule of the cells, as a function of the net input that spells them out."""
 
     rule: Callable[[tuple[int, ...]], Any]

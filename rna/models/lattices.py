@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,13 +10,16 @@ import numpy as np
 
 from rings import Semiring
 from rna import activations
+from rna._base.arrays import frozen
 from rna._base.errors import NetworkError
+from rna._base.limits import require_memory
 from rna.engine import Labels
 from rna.engine.stencil import Stencil, Tap, require_taps
-from rna.models.neighbourhoods import neighbourhood, read_offset, read_shape
+from rna.models.neighbourhoods import neighbourhood, read_offset
 from rna.network import Network
 from rna.network.editing import edited
-from rna.network.lattice import lattice_parts
+from rna.network.lattice import lattice_parts, read_shape
+from rna.network.nodes import PerNode
 from rna.network.parts import Parts
 from rna.network.reading import as_ring, is_zero, naming
 
@@ -36,7 +39,8 @@ def lattice(
 
     `weights` maps offsets to weights. It may also be an array with odd sides, centred on the site,
     or a neighbourhood's name, whose arcs then have no weight. With several `channels` a site has
-    that many nodes, and the keys are (offset, source channel, target channel).
+    that many nodes, the keys are (offset, source channel, target channel), and `activation` may
+    list one for each.
 
     `edges` is "periodic", "reflecting" or "fixed", for all axes or for each. Past a fixed edge
     there is nothing, or cells that hold the value `outside`. `options` are `Network`'s.
@@ -47,14 +51,16 @@ def lattice(
     """
     ring, extent = as_ring(ring), read_shape(shape)
     taps, values = _read_weights(ring, weights, len(extent), channels)
-    several = isinstance(edges, list | tuple)
-    stencil = Stencil(extent, taps, edges if several else [edges] * len(extent), channels)
+    stencil = Stencil(extent, taps, edges, channels)
     with naming(lambda at: f"The weight at offset {taps[at[0]].offset}", "The weights"):
         elements = ring.array([ring.one] * len(taps) if values is None else values, ndim=1)
     parts = lattice_parts(ring, stencil, elements, np.full(len(taps), values is not None))
     if getattr(bias := options.get("bias"), "shape", None) == stencil.shape + ring.element_shape:
         options["bias"] = np.reshape(bias, (stencil.size, *ring.element_shape))  # type: ignore[arg-type]
-    parts = edited(parts, activation=activation, **options)
+    if channels > 1 and isinstance(activation, list | tuple):
+        parts = edited(replace(parts, activations=_by_channel(activation, stencil)), **options)
+    else:
+        parts = edited(parts, activation=activation, **options)
     return Network.from_parts(parts if outside is None else _surrounded(parts, stencil, outside))
 
 
@@ -88,6 +94,17 @@ def _read_weights(ring: Semiring, weights: Any, axes: int, channels: int) -> tup
     present = ~is_zero(ring, array)
     require_taps(int(present.sum()))
     return [Tap(tuple(o)) for o in (np.argwhere(present) - sides // 2).tolist()], array[present]
+
+
+def _by_channel(given: Sequence[Any], stencil: Stencil) -> PerNode[activations.Activation]:
+    if len(given) != stencil.channels:
+        raise NetworkError(f"There are {stencil.channels} channels, but {len(given)} activations.")
+    listed = tuple(map(activations.as_activation, given))
+    site = PerNode(listed, np.arange(len(listed))).compacted()
+    if len(site.distinct) == 1:
+        return PerNode.uniform(listed[0], stencil.size)
+    require_memory(40 * stencil.size, "A lattice with these channels", "Use a smaller one.")
+    return PerNode(site.distinct, frozen(np.tile(site.index, stencil.size // stencil.channels)))
 
 
 def _read_tap(key: Any) -> Tap:

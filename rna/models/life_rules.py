@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple, NoReturn
+from itertools import product
+from typing import Any, NamedTuple, NoReturn
 
 from rna._base.errors import NetworkError
+from rna.models.isotropic import Cells, arrangements
 
 _NAMED = {
     "life": "B3/S23",
@@ -27,6 +29,8 @@ _LARGER = (
     f", ?B{_RANGE}",
     "(?:, ?N([MNH]))?",
 )
+_LETTERED = "(?:[0-9](?:-?[a-rt-z]+)?)*"
+_ISOTROPIC = re.compile(f"[Bb](?P<B>{_LETTERED})[/_]?[Ss](?P<S>{_LETTERED})")
 # Each count or range of counts, and where in the text it stands.
 Counts = list[tuple[range, int]]
 
@@ -71,6 +75,27 @@ def parse_rule(text: str) -> LifeRule:
     return _larger_than_life(text) if re.match(r"[Rr]\d", text) else _birth_and_survival(text)
 
 
+def isotropic_table(text: Any) -> dict[Cells, int] | None:
+    """Read a rule with Hensel's letters, such as B2-a/S12, as each 3×3 block's next centre."""
+    if not isinstance(text, str) or not re.search("[0-9]-?[ceaiknjqrytwz]", text):
+        return None
+    if len(text) > 1000 or not (parts := _ISOTROPIC.fullmatch(text := text.strip())):
+        return None
+    table = dict.fromkeys(product((0, 1), repeat=9), 0)
+    for own, part in enumerate("BS"):
+        for match in re.compile(r"([0-9])(-?)([a-z]*)").finditer(text, *parts.span(part)):
+            if int(match[1]) > 8:
+                _refuse(text, match.start(), "a cell has only 8 neighbours")
+            letters = arrangements(int(match[1]))
+            for position, letter in enumerate(match[3], match.start(3)):
+                if letter not in letters:
+                    _refuse(text, position, f"the letters of {match[1]} are {''.join(letters)!r}")
+            for letter, blocks in letters.items():
+                if not match[3] or (letter in match[3]) != bool(match[2]):
+                    table |= {(*block[:4], own, *block[5:]): 1 for block in blocks}
+    return table
+
+
 def _birth_and_survival(text: str) -> LifeRule:
     body, suffix = (text[:-1], text[-1].upper()) if text[-1:] in tuple("HVhv") else (text, "")
     lettered = body[:1].upper() in ("B", "S")
@@ -83,9 +108,7 @@ def _birth_and_survival(text: str) -> LifeRule:
         unnamed = "SBC?"[len(fields)] if not lettered or len(fields) >= 2 else "?"
         letter = match[1].upper().replace("G", "C") or unnamed
         if position < len(body) and (not match[0] or letter == "?" or letter in fields):
-            hensel = lettered and body[position] in "-cekainyqjrtwz"
-            why = "non-totalistic rules need models.automaton" if hensel else "it is out of place"
-            _refuse(text, position, why)
+            _refuse(text, position, "it is out of place")
         fields[letter], position = (match[2] or "", max(match.start(2), position)), match.end()
     if missing := [letter for letter in "BS" if letter not in fields]:
         _refuse(text, len(text), f"the {missing[0]} part is missing")

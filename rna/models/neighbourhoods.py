@@ -1,4 +1,4 @@
-"""Shapes and neighbourhoods, as users give them."""
+"""Neighbourhoods, as users give them."""
 
 from __future__ import annotations
 
@@ -23,20 +23,6 @@ _DISTANCES: dict[str, Callable[[Array], Array]] = {
     "von_neumann": lambda offsets: np.abs(offsets).sum(axis=1),
     "hexagonal": lambda o: np.abs([o[:, 0], o[:, 1], o[:, 0] - o[:, 1]]).max(axis=0),
 }
-
-
-def read_shape(shape: Any) -> tuple[int, ...]:
-    """Read a length, or a length for each axis."""
-    if shape is None:
-        raise NetworkError(
-            "A lattice needs a shape, such as (64, 64). For one without edges, pass any finite "
-            "one to rna.InfiniteLattice."
-        )
-    several = isinstance(shape, Iterable) and not isinstance(shape, str)
-    lengths = list(islice(shape, 9)) if several else [shape]
-    if not 1 <= len(lengths) <= 8:
-        raise NetworkError(f"shape must have 1 to 8 lengths, such as (64, 64), not {shape!r:.60}.")
-    return tuple(require_count(length, "Each length in shape", 1) for length in lengths)
 
 
 def read_offset(offset: Any) -> Offset:
