@@ -88,6 +88,10 @@ class Quaternions(_ContainsComplexes):
     _squares = (-1, -1)
     names = ("", "i", "j", "k")
 
+    def _convert(self, value: Any) -> Element:
+        is_sympy = type(value).__module__ == "sympy.algebras.quaternion"
+        return super()._convert(value.args if is_sympy else value)
+
     def __str__(self) -> str:
         return "H" if self.base == Reals() else f"H({self.base})"
 

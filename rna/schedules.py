@@ -109,7 +109,10 @@ def _groups(groups: Sequence[Iterable[Hashable]]) -> tuple[tuple[Hashable, ...],
     for group in groups:
         if not isinstance(group, Iterable):
             raise NetworkError(f"A schedule takes lists of nodes. Write [{group!r}].")
-    return tuple(map(tuple, groups))
+    lists = tuple(map(tuple, groups))
+    if any(isinstance(node, list | set | np.ndarray) for nodes in lists for node in nodes):
+        raise NetworkError("Give each list of nodes as its own argument: blocks([0], [1, 2]).")
+    return lists
 
 
 def parse(text: str, nodes: Iterable[Hashable] = ()) -> Schedule:

@@ -64,7 +64,7 @@ class Job(NamedTuple):
         """Roughly how long one step takes on a path."""
         wiring, dimension = self.circuit.wiring, dimension_of(self.circuit.ring)
         updates = self.stages.updates * len(self.states)
-        products = updates * dimension**2 * wiring.arc_count / wiring.size
+        products = updates * dimension**2 * wiring.arc_count / max(wiring.size, 1)
         if path == "interpreted":
             return 1e-6 + 1e-6 * updates + 1e-7 * products
         if path == "stencil":

@@ -66,10 +66,10 @@ def to_sympy(formula: Formula, values: Mapping[str, Any] | None = None) -> Any:
     return fold([formula], visit)[0]
 
 
-def from_sympy(expression: Any) -> Formula:
+def as_lambda(expression: Any) -> Any:
     """Read an expression in one symbol, or in x and constants that only Symbolic() holds."""
     if isinstance(expression, sympy.Lambda) and len(expression.variables) == 1:
-        return read_sympy(expression.expr, expression.variables[0])
+        return expression
     if isinstance(expression, sympy.FunctionClass):
         expression = expression(sympy.Symbol("x"))
     if isinstance(expression, sympy.Poly):
@@ -80,7 +80,7 @@ def from_sympy(expression: Any) -> Formula:
         raise FormulaError(
             f"{expression} has several symbols. Call the variable x, or use sympy.Lambda."
         )
-    return read_sympy(expression, candidates[0] if candidates else None)
+    return sympy.Lambda(candidates[0] if candidates else sympy.Dummy(), expression)
 
 
 def read_sympy(expression: Any, variable: Any = None) -> Formula:

@@ -36,6 +36,11 @@ def as_ring(ring: Any) -> Semiring:
         raise NetworkError(f"{ring.__name__} is a class of rings. Write {ring.__name__}(...).")
     if not isinstance(ring, Semiring | str):
         raise NetworkError(f"Expected a ring such as rings.IntegersMod(7), not {ring!r:.60}.")
+    if isinstance(ring, Semiring) and not isinstance(ring.one, Hashable):
+        raise NetworkError(
+            f"The elements of {ring} must be hashable, and a {type(ring.one).__name__} is not. "
+            "Use tuples, or see rings.Matrices and rings.Algebra."
+        )
     if isinstance(ring, Builtin):
         # Arrays and kernels know a built-in ring's arithmetic, and would not see it changed.
         for name in ("add", "mul", "neg"):

@@ -103,7 +103,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 rna._base.progress.DELAY_SECONDS, sys.stderr = 0, sys.stdout
 net = rna.models.random("Z/7", 3000, 4, "x**3 + 1", seed=0)
 try:
-    net.run(net.random_state(0, 600), 10**12)
+    net.run(net.random_state(0, 600), 10**7)
 except KeyboardInterrupt:
     print("stopped", net.explain().path)
 """

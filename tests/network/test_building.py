@@ -1,5 +1,6 @@
 """Building a network, reading it back, deriving another, and every way to get that wrong."""
 
+import math
 from fractions import Fraction
 
 import networkx as nx
@@ -67,6 +68,17 @@ def test_inputs_hold_and_other_sources_compute_their_bias():
 )
 def test_every_form_of_activation(activation):
     assert pair(activation=activation).step([[1, 0], [3, 5]]).tolist() == [[1, 2], [2, 0]]
+
+
+def test_any_sympy_expression_is_an_activation():
+    t, f = sympy.Symbol("t"), sympy.Function("f")
+    assert pair("R", sympy.erf(t)).step([0, 0.1]) == pytest.approx([math.erf(0.3), 0])
+    assert pair("Symbolic", f(t)).step([t, 0]).tolist() == [f(0), f(2 * t)]
+    assert pair("H").step([sympy.Quaternion(1, 2, 3, 4)] * 2)[1].tolist() == [2, 4, 6, 8]
+
+
+def test_the_empty_network_has_one_state():
+    assert rna.attractors(rna.Network("Z/7", nx.DiGraph(), "x")).count == 1
 
 
 def test_result_types():
@@ -151,6 +163,8 @@ MISTAKES = [
     (lambda: pair().trajectory([1, 0], 10**13), r"GiB.*run\(\)"),
     (lambda: pair().step([1, 0], schedules.sequential(["a"])), "leaves out node 'b'"),
     (lambda: pair().step([1, 0], schedules.blocks("ab", "b")), "repeats node 'b'"),
+    (lambda: schedules.blocks([["a"], ["b"]]), "own argument"),
+    (lambda: pair("R", "softmax"), "readout"),
     (lambda: pair().step([1, 0], "sideways"), "synchronous"),
     (lambda: pair().over("Z/5"), "Z/7.*Z/5"),
     (lambda: pair("Q").replace(weights=Fraction(1, 7)).over("Z/7"), "arc.*7"),

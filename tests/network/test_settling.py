@@ -23,6 +23,15 @@ def test_transients_and_periods_are_the_first_repeat(schedule, rng):
         assert settled.state[index].tolist() == path[first]
 
 
+def test_a_very_long_run_skips_its_cycles(rng):
+    net = rna.models.random("Z/7", 6, 3, "x**2 + 1", rng)
+    starts, steps = net.random_state(rng, 9), 10**30 + 7
+    settled = net.settle(starts)
+    assert len(set(settled.period)) > 1
+    for start, end, period in zip(starts, net.run(starts, steps), settled.period, strict=True):
+        np.testing.assert_array_equal(end, net.run(start, 500 * period + steps % int(period)))
+
+
 def test_the_budget_is_exact():
     counter = loop("Z", 1, "(x + 1) % 50")
     assert counter.settle([0], budget=50).period == 50
