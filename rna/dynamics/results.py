@@ -1,24 +1,33 @@
-"""What searches return: lazy sequences over compact arrays."""
+"""What searches return: lazy sequences, which can count far more than they could list."""
 
 from __future__ import annotations
 
+import math
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Generic, TypeVar
+from functools import cached_property, partial
+from itertools import accumulate
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from rings import Semiring
 from rna._base.arrays import Array, frozen
-from rna.engine.space import Space
+from rna._base.errors import TooLargeError
+from rna._base.limits import MAX_ATTRACTORS, describe_count, require_count, require_memory
+from rna.dynamics.listings import Listing
 from rna.network import Network
 from rna.schedules import Schedule
 
 T = TypeVar("T")
 _SHOWN = 12
+_AT_ONCE = 1024
+# A loop over a result that cannot be listed may look at so many, before it is stopped.
+_GLIMPSE = 2**14
 
 
 def format_state(ring: Semiring, state: Array) -> str:
@@ -28,44 +37,92 @@ def format_state(ring: Semiring, state: Array) -> str:
     return line if len(line) <= 80 else f"{line[:77]}..."
 
 
+def spell_count(count: int | None) -> str:
+    """Spell a count, and a large power of a small number as such.
+
+    >>> spell_count(1000), spell_count(2**70)
+    ('1,000', '2^70 = 1,180,591,620,717,411,303,424')
+    """
+    if count is None:
+        return "?"
+    for base in (2, 3, 5, 7) if count >= 2**40 else ():
+        if base ** (exponent := round(math.log(count, base))) == count:
+            return f"{base}^{exponent}" + (f" = {count:,}" if count < 10**24 else "")
+    return describe_count(count)
+
+
 @dataclass(frozen=True, eq=False)
 class Attractor:
-    """A set of states that is never left. `period` and `basin_size` are None where unknown.
+    """A set of `size` states that is never left. `period` and `basin_size` are None where unknown.
 
-    `state` is one of them: on a cycle, the first in the order of the alphabets.
+    Sampling adds the `share` of starts that ended here, and a confidence `interval` for it.
     """
 
     network: Network
-    state: Array
     size: int
     period: int | None
     basin_size: int | None
-    list_states: Callable[[], Array] = field(repr=False)
+    list_states: Callable[[int], Array] = field(repr=False)
+    share: float | None = None
+    interval: tuple[float, float] | None = None
+
+    @cached_property
+    def state(self) -> Array:
+        """One of its states: if found by enumeration, the first in the order of the alphabets."""
+        return np.asarray(self.first_states(1)[0])
 
     @cached_property
     def states(self) -> Array:
         """All its states, by (state, node, *element); a cycle's come in order, from `state`."""
-        return frozen(self.list_states())
+        return self.first_states(self.size)
+
+    def first_states(self, count: int) -> Array:
+        """Return at most `count` of its states, however many it has."""
+        count = min(require_count(count, "count", 1), self.size)
+        _require_listable(self.network, count, "states in this attractor", "first_states(10)")
+        return frozen(_shaped(self.network, self.list_states(count)))
 
     def __repr__(self) -> str:
-        basin = "" if self.basin_size is None else f", basin {self.basin_size:,}"
-        kind = f"{self.size:,} states" if self.period is None else f"period {self.period:,}"
-        return f"<Attractor {format_state(self.network.ring, self.state)}: {kind}{basin}>"
+        facts = [f"period {spell_count(self.period)}"]
+        facts = facts if self.period else [f"{spell_count(self.size)} states"]
+        facts += [f"basin {spell_count(self.basin_size)}"] * (self.basin_size is not None)
+        facts += [] if self.share is None else [f"share {self.share:.3g}"]
+        try:
+            state = " " + format_state(self.network.ring, self.state)
+        except TooLargeError:
+            state = ""
+        return f"<Attractor{state}: {', '.join(facts)}>"
+
+
+def _require_listable(net: Network, count: int, what: str, remedy: str) -> None:
+    advice = f"Use their count, or a few of them, as in {remedy}."
+    if count >= MAX_ATTRACTORS:
+        raise TooLargeError(f"There are {spell_count(count)} {what}, too many to list. {advice}")
+    require_memory(8 * count * len(net), f"Listing {count:,} {what}", advice)
 
 
 class Found(ABC, Generic[T]):
-    """A lazy sequence of `count` results. It is `complete` if none is missing."""
+    """A lazy sequence of `count` results, found by `method`. It is `complete` if none is missing.
+
+    Any of them can be indexed, but `len` and `list` refuse what is too long to list.
+    """
 
     network: Network
     count: int
     complete: bool
     method: str
+    noun: tuple[str, str]
 
     @abstractmethod
-    def item(self, index: int) -> T:
-        """Return the result at a place that is known to exist."""
+    def items(self, places: range) -> Sequence[T]:
+        """Return the results at places that are known to exist."""
+
+    def _require_few(self, count: int) -> None:
+        if count >= MAX_ATTRACTORS:
+            _require_listable(self.network, count, self.noun[1], "found.count or found[:10]")
 
     def __len__(self) -> int:
+        self._require_few(self.count)
         return self.count
 
     def __bool__(self) -> bool:
@@ -73,76 +130,138 @@ class Found(ABC, Generic[T]):
 
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
-            return [self.item(place) for place in range(self.count)[index]]
-        if not -self.count <= operator.index(index) < self.count:
-            raise IndexError(f"There are only {self.count:,} results, so none is at {index}.")
-        return self.item(index % self.count)
+            places = range(self.count)[index]
+            self._require_few(max(-((places.start - places.stop) // places.step), 0))
+            return list(self.items(places))
+        if not -self.count <= (index := operator.index(index)) < self.count:
+            raise IndexError(f"There are only {spell_count(self.count)} {self.noun[1]}.")
+        return self.items(range(index % self.count, index % self.count + 1))[0]
 
     def __iter__(self) -> Iterator[T]:
-        return map(self.item, range(self.count))
+        for first in range(0, self.count, _AT_ONCE):
+            if first == _GLIMPSE:
+                self._require_few(self.count)
+            yield from self.items(range(first, min(first + _AT_ONCE, self.count)))
 
-    def _listing(self, noun: str, lines: list[str]) -> str:
-        title = f"{self.count:,} {noun}{'s' * (self.count != 1)}"
+    def _listing(self, lines: list[str], left_out: int) -> str:
+        title = f"{spell_count(self.count)} {self.noun[self.count != 1]}"
         title += f" ({'all' if self.complete else 'incomplete'}, by {self.method})"
-        more = [f"... and {self.count - _SHOWN:,} more"] * (self.count > _SHOWN)
+        more = [f"... and {describe_count(left_out)} more"] if left_out > 0 else []
         return "\n".join([title, *lines, *more])
 
 
-class Attractors(Found[Attractor]):
-    """The attractors, largest basin first. `periods` and `basin_sizes` have an entry for each."""
+class StateSet(Found[Array]):
+    """Some states of a network. `np.array` stacks them.
 
-    complete, method = True, "enumeration"
+    Up to 65,536 come in the order of the alphabets, and more in an order that suits the method.
+    """
 
-    def __init__(self, network: Network, schedule: Schedule, space: Space, cycles: Array) -> None:
-        self.network, self.schedule, self.count, self._space = network, schedule, len(cycles), space
-        codes, periods, basins = cycles.T
-        order = np.lexsort((codes, -basins))
-        self._codes, self.periods, self.basin_sizes = (
-            frozen(a[order]) for a in (codes, periods, basins)
-        )
+    def __init__(self, network: Network, listing: Listing, noun: tuple[str, str]) -> None:
+        self.network, self.noun = network, noun
+        self.count, self._at, self.method, self.complete = listing
 
-    def item(self, index: int) -> Attractor:
-        net, period = self.network, int(self.periods[index])
-        state = _shaped(net, self._space.states(self._codes[index : index + 1]))[0]
-
-        def cycle() -> Array:
-            return np.asarray(net.trajectory(state, period - 1, self.schedule))
-
-        return Attractor(net, state, period, period, int(self.basin_sizes[index]), cycle)
-
-    def __repr__(self) -> str:
-        rows = [("basin", "period", "first state")]
-        for found in self[:_SHOWN]:
-            counts = ("?" if n is None else f"{n:,}" for n in (found.basin_size, found.period))
-            rows.append((next(counts), next(counts), format_state(self.network.ring, found.state)))
-        left, right = (max(len(row[column]) for row in rows) for column in (0, 1))
-        return self._listing("attractor", [f"{a:>{left}}  {b:>{right}}  {c}" for a, b, c in rows])
-
-
-class FixedPoints(Found[Array]):
-    """The states that a step leaves unchanged, in the order of the alphabets."""
-
-    complete, method = True, "enumeration"
-
-    def __init__(self, network: Network, space: Space, codes: Array) -> None:
-        self.network, self.count, self._space, self._codes = network, len(codes), space, codes
-
-    def _states(self, first: int, last: int) -> Array:
-        return _shaped(self.network, self._space.states(self._codes[first:last]))
-
-    def item(self, index: int) -> Array:
-        return np.asarray(self._states(index, index + 1)[0])
-
-    def __iter__(self) -> Iterator[Array]:
-        for first in range(0, self.count, 4096):
-            yield from self._states(first, first + 4096)
+    def items(self, places: range) -> Any:
+        net = self.network
+        return _shaped(net, self._at(places) if places else net.ring.from_elements([]))
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
-        return np.asarray(self._states(0, self.count), dtype)
+        _require_listable(self.network, self.count, self.noun[1], "found.count or found[:10]")
+        return np.asarray(self.items(range(self.count)), dtype)
 
     def __repr__(self) -> str:
         lines = [format_state(self.network.ring, state) for state in self[:_SHOWN]]
-        return self._listing("fixed point", lines)
+        return self._listing(lines, self.count - _SHOWN)
+
+
+class FixedPoints(StateSet):
+    """The states that a step leaves unchanged."""
+
+    def __init__(self, network: Network, listing: Listing) -> None:
+        super().__init__(network, listing, ("fixed point", "fixed points"))
+
+
+class Kind(NamedTuple):
+    """So many attractors have this size, period and basin."""
+
+    number: int
+    size: int
+    period: int | None
+    basin_size: int | None
+
+
+class Attractors(Found[Attractor]):
+    """The attractors, largest basin first; where basins are unknown, the largest comes first.
+
+    `periods` and `basin_sizes` have an entry for each. `kinds` counts those that are alike.
+    """
+
+    noun = "attractor", "attractors"
+    schedule: Schedule
+    kinds: list[Kind]
+
+    @cached_property
+    def periods(self) -> Array:
+        return self._column("period")
+
+    @cached_property
+    def basin_sizes(self) -> Array:
+        return self._column("basin_size")
+
+    def _column(self, name: str) -> Array:
+        values = [getattr(attractor, name) for attractor in self[:]]
+        fits = None not in values and sum(values) < 2**63
+        return frozen(np.array(values, np.int64 if fits else object))
+
+    def _table(self, rows: list[tuple[str, ...]], left_out: int) -> str:
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        last = str.ljust if rows[0][-1] == "first state" else str.rjust
+        lines = [
+            "  ".join([*map(str.rjust, row[:-1], widths), last(row[-1], widths[-1])]).rstrip()
+            for row in rows
+        ]
+        return self._listing(lines if self else [], left_out)
+
+    def __repr__(self) -> str:
+        shown = self.kinds[:_SHOWN]
+        rows = [tuple("?" if n is None else describe_count(n) for n in kind) for kind in shown]
+        left_out = self.count - sum(kind.number for kind in shown)
+        return self._table([("number", "size", "period", "basin"), *rows], left_out)
+
+
+class Group(NamedTuple):
+    """Attractors of one kind. `list_states(i, count)` gives the first states of the i-th."""
+
+    kind: Kind
+    list_states: Callable[[int, int], Array]
+
+
+class GroupedAttractors(Attractors):
+    """Attractors that were counted, and are picked out only when asked for."""
+
+    complete = True
+
+    def __init__(
+        self, network: Network, schedule: Schedule, method: str, groups: list[Group]
+    ) -> None:
+        self.network, self.schedule, self.method = network, schedule, method
+        self._groups = sorted(
+            (group for group in groups if group.kind.number),
+            key=lambda group: -(group.kind.basin_size or group.kind.size),
+        )
+        *self._firsts, self.count = accumulate((g.kind.number for g in self._groups), initial=0)
+        numbers: Counter[tuple[Any, ...]] = Counter()
+        for kind, _ in self._groups:
+            numbers[kind[1:]] += kind.number
+        self.kinds = [Kind(number, *rest) for rest, number in numbers.items()]
+
+    def items(self, places: range) -> list[Attractor]:
+        found = []
+        for place in places:
+            at = bisect_right(self._firsts, place) - 1
+            kind, list_states = self._groups[at]
+            states = partial(list_states, place - self._firsts[at])
+            found.append(Attractor(self.network, kind.size, kind.period, kind.basin_size, states))
+        return found
 
 
 def _shaped(net: Network, states: Array) -> Array:

@@ -12,18 +12,43 @@ import numpy as np
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import MAX_ALPHABET, describe_count
+from rna.engine import Stages
 from rna.engine.space import Space
 from rna.network import Network
 from rna.network.nodes import NONE
+from rna.schedules import Schedule, as_schedule
 
 _MAX_TABULATED = 2**12
 # None stands for the whole ring.
 Letters = Sequence[Any] | None
 
 
-def alphabets_of(net: Network) -> list[Letters]:
+def require_network(net: Any) -> None:
     if not isinstance(net, Network):
         raise NetworkError(f"Expected a Network, not {type(net).__name__}.")
+
+
+def fixed_stages(net: Network, schedule: Schedule | str, remedy: str = "") -> Stages:
+    """Lower a schedule, refusing a random one."""
+    require_network(net)
+    if (schedule := as_schedule(schedule, net.nodes)).is_random:
+        raise NetworkError(
+            f"The schedule {schedule} is random, so a state has no one successor. Use a "
+            f"deterministic schedule{remedy}."
+        )
+    return net.stages(schedule)
+
+
+def one_state(net: Network, x: Any) -> Array:
+    """Check a single state, and return it as a batch of one."""
+    states = net.read_states(x)
+    if states.batch:
+        raise NetworkError(f"Expected one state, not a batch of shape {states.batch}.")
+    return states.array
+
+
+def alphabets_of(net: Network) -> list[Letters]:
+    require_network(net)
     listed = net.listed_alphabets
     if net.ring.size is None and NONE in listed.index:
         node = net.nodes[int(np.argmax(listed.index == NONE))]
@@ -79,19 +104,35 @@ def is_within(radices: Counter[int], limit: int) -> bool:
     return bits < 100 and math.prod(radix**count for radix, count in radices.items()) <= limit
 
 
+def spelled_size(radices: Counter[int]) -> str:
+    """Spell a number of states as a product of powers.
+
+    >>> spelled_size(Counter({2: 10, 3: 1}))
+    '2^10 × 3 = 3,072'
+    """
+    powers = [(radix, count) for radix, count in sorted(radices.items()) if radix > 1]
+    spelled = " × ".join(
+        f"{describe_count(r)}^{n}" if n > 1 else describe_count(r) for r, n in powers[:8]
+    )
+    spelled += " × ..." * (len(powers) > 8)
+    if is_within(radices, 10**24) and sum(n for _, n in powers) > 1:
+        spelled += f" = {math.prod(r**n for r, n in powers):,}"
+    return spelled or "1"
+
+
+def as_tuples(net: Network, states: Array) -> list[tuple[Any, ...]]:
+    """Return each state of a batch as a tuple of elements, which can be hashed."""
+    values, size = net.ring.to_elements(states), len(net)
+    return [tuple(values[row * size : (row + 1) * size]) for row in range(len(states))]
+
+
 def space_of(net: Network, alphabets: list[Letters], limit: int, remedy: str) -> Space:
     """Return the space of these alphabets, or refuse one of more than `limit` states."""
     ring, radices = net.ring, count_states(net, alphabets)
     if not is_within(radices, limit):
-        powers = [(radix, count) for radix, count in sorted(radices.items()) if radix > 1]
-        spelled = " × ".join(
-            f"{describe_count(r)}^{n}" if n > 1 else describe_count(r) for r, n in powers[:8]
-        )
-        if is_within(radices, 10**24) and powers[0][1] * len(powers) > 1:
-            spelled += f" = {math.prod(r**n for r, n in powers):,}"
         raise TooLargeError(
-            f"The network has {spelled}{' × ...' * (len(powers) > 8)} states to visit, and the "
-            f"limit is {limit:,}. {remedy}"
+            f"The network has {spelled_size(radices)} states to visit, and the limit is "
+            f"{limit:,}. {remedy}"
         )
     if max(radices, default=1) > MAX_ALPHABET:
         raise TooLargeError(

@@ -135,7 +135,7 @@ def logical_network(
         targets += [target] * len(regulators)
         weights += places
     alphabets = {radix: range(radix) for radix in radices}
-    return Network.from_arcs(
+    net = Network.from_arcs(
         rings.Integers(),
         nodes,
         sources,
@@ -145,6 +145,8 @@ def logical_network(
         inputs=[node for v, node in enumerate(nodes) if v not in rules],
         alphabet={node: alphabets[radix] for node, radix in zip(nodes, radices, strict=True)},
     )
+    net.circuit.memo["rules"] = dict(rules)  # An edit makes a new circuit, and so forgets them.
+    return net
 
 
 def _digit(place: int, radix: int) -> Formula:
@@ -160,10 +162,33 @@ def _replaced(rule: Formula, digits: Mapping[int, Formula]) -> Formula:
     return fold([rule], visit)[0]
 
 
-def rule_of(net: Network, position: int) -> Formula | None:
+def is_logical(net: Network) -> bool:
+    """Whether every node that updates has a rule."""
+    if not isinstance(net.ring, rings.Integers) or len(net) == len(net.parts.inputs):
+        return False
+    if "rules" not in net.circuit.memo:
+        # The first node tells most other networks apart.
+        first = int(net.parts.free().argmax())
+        if net.parts.activations.is_uniform or rule_of(net, first, narrowed=True) is None:
+            return False
+    return len(rules_of(net)) + len(net.parts.inputs) == len(net)
+
+
+def rules_of(net: Network) -> Mapping[int, Formula]:
+    """Return the rules of all nodes that have one, even if alphabets have been narrowed."""
+
+    def read() -> dict[int, Formula]:
+        rules = {v: rule_of(net, v, narrowed=True) for v in net.parts.free().nonzero()[0].tolist()}
+        return {v: rule for v, rule in rules.items() if rule is not None}
+
+    return net.circuit.prepared("rules", read)
+
+
+def rule_of(net: Network, position: int, narrowed: bool = False) -> Formula | None:
     """Return a node's rule, or None if its arcs, bias or activation do not have the shape above.
 
-    Only the triple is consulted, so an edited model never answers with a stale rule.
+    Only the triple is consulted, so an edited model never answers with a stale rule. With
+    `narrowed`, a regulator may hold only some of its levels.
 
     >>> rule = indicator(Formula("not", is_on(1)))
     >>> rule_of(logical_network("ab", [2, 2], {0: rule}), 0) == rule
@@ -176,19 +201,28 @@ def rule_of(net: Network, position: int) -> Formula | None:
     if parts.bias.entries[position] != 0:
         return None
     arcs = slice(*parts.wiring.starts[position : position + 2].tolist())
-    regulators, place = {}, 1
-    for source, weight in zip(
-        parts.wiring.sources[arcs].tolist(), parts.weights.entries[arcs].tolist(), strict=True
-    ):
+    sources, places = parts.wiring.sources[arcs].tolist(), parts.weights.entries[arcs].tolist()
+    digits = {}
+    for source, place, following in zip(sources, places, [*places[1:], 0], strict=False):
         letters = net.listed_alphabets[source]
-        if weight != place or letters is None or letters != tuple(range(len(letters))):
+        if letters is None or min(letters) < 0 or place < 1 or following % place:
             return None
-        regulators[_digit(place, len(letters))] = regulator(source)
-        place *= len(letters)
+        if following and following // place <= max(letters):
+            return None
+        digits[place] = source, letters, following // place
+
+    def regulator_at(node: Formula) -> Formula | None:
+        quotient, radix = node.args[0], node.args[1].value
+        place = quotient.args[1].value if quotient.op == "floordiv" else None
+        if place not in digits or type(radix) is not int or node != _digit(place, radix):
+            return None
+        source, letters, spelled = digits[place]
+        fits = radix > max(letters) if narrowed else letters == tuple(range(radix))
+        return regulator(source) if fits and spelled in (0, radix) else None
 
     def visit(node: Formula, args: list[Formula | None]) -> Formula | None:
         if node.op == "mod":
-            return regulators.get(node)
+            return regulator_at(node)
         if node.op == "number":
             return node if type(node.value) is int else None
         known = [arg for arg in args if arg is not None]

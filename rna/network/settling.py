@@ -9,6 +9,7 @@ import numpy as np
 
 import rings
 from rna._base.arrays import Array
+from rna._base.deadlines import time_limited
 from rna._base.errors import NotSettledError
 from rna._base.progress import Progress
 from rna.engine import Circuit, Stages, advance
@@ -82,6 +83,32 @@ class Search:
     def _record(self, rows: Array, states: Array, transient: Any, period: Any) -> None:
         self.states = self.states.astype(np.result_type(self.states, states), copy=False)
         self.states[rows], self.transient[rows], self.period[rows] = states, transient, period
+
+    def affine(self, is_unbounded: bool) -> bool:
+        """Settle by algebra what a short walk leaves, if the step is affine over some Z/n."""
+        from rna.engine.linear import affine, factoring, periods, powering
+
+        budget, (count, size) = self.budget, self.starts.shape[:2]
+        walk = min(max(min(256 * count, 2**14), size**2 // 16), 10**6)
+        modulus = budget > walk and powering.modulus_of(self.circuit, self.stages, self.starts)
+        if not modulus:
+            return False
+        is_hard = modulus > 2**64 and not factoring.is_easily_factored(modulus)
+        self.budget = walk = min(max(walk, 2**14 * is_hard), budget)
+        self.deterministic()
+        self.budget = budget
+        if not len(rows := np.flatnonzero(self.period == 0)):
+            self.budget = max(budget, 3 * walk) if is_unbounded else budget
+            return True
+        orbits = periods.Orbits(affine.affine_map(self.circuit, self.stages, modulus))
+        found = self.period.tolist()
+        for row in rows.tolist():
+            with time_limited(None, "Finding the period", "Call rna.period() with a time_limit=."):
+                self.states[row], self.transient[row], found[row] = orbits.settle(self.starts[row])
+        self.period = np.array(found, np.int64 if max(found) < 2**62 else object)
+        if is_unbounded:
+            self.budget = max(found) + int(self.transient.max())
+        return True
 
     def deterministic(self) -> None:
         """Brent's method: compare with a landmark that moves on at ever longer intervals."""

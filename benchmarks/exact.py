@@ -1,0 +1,157 @@
+"""Algebra and solvers, where enumeration is hopeless. The published models run beside AEON."""
+
+import json
+import os
+import tempfile
+import time
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import rings
+import rna
+from benchmarks.harness import Row, best
+from rna import models
+
+TITLE = "Exact answers without enumeration"
+
+
+def first_call(build, call, seconds=0.1):
+    """Return the result and the best time of a call on a new network, which remembers nothing."""
+    times, began = [], time.perf_counter()
+    while not times or time.perf_counter() - began < seconds:
+        argument, start = build(), time.perf_counter()
+        result = call(argument)
+        times.append(time.perf_counter() - start)
+    return result, min(times)
+
+
+def dense(ring, size, seed=0):
+    weights = np.random.default_rng(seed).integers(ring.size, size=(size, size))
+    return rna.Network.from_matrix(ring, weights, "x")
+
+
+def bench_algebra():
+    rna.cycle_structure(dense(rings.GF(7), 8))
+    structure, seconds = first_call(lambda: models.elementary(90, 199), rna.cycle_structure)
+    assert max(structure.cycles) == 90546471444873528678335943241
+    yield Row("Cycle structure of rule 90 on 199 cells", seconds, target="< 5 s")
+    for ring in (rings.GF(7), rings.IntegersMod(8), rings.GF(4), rings.GaloisRing(2, 3, 2)):
+        times = []
+        for seed in range(5):
+            structure, seconds = first_call(partial(dense, ring, 64, seed), rna.cycle_structure, 0)
+            assert sum(p * n for p, n in structure.cycles.items()) * structure.tree == ring.size**64
+            times.append(seconds)
+        work = f"Cycle structure of 64 nodes over {ring}, slowest of 5 random matrices"
+        yield Row(work, max(times), target="< 5 s" if ring.size in (7, 8) else "")
+    net = dense(rings.IntegersMod(8), 64)
+    x = net.random_state(0)
+    yield Row("10¹⁸ steps of 64 nodes over Z/8", best(lambda: net.run(x, 10**18))[1])
+    yield Row("The period of one state of the same", best(lambda: rna.period(net, x))[1])
+    net = models.random(rings.MaxPlus(), 10_000, 8, "x", 0)
+    yield Row(
+        "Max-plus cycle time, 10,000 nodes, in-degree 8", best(lambda: rna.cycle_time(net))[1]
+    )
+
+
+def published():
+    """Yield each .bnet model's facts, a maker of its network, and the same model in AEON."""
+    import biodivine_aeon as aeon
+
+    if not (data := os.environ.get("RNA_TEST_DATA")):
+        return
+    folder = Path(data, "boolean")
+    for name, facts in json.loads((folder / "expected.json").read_text())["models"].items():
+        if name.endswith(".bnet") and "crlf" not in name:
+            with tempfile.TemporaryDirectory() as scratch:
+                # Saved again, its inputs hold their value in AEON too, and are no parameters.
+                rna.save(rna.load(folder / name), path := Path(scratch, name))
+                theirs = aeon.BooleanNetwork.from_file(str(path)).infer_valid_graph()
+            yield name.removesuffix(".bnet"), facts, partial(rna.load, folder / name), theirs
+
+
+def beside_aeon(what, key, ours, theirs, expected, target):
+    """Time both from a loaded model. Yield the total, and each model that takes AEON 50 ms."""
+    rows = []
+    for name, facts, load, model in published():
+        if facts[key] is not None:
+            found, seconds = first_call(load, ours)
+            peer, peer_seconds = first_call(lambda model=model: model, theirs)
+            assert found == peer == expected(facts[key]), name
+            rows.append(
+                Row(
+                    f"{what} of {name}, {facts['variables']} nodes",
+                    seconds,
+                    "AEON",
+                    peer_seconds,
+                    target,
+                )
+            )
+    if rows:
+        yield from (row for row in rows if row.theirs > 0.05)
+        rest = [row for row in rows if row.theirs <= 0.05]
+        totals = sum(row.ours for row in rest), sum(row.theirs for row in rest)
+        yield Row(
+            f"{what} of {len(rest)} smaller models, in all", totals[0], "AEON", totals[1], target
+        )
+        worst = min(rows, key=lambda row: row.theirs / row.ours)
+        yield replace(worst, work=f"{worst.work} (the lowest ratio)")
+
+
+def bench_fixed_points():
+    import biodivine_aeon as aeon
+
+    yield from beside_aeon(
+        "Fixed points",
+        "fixed_points",
+        lambda net: rna.fixed_points(net).count,
+        lambda model: aeon.FixedPoints.symbolic(aeon.AsynchronousGraph(model)).cardinality(),
+        int,
+        "1×",
+    )
+
+
+def bench_asynchronous():
+    import biodivine_aeon as aeon
+
+    def theirs(model):
+        found = aeon.Attractors.attractors(aeon.AsynchronousGraph(model))
+        return Counter(states.cardinality() for states in found)
+
+    yield from beside_aeon(
+        "Asynchronous attractors",
+        "async_attractors",
+        lambda net: {kind.size: kind.number for kind in rna.attractors(net, "asynchronous").kinds},
+        theirs,
+        lambda rows: {row["size"]: row["count"] for row in rows},
+        "0.83×",
+    )
+
+
+def bench_solvers():
+    rng = np.random.default_rng(0)
+    life = models.life((10, 10))
+    picture = life.step(life.random_state(rng))
+    cases = {
+        "Fixed points of the majority rule on 200 cells": (
+            partial(models.elementary, 232, 200),
+            rna.fixed_points,
+        ),
+        "Fixed points over Z/7, x³+1, 40 nodes, in-degree 3": (
+            partial(models.random, "Z/7", 40, 3, "x**3 + 1", 0),
+            rna.fixed_points,
+        ),
+        "Gardens of Eden of rule 110 on 200 cells": (
+            partial(models.elementary, 110, 200),
+            rna.gardens_of_eden,
+        ),
+        "One preimage of a 10 × 10 Life pattern": (
+            partial(models.life, (10, 10)),
+            lambda net: rna.preimages(net, picture, limit=1),
+        ),
+    }
+    for work, (build, call) in cases.items():
+        yield Row(work, first_call(build, call)[1])

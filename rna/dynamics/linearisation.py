@@ -1,0 +1,165 @@
+"""The Jacobian of a step, and what it says of a fixed point."""
+
+from __future__ import annotations
+
+import numbers
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+import rings
+from rna._base.arrays import Array
+from rna._base.errors import ActivationError, NetworkError, TooLargeError
+from rna._base.limits import MAX_LINEAR_DIMENSION
+from rna.activations import Activation
+from rna.dynamics.spaces import fixed_stages, one_state
+from rna.engine import Stages, advance
+from rna.engine.lowering import base_of, dimension_of, lowered, split
+from rna.formula.differentiate import differentiate, in_ring
+from rna.formula.lower import coordinate
+from rna.formula.numeric import straight_line
+from rna.formula.tree import CONDITIONS, walk
+from rna.network import Network
+from rna.network.settling import agree, default_tolerance
+from rna.schedules import Schedule, synchronous
+
+_PIECEWISE = CONDITIONS | {"min", "max", "abs", "floor", "floordiv", "mod", "sqrt", "atan2"}
+
+
+@dataclass(frozen=True, eq=False)
+class Stability:
+    """`verdict` is "stable", "unstable" or "marginal", as the spectral radius is below, above or 1.
+
+    `eigenvalues` are those of `jacobian` on the nodes that update, largest modulus first.
+    """
+
+    verdict: str
+    spectral_radius: float
+    eigenvalues: Array
+    jacobian: Array
+
+    def __repr__(self) -> str:
+        return f"<Stability: {self.verdict}, spectral radius {self.spectral_radius:.6g}>"
+
+
+def stability(
+    net: Network,
+    x: Any,
+    schedule: Schedule | str = synchronous,
+    *,
+    tolerance: float | None = None,
+) -> Stability:
+    """Return whether states near the fixed point x return to it, with the inputs held.
+
+    A step may move x by `tolerance`, by default 1e-6 (1e-3 in float32). A spectral radius so near
+    to 1 is "marginal": the Jacobian does not decide.
+
+    >>> net = Network.from_matrix("R", [[2]], "tanh")
+    >>> stability(net, [0]), stability(net, net.settle([1]).state).verdict
+    (<Stability: unstable, spectral radius 2>, 'stable')
+    """
+    stages, state = _checked(net, x, schedule)
+    if tolerance is None:
+        tolerance = min(1e3 * default_tolerance(net.ring), 1e-3)
+    if not isinstance(tolerance, numbers.Real) or not 0 <= tolerance < 1:
+        raise NetworkError(f"tolerance must be at least 0 and below 1, not {tolerance!r}.")
+    after = advance(net.circuit, state, 1, stages)
+    if not (stays := agree(net.ring, after[0, :, None], state[0, :, None], tolerance)).all():
+        raise NetworkError(
+            f"The state is no fixed point: a step moves node {net.nodes[int(stays.argmin())]!r}. "
+            "Find one with settle(), or raise tolerance=."
+        )
+    matrix, free = (
+        _jacobian(net, state, stages),
+        np.repeat(net.parts.free(), dimension_of(net.ring)),
+    )
+    eigenvalues = np.linalg.eigvals(matrix[np.ix_(free, free)])
+    eigenvalues = eigenvalues[np.argsort(-np.abs(eigenvalues), kind="stable")]
+    radius = float(np.abs(eigenvalues).max(initial=0))
+    verdict = "marginal" if abs(radius - 1) <= tolerance else "stable" if radius < 1 else "unstable"
+    return Stability(verdict, radius, eigenvalues, matrix)
+
+
+def step_jacobian(net: Network, x: Any, schedule: Schedule | str = synchronous) -> Array:
+    """Return J[i, j] = ∂F(x)ᵢ/∂xⱼ. Over C or an algebra, i and j run over real coordinates.
+
+    >>> step_jacobian(Network.from_matrix("R", [[0, 2], [3, 0]], "x**2"), [1, 1]).tolist()
+    [[0.0, 8.0], [18.0, 0.0]]
+    """
+    stages, state = _checked(net, x, schedule)
+    return _jacobian(net, state, stages)
+
+
+def _checked(net: Network, x: Any, schedule: Schedule | str) -> tuple[Stages, Array]:
+    stages = fixed_stages(net, schedule)
+    if not isinstance(base_of(net.ring), rings.Reals):
+        raise NetworkError(
+            f"A Jacobian needs R, C or an algebra over R, and not {net.ring}. Move the network "
+            "there with over()."
+        )
+    if (size := len(net) * dimension_of(net.ring)) > MAX_LINEAR_DIMENSION:
+        raise TooLargeError(
+            f"The network has {size:,} coordinates, and a Jacobian takes up to "
+            f"{MAX_LINEAR_DIMENSION:,}. Use fewer nodes."
+        )
+    return stages, one_state(net, x)
+
+
+def _jacobian(net: Network, state: Array, stages: Stages) -> Array:
+    """Carry the derivatives by the starting state through each stage in turn."""
+    from scipy.sparse import coo_array
+
+    circuit, d, low = net.circuit, dimension_of(net.ring), lowered(net.circuit)
+    size, sources, targets = d * len(net), circuit.wiring.sources, circuit.wiring.targets()
+    entries = [
+        (sign * low.weights[:, slot], d * targets + row, d * sources + column)
+        for row, column, slot, sign in low.terms
+    ]
+    values, rows, columns = map(np.concatenate, zip(*entries, strict=True))
+    weights = coo_array((values, (rows, columns)), (size, size)).tocsr()
+    matrix, slopes_of = np.eye(size), cache(lambda activation: _Slopes(net, activation))
+    for nodes in stages.blocks if stages.together else stages.order[:, None]:
+        block, places = Stages.in_blocks([nodes]), (d * nodes[:, None] + np.arange(d)).ravel()
+        sums = split(net.ring, advance(circuit.linear, state, 1, block)[0, nodes])
+        slopes = np.zeros((len(nodes), d, d))
+        for slope, node, a in zip(slopes, nodes.tolist(), sums.astype(float), strict=True):
+            try:
+                slope[:] = slopes_of(net.parts.activations[node]).at(a)
+            except ArithmeticError as error:
+                raise ActivationError(
+                    f"There is no Jacobian: the activation {net.parts.activations[node]} of node "
+                    f"{net.nodes[node]!r} {error}."
+                ) from None
+        pushed = (weights[places] @ matrix).reshape(len(nodes), d, size)
+        matrix[places] = (slopes @ pushed).reshape(len(places), size)
+        state = advance(circuit, state, 1, block)
+    return matrix
+
+
+class _Slopes:
+    """An activation's derivatives, by (coordinate of y, coordinate of a)."""
+
+    def __init__(self, net: Network, activation: Activation) -> None:
+        if (outputs := activation.rule(net.ring).formulas) is None:
+            raise ArithmeticError("has no formula to differentiate. Give it as one, like 'tanh(x)'")
+        names = [coordinate(j).value for j in range(len(outputs))]
+        slopes = [in_ring(differentiate(y, a), rings.Reals()) for y in outputs for a in names]
+        self._evaluate = straight_line([*outputs, *slopes])
+        self._is_piecewise = any(node.op in _PIECEWISE for node in walk(outputs))
+        self._nudge = 10 * default_tolerance(net.ring)
+
+    def at(self, a: Array) -> Array:
+        d = len(a)
+        nudges = np.concatenate([np.zeros((1, d)), np.eye(d), -np.eye(d)])
+        points = a + nudges * self._nudge * (1 + np.abs(a))
+        with np.errstate(all="ignore"):
+            values = np.array(np.broadcast_arrays(points[:, 0], *self._evaluate(points.T))[1:])
+            here, near = values[:, :1], values[:, 1:]
+            jumps = ~(np.abs(near - here) <= self._nudge**0.5 * (1 + np.abs(here)))
+        if not np.isfinite(here).all() or (self._is_piecewise and jumps.any()):
+            raise ArithmeticError(
+                "has a kink, a jump or a pole at its net input. Run from nearby states instead"
+            )
+        return here[d:].reshape(d, d)

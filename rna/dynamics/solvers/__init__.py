@@ -1,0 +1,1 @@
+"""Finite networks as Boolean constraints: decision diagrams, clauses, and rules for AEON."""

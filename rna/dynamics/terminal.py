@@ -1,0 +1,85 @@
+"""Asynchronous attractors: the sets of states that updating one node at a time never leaves."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+
+from rna._base.arrays import Array
+from rna._base.deadlines import check_deadline
+from rna._base.errors import NetworkError
+from rna._base.limits import MAX_ASYNCHRONOUS_STATES, require_memory
+from rna.dynamics import exhaustive
+from rna.dynamics.listings import Listing
+from rna.dynamics.methods import Choice, attempt
+from rna.dynamics.results import Attractors, Group, GroupedAttractors, Kind
+from rna.dynamics.solvers import aeon
+from rna.dynamics.spaces import space_of
+from rna.engine.cycles import successor_array
+from rna.schedules import asynchronous
+
+# Without sparse logical rules, diagrams gain nothing on so few states.
+_FEWER_THAN_AEON = 2**20
+_REMEDY = "Use fewer nodes, fixed_points(), or a Boolean network, which AEON can take."
+
+
+def asynchronous_attractors(choice: Choice) -> Attractors:
+    """Return the terminal strongly connected components, by `choice.method`."""
+    if choice.method == "algebra":
+        raise NetworkError("Algebra needs a deterministic schedule. Leave method= out.")
+
+    def symbolic() -> tuple[Listing, list[Listing]]:
+        return aeon.terminal_sets(choice.encoding)
+
+    with choice.whole():
+        found = None
+        if choice.method == "auto" and choice.is_within(MAX_ASYNCHRONOUS_STATES):
+            if choice.is_logical or not choice.is_within(_FEWER_THAN_AEON):
+                with choice.limited():
+                    found = attempt(symbolic)
+        elif choice.method != "enumeration":
+            found = choice.solved(symbolic)
+        fixed, others = found or _explicit(choice)
+    groups = [Group(Kind(1, one.size, None, None), partial(_first, one)) for one in others]
+    groups.append(Group(Kind(fixed.size, 1, 1, None), partial(_single, fixed)))
+    return GroupedAttractors(choice.net, asynchronous, fixed.method, groups)
+
+
+def _first(states: Listing, _: int, count: int) -> Array:
+    return states.at(range(count))
+
+
+def _single(states: Listing, index: int, _: int) -> Array:
+    return states.at([index])
+
+
+def _explicit(choice: Choice) -> tuple[Listing, list[Listing]]:
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    space = space_of(choice.net, choice.letters, MAX_ASYNCHRONOUS_STATES, _REMEDY)
+    moving = np.flatnonzero(space.radices > 1)
+    require_memory(24 * space.size * len(moving), f"The graph of {space.size:,} states", _REMEDY)
+    # A node that updates alone takes the value that it would take if all did.
+    together = successor_array(choice.net.circuit, choice.stages, space).astype(np.int32)
+    own = np.arange(space.size, dtype=np.int32)
+    moves = np.empty((len(moving), space.size), np.int32)
+    for row, node in zip(moves, moving, strict=True):
+        check_deadline()
+        stride, radix = int(space.strides[node]), int(space.radices[node])
+        row[:] = own + (together // stride % radix - own // stride % radix) * stride
+    is_arc = (moves != own).T
+    targets, starts = moves.T[is_arc], np.append(0, is_arc.sum(axis=1).cumsum()).astype(np.int32)
+    graph = csr_array((np.broadcast_to(1.0, len(targets)), targets, starts), (space.size,) * 2)
+    check_deadline()
+    count, component = connected_components(graph, connection="strong")
+    is_left = np.zeros(count, bool)
+    for row in moves:
+        check_deadline()
+        is_left[component[component[row] != component]] = True
+    cyclic = np.flatnonzero(~is_left[component] & (together != own))
+    cyclic = cyclic[np.argsort(component[cyclic], kind="stable")]
+    sets = np.split(cyclic, np.flatnonzero(np.diff(component[cyclic])) + 1) if len(cyclic) else []
+    others = [exhaustive.numbered(space, codes) for codes in sorted(sets, key=lambda c: c[0])]
+    return exhaustive.numbered(space, np.flatnonzero(together == own)), others

@@ -1,0 +1,1 @@
+"""Affine steps as matrices: powers, periods and cycle counts without visiting states."""

@@ -1,0 +1,200 @@
+"""Recognises a step of the form x ↦ Ax + b, and writes it as a matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+import rings
+from rings import Semiring
+from rna._base.arrays import Array
+from rna._base.deadlines import check_deadline
+from rna.engine import driver
+from rna.engine.circuit import Circuit, Rule
+from rna.engine.linear.matrices import power, residues
+from rna.engine.lowering import base_of, dimension_of, join, split
+from rna.engine.stages import Stages
+from rna.engine.wiring import Labels
+from rna.formula.lower import coordinate
+from rna.formula.tree import CONSTANTS, Formula, fold
+
+_MAX_TABULATED = 2**12
+_MAX_SUMS = 2**16
+_PROBED_AT_ONCE = 2**20
+
+
+def ring_modulus(ring: Semiring) -> int | None:
+    """Return n, if the ring is Z/n or a module over it."""
+    base = base_of(ring)
+    return base.size if base else None
+
+
+def nonlinear_node(circuit: Circuit, stages: Stages, levels: int | None = None) -> int | None:
+    """Return the first updated node that is not known to be affine, if there is one.
+
+    With `levels`, the ring is Z, nodes hold 0 … levels − 1, and those are read as residues.
+    """
+
+    def first() -> int | None:
+        nodes = np.unique(stages.order)
+        if levels:
+            return _first_nonlinear_in_levels(circuit, nodes.tolist(), levels)
+        numbers, places = np.unique(circuit.rule_of[nodes], return_index=True)
+        for place, number in sorted(zip(places.tolist(), numbers.tolist(), strict=True)):
+            if not _is_affine(circuit.rules[number], circuit.ring):
+                return int(nodes[place])
+        return None
+
+    # Every schedule updates the same nodes.
+    return circuit.prepared(("nonlinear node", levels, stages.updates > 0), first)
+
+
+def _is_affine(rule: Rule, ring: Semiring) -> bool:
+    if (formulas := rule.formulas) is not None:
+        if not isinstance(ring, rings.Ring):
+            return formulas == (coordinate(0),)
+        divides = isinstance(ring, rings.Rationals)
+        if max(fold(formulas, lambda node, degrees: _degree(node, degrees, divides))) <= 1:
+            return True
+    # As functions, x³ over Z/3 and x² over GF(4) are affine too.
+    modulus = ring_modulus(ring)
+    if modulus is None or (ring.size or 0) > _MAX_TABULATED:
+        return False
+    d = dimension_of(ring)
+    inputs = np.indices((modulus,) * d).reshape(d, -1).T
+    for count in (16, len(inputs)):
+        probes = np.concatenate([np.eye(d + 1, d, -1, np.int64), inputs[:count]])
+        outputs, defined = rule.outputs_at(ring.to_elements(join(ring, probes)), ring)
+        values = residues(split(ring, outputs), modulus)
+        slopes = values[1 : d + 1] - values[0]
+        if not defined.all() or ((probes @ slopes + values[0] - values) % modulus).any():
+            return False
+    return True
+
+
+def _degree(node: Formula, degrees: list[int], divides: bool) -> int:
+    """Bound a formula's degree, where 2 stands for anything that is not affine."""
+    if not node.args:
+        return 0 if node.op in CONSTANTS else 1
+    if node.op in ("add", "sub", "neg"):
+        return max(degrees)
+    if node.op == "mul" or (node.op == "div" and divides and not degrees[1]):
+        return min(sum(degrees), 2)
+    return 2 if any(degrees) else 0
+
+
+def _first_nonlinear_in_levels(circuit: Circuit, nodes: list[int], levels: int) -> int | None:
+    starts, sources = circuit.wiring.starts, circuit.wiring.sources
+    passed = set()
+    for node in nodes:
+        arcs, merged = slice(starts[node], starts[node + 1]), dict[int, int]()
+        for source, weight in zip(
+            sources[arcs].tolist(), circuit.weights.entries[arcs].tolist(), strict=True
+        ):
+            merged[source] = merged.get(source, 0) + weight
+        number, bias = int(circuit.rule_of[node]), int(circuit.bias.entries[node])
+        if (kind := (number, bias, *sorted(merged.values()))) not in passed:
+            check_deadline()
+            if not _adds_levels(circuit.rules[number].function, bias, kind[2:], levels):
+                return node
+            passed.add(kind)
+    return None
+
+
+def _adds_levels(
+    function: Callable[[int], int], bias: int, weights: Sequence[int], levels: int
+) -> bool:
+    """Whether f(Σ wᵢyᵢ + b) is Σ cᵢyᵢ + c₀ mod `levels`, for all levels yᵢ."""
+    try:
+        offset = function(bias)
+        expected = {bias: offset % levels}
+        for weight in weights:
+            slope = function(bias + weight) - offset
+            for total, value in list(expected.items()):
+                for level in range(levels):
+                    at, wanted = total + level * weight, (value + level * slope) % levels
+                    if function(at) != wanted or len(expected) > _MAX_SUMS:
+                        return False
+                    expected[at] = wanted
+    except Exception:  # A run words the error, if it gets there.
+        return False
+    return 0 <= offset < levels
+
+
+def probe(circuit: Circuit, stages: Stages, states: Array) -> Array:
+    """Step a batch that may be large, a part at a time."""
+    rows = max(_PROBED_AT_ONCE // max(circuit.wiring.size * dimension_of(circuit.ring), 1), 1)
+    parts = np.split(states, range(rows, len(states), rows))
+    return np.concatenate([driver.advance(circuit, part, 1, stages) for part in parts])
+
+
+@dataclass(frozen=True, eq=False)
+class AffineMap:
+    """x ↦ Ax + b on (Z/n)ᴺ, held as the matrix [[A, b], [0, 1]], which acts on columns (x, 1)."""
+
+    ring: Semiring
+    nodes: int
+    modulus: int
+    matrix: Array
+
+    def vectors(self, states: Array) -> Array:
+        """Return a row of coordinates for each state."""
+        flat = split(self.ring, states).reshape(len(states), len(self.matrix) - 1)
+        return residues(flat, self.modulus)
+
+    def columns(self, states: Array) -> Array:
+        ones = np.ones((1, len(states)), np.int64)
+        return residues(np.concatenate([self.vectors(states).T, ones]), self.modulus)
+
+    def states(self, vectors: Array) -> Array:
+        return _states(self.ring, self.nodes, vectors)
+
+    @cached_property
+    def past_transients(self) -> Array:
+        """A power of the matrix that takes every state onto a cycle."""
+        # No chain of submodules is longer, so no transient is.
+        longest = len(self.matrix) * self.modulus.bit_length()
+        return power(self.matrix, 1 << longest.bit_length(), self.modulus)
+
+
+def _states(ring: Semiring, nodes: int, vectors: Array) -> Array:
+    base: Any = base_of(ring)
+    return join(ring, vectors.astype(base.dtype).reshape(len(vectors), nodes, dimension_of(ring)))
+
+
+def affine_map(circuit: Circuit, stages: Stages, modulus: int) -> AffineMap:
+    """Return the step of a circuit that is known to be affine, read off N + 1 states."""
+
+    def read() -> AffineMap:
+        ring, nodes = circuit.ring, circuit.wiring.size
+        size = nodes * dimension_of(ring)
+        probes = _states(ring, nodes, np.eye(size + 1, size, dtype=np.int64))
+        images = split(ring, probe(circuit, stages, probes)).reshape(size + 1, size)
+        matrix = residues(np.eye(size + 1, dtype=np.int64), modulus)
+        matrix[:-1] = residues(images, modulus).T
+        matrix[:-1, :-1] -= matrix[:-1, -1:]
+        return AffineMap(ring, nodes, modulus, matrix % modulus)
+
+    known = circuit.memo.get("affine map")
+    if not known or known[0] is not stages or known[1].modulus != modulus:
+        known = circuit.memo["affine map"] = stages, read()
+    found: AffineMap = known[1]
+    return found
+
+
+def plain_matrix(circuit: Circuit, stages: Stages) -> Array:
+    """Return [[A, b], [0, 1]] as elements, for an affine circuit over a ring of plain numbers."""
+    ring, size = circuit.ring, circuit.wiring.size
+    units = ring.from_elements([ring.zero, ring.one])[np.eye(size + 1, dtype=np.intp)]
+    matrix = units.astype(object) if isinstance(ring, rings.Integers) else units.copy()
+    matrix[:-1] = probe(circuit, stages, units[:, :-1]).T
+    if isinstance(ring, rings.Ring):
+        matrix[:-1, :-1] -= matrix[:-1, -1:]
+    else:
+        unbiased = replace(circuit, bias=Labels.absent(ring.from_elements([ring.zero]), size))
+        matrix[:-1, :-1] = probe(unbiased, stages, units[:-1, :-1]).T
+    return matrix
