@@ -45,12 +45,12 @@ def primitive(emit: Callable[..., Any], result: Any, lanes: int) -> Any:
             def unwrap(kind: Any, value: Value) -> Any:
                 if isinstance(kind, types.Array):
                     return context.make_array(kind)(context, builder, value).data
-                if isinstance(kind, types.CPointer):
-                    return value
                 if isinstance(kind, types.Integer):
                     return context.cast(builder, value, kind, types.int64)
                 if isinstance(kind, Registers):
                     return [builder.extract_value(value, i) for i in range(kind.count)]
+                if not isinstance(kind, types.BaseTuple):
+                    return value
                 net = Net(*(unwrap(k, builder.extract_value(value, i)) for i, k in enumerate(kind)))
                 v.constants, v.tables = net.constants, net.tables
                 return net

@@ -28,7 +28,8 @@ def specialise(
 
     The names in bind(*key) replace those of the module and of the kernel files that it imports
     from. The key's repr must say all that the code depends on. A module may list, as INNER, the
-    functions that only other kernels call: they compile sooner.
+    functions that only other kernels call: they compile sooner. Those listed as INLINE are
+    written into their callers, which spares compiling their own callees over again.
     """
     files = _imported(module, (_KERNELS,))
     emitters = _imported(sys.modules[bind.__module__], (_KERNELS, _EMITTERS)) if bind else []
@@ -44,7 +45,8 @@ def specialise(
                 copy = FunctionType(function.__code__, namespace, argdefs=function.__defaults__)
                 # The name is the key both in the cache and among the compiled symbols.
                 copy.__module__, copy.__qualname__ = file.__name__, f"{name}_{digest}"
-                namespace[name] = _kernel(copy, inner=name in vars(file).get("INNER", ()))
+                inner, inline = (name in vars(file).get(key, ()) for key in ("INNER", "INLINE"))
+                namespace[name] = _kernel(copy, inner or inline, inline)
     return SimpleNamespace(**namespace)
 
 
@@ -80,9 +82,10 @@ class _ForgivingCache(FunctionCache):  # type: ignore[misc]
             super().save_overload(*args)
 
 
-def _kernel(function: FunctionType, inner: bool) -> Any:
+def _kernel(function: FunctionType, inner: bool, inline: bool) -> Any:
     options = {"_nrt": False, "no_cfunc_wrapper": True, "no_cpython_wrapper": inner}
-    kernel = numba.njit(function, nogil=True, error_model="numpy", **options)
+    inlining = "always" if inline else "never"
+    kernel = numba.njit(function, nogil=True, error_model="numpy", inline=inlining, **options)
     template = kernel.get_call_template
     # Otherwise a call with a constant argument compiles its callee a second time.
     kernel.get_call_template = lambda args, kws: template([*map(numba.types.unliteral, args)], kws)

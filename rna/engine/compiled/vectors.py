@@ -36,6 +36,11 @@ def byte_shuffles() -> list[tuple[Any, ...]]:
     return _available(_SHUFFLES)
 
 
+def vector_bytes() -> int:
+    """Return how much one register holds; two of 16 bytes count as one."""
+    return 64 if _available([("avx512f",)]) else 32
+
+
 def scalar_type(dtype: str) -> Any:
     """Return the LLVM type of a NumPy type, or of "bitsN", an unsigned integer of N bits."""
     if dtype.startswith("bits"):
