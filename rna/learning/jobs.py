@@ -2,27 +2,37 @@
 
 from __future__ import annotations
 
-from typing import Any, NoReturn
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NoReturn
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 import rings
 from rings import RingError, Semiring
+from rna._base.arrays import Array
 from rna._base.errors import FormulaError, NetworkError, NotDifferentiableError
 from rna.activations import Function
-from rna.engine import Wiring
+from rna.engine import Explanation, Wiring
+from rna.engine.backward.choice import is_dense
 from rna.engine.backward.formulas import CROSS_ENTROPY, SQUARED_ERROR, Loss, lowered_loss
+from rna.engine.backward.matrices import Matrices
 from rna.engine.backward.plan import Plan
+from rna.engine.backward.variant import Job
+from rna.engine.choice import forced
 from rna.formula import parse
 from rna.formula.differentiate import ZERO, differentiate, symbols_of
 from rna.formula.scalars import NotLowerableError
-from rna.learning.multilayer import Multilayer
 from rna.learning.parameters import trainable
+
+if TYPE_CHECKING:
+    from rna.learning.multilayer import Multilayer
 
 GRADIENT_FREE = "learn without gradients, by rna.solve_weights, rna.perceptron or rna.reinforce"
 _LOSSES = {"squared": SQUARED_ERROR, "cross_entropy": CROSS_ENTROPY}
 _BINARY_CROSS_ENTROPY = "(-d*log(y) if d != 0 else 0) - ((1 - d)*log(1 - y) if d != 1 else 0)"
+# With fewer arcs for each layer, or fewer cases, stepping the network stage by stage is as quick.
+_LEAST_ARCS, _LEAST_CASES = 2**12, 16
 
 # The latest plan of each digraph, and what else it depends on. New weights need no new plan.
 _plans: WeakKeyDictionary[Wiring, tuple[tuple[Any, ...], Plan]] = WeakKeyDictionary()
@@ -49,6 +59,31 @@ def plan_of(mlp: Multilayer) -> Plan:
         plan = Plan(mlp.circuit, mlp.layer_places, parts.outputs or (), learns)
         _plans[parts.wiring] = basis, plan
     return plan
+
+
+def dense_outputs(mlp: Multilayer, patterns: Array) -> Array | None:
+    """Return the outputs by BLAS, which reads the patterns in place, if that suits the job."""
+    ring, least = mlp.ring, _LEAST_ARCS * len(mlp.layer_places)
+    if mlp.arc_count < least or len(patterns) < _LEAST_CASES or ring.is_exact or forced():
+        return None
+
+    def packed() -> tuple[Plan, Array] | None:
+        with suppress(NotDifferentiableError):
+            if is_real(ring) and is_dense(plan := plan_of(mlp)):
+                return plan, plan.packed(mlp.circuit)
+        return None
+
+    if not (ready := mlp.circuit.prepared("packed", packed)):
+        return None
+    plan, state = ready
+    rows = plan.rows_of(patterns)
+    job = Job(plan, state, rows, rows[:, :0], loss_of(mlp, plan, None), len(rows))
+    if (outputs := Matrices(job).outputs()) is None:
+        return None
+    mlp.circuit.memo["explanation"] = Explanation(
+        "matrix", "layer by layer", "the layers are dense"
+    )
+    return plan.elements(outputs.reshape(len(rows), -1, plan.dimension))
 
 
 def _same(a: Any, b: Any) -> bool:

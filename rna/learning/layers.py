@@ -57,6 +57,11 @@ def checked_levels(parts: Parts, layers: Sequence[Sequence[int]]) -> Array:
             f"The first layer must be the inputs, but node {nodes[odd[0]]!r} is in only one of "
             "the two. Change layers= or inputs=."
         )
+    # Where nodes come layer by layer, each node's last source is its highest.
+    fed = np.flatnonzero(wiring.in_degrees)
+    highest = levels[wiring.sources[wiring.starts[fed + 1] - 1]]
+    if (np.diff(levels) >= 0).all() and (highest < levels[fed]).all():
+        return levels
     falling = levels[wiring.sources] >= np.repeat(levels, wiring.in_degrees)
     if falling.any():
         find_levels(parts)  # A cycle is the deeper fault.

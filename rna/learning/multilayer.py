@@ -21,6 +21,7 @@ from rna.engine.backward.softmax import softmax
 from rna.engine.lowering import base_of, dimension_of, join, split
 from rna.learning import parameters, stacking
 from rna.learning.cases import read_cases
+from rna.learning.jobs import dense_outputs
 from rna.learning.layers import checked_levels, find_levels, layers_of
 from rna.network import Network
 from rna.network.editing import edited
@@ -192,9 +193,9 @@ class Multilayer(Network):
         ring, (inputs, outputs) = self.ring, self.ends
         cases = read_cases(ring, inputs, X, "X")
         rows, length = cases.array, max(_VALUES_AT_ONCE // len(self), 64)
-        y = np.concatenate(
-            [self._outputs_at(rows[at : at + length]) for at in range(0, len(rows) or 1, length)]
-        )
+        if (y := dense_outputs(self, rows)) is None:
+            starts = range(0, len(rows) or 1, length)
+            y = np.concatenate([self._outputs_at(rows[at : at + length]) for at in starts])
         if self.readout and len(y):
             logits = split(ring, y)
             y = join(ring, softmax(logits.reshape(len(y), -1)).reshape(logits.shape))

@@ -12,14 +12,12 @@ from rna.engine.choice import Explanation, forced
 from rna.engine.circuit import UnrepresentableError
 
 # Work that is not worth loading a compiler for.
-_GRADIENT_PATIENCE_SECONDS = 1e-3
+_GRADIENT_PATIENCE_SECONDS = 2e-3
 _TRAINING_PATIENCE_SECONDS = 5e-2
 # Variants differ in a float's last digit. Runs of up to this many epochs all take the same one,
 # so that a run in parts gives the very same digits as a run in one piece.
 _EPOCHS_ALIKE = 100
 _DENSE_FILL = 0.2
-# The multiplications for each stage and batch from which BLAS repays Python's overhead.
-_BLAS_WORTHY_PRODUCTS = 1e6
 
 
 def variant_for(job: Job, epochs: int = 1) -> tuple[Variant, Explanation]:
@@ -36,11 +34,7 @@ def _chosen(job: Job, epochs: int) -> tuple[Variant, str]:
         return kinds[path](job), "it was asked for"  # type: ignore[operator]
     if plan.base.is_exact:
         return Interpreted(job), "the ring is exact"
-    products = plan.products
     by_objects, by_matrices = Interpreted.seconds_for(job), Matrices.seconds_for(job)
-    is_large = size >= 16 and products * size > _BLAS_WORTHY_PRODUCTS * (plan.stages - 1)
-    if is_large and _is_dense(plan):
-        return Matrices(job), "the layers are dense"
     batches = -(-len(job.patterns) // size) * (max(epochs, _EPOCHS_ALIKE) if job.optimiser else 1)
     patience = _TRAINING_PATIENCE_SECONDS if job.optimiser else _GRADIENT_PATIENCE_SECONDS
     reason = "the job is small"
@@ -48,7 +42,7 @@ def _chosen(job: Job, epochs: int) -> tuple[Variant, str]:
         reason = "its formulas cannot be compiled"
         with suppress(UnrepresentableError):
             return _compiled(job), "the job is large"
-    return Matrices(job) if by_matrices < by_objects and _is_dense(plan) else Interpreted(
+    return Matrices(job) if by_matrices < by_objects and is_dense(plan) else Interpreted(
         job
     ), reason
 
@@ -59,7 +53,7 @@ def _compiled(job: Job) -> Variant:
     return Tiles(job)
 
 
-def _is_dense(plan: Plan) -> bool:
+def is_dense(plan: Plan) -> bool:
     """Whether the stages' matrices would take little more room than the arcs."""
     cells = plan.prepared("cells", lambda: sum(np.prod(block.shape) for block in blocks_of(plan)))
     return bool(cells <= max(plan.wiring.arc_count / _DENSE_FILL, 2**12))

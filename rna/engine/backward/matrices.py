@@ -10,6 +10,7 @@ from rna._base.arrays import Array
 from rna.engine.backward.formulas import evaluator
 from rna.engine.backward.plan import Plan
 from rna.engine.backward.variant import Job, Variant
+from rna.engine.kernels.backward import sweep_forward
 from rna.engine.matrix import selector
 
 _MAX_WIDTH = 512
@@ -83,6 +84,19 @@ class Matrices(Variant):
     def sum_batch(self, order: Array, first: int, last: int) -> tuple[Any, bool]:
         self._matrices = {stage: self._matrix(block) for stage, block in self._blocks.items()}
         return super().sum_batch(order, first, last)
+
+    def outputs(self) -> Array | None:
+        """Return each case's row of outputs, or None if some node's value is not finite."""
+        self._matrices = {stage: self._matrix(block) for stage, block in self._blocks.items()}
+        order, found = np.arange(self.cases), []
+        with np.errstate(all="ignore"):
+            for first in range(0, self.cases, self.width):
+                self.present(order[first : first + self.width])
+                sweep_forward(self, self.stages)
+                if not np.isfinite(self._y[self._input_rows :].sum()):
+                    return None
+                found.append(self._y[self._outputs].T.copy())
+        return np.concatenate(found)
 
     def _matrix(self, block: Block) -> Array:
         (rows, columns), d = block.shape, self.plan.dimension

@@ -20,7 +20,7 @@ from rna.formula.differentiate import pullback
 T = TypeVar("T")
 
 # Runs of parameters are padded to whole vectors.
-PADDING = 16
+PADDING = 32
 
 
 def aligned_zeros(size: int, dtype: np.dtype[np.generic]) -> Array:
@@ -53,7 +53,7 @@ class Plan:
 
         self.trainable, self.weight_count = int(learns.sum()), len(circuit.weights.values)
         gap = PADDING + -self.trainable % PADDING
-        self.size = len(learns) + gap + -(len(learns) + gap) % PADDING
+        self.size = len(learns) + gap + PADDING + -(len(learns) + gap) % PADDING
         self.position = np.empty(len(learns), np.int32)
         self.position[learns] = np.arange(self.trainable)
         self.position[~learns] = np.arange(self.trainable, len(learns)) + gap

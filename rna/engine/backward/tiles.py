@@ -8,22 +8,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rings import Semiring
-from rna._base.arrays import Array, frozen
+from rna._base.arrays import Array
 from rna.engine.backward.formulas import Loss, Optimiser, numbered, products, update_formulas
-from rna.engine.backward.plan import Plan, aligned_zeros
+from rna.engine.backward.plan import PADDING, Plan, aligned_zeros
+from rna.engine.backward.regularity import blocks, spans
 from rna.engine.backward.variant import Job, Variant
 from rna.engine.circuit import UnrepresentableError
 from rna.engine.compiled.arithmetic import Floats
+from rna.engine.compiled.crew import work_table
 from rna.engine.compiled.program import OFFSET, Shape, assemble, shape_of
 from rna.engine.compiled.specialise import specialise
-from rna.engine.compiled.training import VECTOR_BYTES, TrainingDesign, training_primitives
-from rna.engine.kernels import training
+from rna.engine.compiled.training import HEIGHT, VECTOR_BYTES, TrainingDesign, training_primitives
+from rna.engine.kernels import crew
 from rna.engine.kernels.training_primitives import Work
-from rna.engine.threads import WORTH_SHARING_SECONDS, share
+from rna.engine.threads import share, thread_count
 from rna.formula.differentiate import symbols_of
 from rna.formula.tree import listing
 
 MAX_DIMENSION = 16
+# The least work in a batch that repays handing it to another thread.
+_PART_SECONDS = 5e-5
 # Formulas on rows, by the name of their primitive.
 _ON_ROWS = {
     "larger": ("a b", "max(a, b)"),
@@ -41,6 +45,7 @@ class _Program(NamedTuple):
     activations: tuple[Shape, ...]
     slopes: tuple[Shape, ...]
     reads_net_inputs: bool
+    has_blocks: bool
     fields: dict[str, Any]
 
 
@@ -57,7 +62,7 @@ def _program(plan: Plan) -> _Program:
     rules = np.stack([forward.rules.reshape(-1, 4), backward.rules.reshape(-1, 4)], axis=1)
     rules[:, 1, OFFSET] += len(forward.constants)
     ends = np.union1d(plan.bounds, np.flatnonzero(np.diff(plan.rule_of)) + 1)
-    fields = {
+    fields = _regular(plan) | {
         "stages": plan.stages,
         "output_count": len(plan.output_rows),
         "trainable": plan.trainable,
@@ -67,7 +72,6 @@ def _program(plan: Plan) -> _Program:
         "sources": plan.wiring.sources,
         "slots": plan.slots,
         "bias_slots": plan.bias_slots,
-        "spanned": _spanned(plan, VECTOR_BYTES // plan.base.dtype.itemsize),
         "alike": np.repeat(ends[1:], np.diff(ends)) - np.arange(plan.wiring.size),
         "rule_of": plan.rule_of,
         "output_rows": plan.output_rows,
@@ -76,15 +80,23 @@ def _program(plan: Plan) -> _Program:
     }
     net_inputs = {f"x{k}" for k in range(plan.dimension)}
     reads = any(symbols_of(slope) & net_inputs for slope in plan.slopes)
-    return _Program(forward.shapes, backward.shapes, reads, fields)
+    return _Program(forward.shapes, backward.shapes, reads, bool(fields["blocks"].any()), fields)
 
 
-def _spanned(plan: Plan, span: int) -> Array:
-    """Return how many of each node's first arcs fill spans of neighbouring sources and slots."""
-    wiring = plan.wiring
-    breaks = np.flatnonzero((np.diff(wiring.sources) != 1) | (np.diff(plan.slots) != 1)) + 1
-    ends = np.append(breaks, wiring.arc_count)[np.searchsorted(breaks, wiring.starts[:-1], "right")]
-    return np.asarray(np.minimum(ends - wiring.starts[:-1], wiring.in_degrees) // span * span)
+def _regular(plan: Plan) -> dict[str, Any]:
+    """Return the fields of `Work` that say where arcs can be taken together."""
+    (sizes, turned), itemsize = blocks(plan, HEIGHT), plan.base.dtype.itemsize
+    units = np.flatnonzero(sizes >= 0)
+    rows, line = max(plan.inputs * plan.dimension, turned.max(initial=0)), 64 // itemsize
+    return {
+        "spans": spans(plan, VECTOR_BYTES // itemsize),
+        "blocks": sizes,
+        "units": units,
+        "unit_bounds": np.searchsorted(units, plan.bounds),
+        "turned": turned,
+        # An odd number of cache lines, so that the lanes do not compete for one set.
+        "pitch": int(rows // line + 3 | 1) * line,
+    }
 
 
 @lru_cache(maxsize=128)
@@ -93,8 +105,7 @@ def _kernels(
     loss: Loss,
     optimiser: Optimiser,
     shapes: tuple[tuple[Shape, ...], tuple[Shape, ...]],
-    lanes: int,
-    online: bool,
+    layout: tuple[int, int, bool, bool],
 ) -> Any:
     base = ring.coordinates.base if ring.coordinates else ring
     texts = (
@@ -109,16 +120,15 @@ def _kernels(
     design = TrainingDesign(
         base.dtype.name,
         len(contractions.product),
-        lanes,
-        online,
+        *layout,
         optimiser.name == "adam",
         loss.softmax,
         *shapes,
         listing(update_formulas(optimiser, base)),
-        tuple((f"add_{name}", 3, listing(each)) for name, each in contractions._asdict().items()),
+        tuple((name, 3, listing(each)) for name, each in contractions._asdict().items()),
         tuple(on_rows),
     )
-    return specialise(training, training_primitives, design)
+    return specialise(crew, training_primitives, design)
 
 
 class Tiles(Variant):
@@ -128,75 +138,90 @@ class Tiles(Variant):
         super().__init__(job)
         plan = job.plan
         self._program = program = plan.prepared("program", lambda: _program(plan))
-        alone = job.batch_size == 1 and job.optimiser is not None
+        # Spans overshoot, which would spoil a record.
+        alone = job.batch_size == 1 and not job.recorded
         vector = VECTOR_BYTES // plan.base.dtype.itemsize
         self.width = 1 if alone else vector * (2 if plan.dimension <= 2 else 1)
         # A tied parameter must wait for all its derivatives.
-        online, shapes = alone and not plan.is_tied, (program.activations, program.slopes)
-        optimiser = job.optimiser or Optimiser("plain")
-        self._kernels = _kernels(plan.ring, job.loss, optimiser, shapes, self.width, online)
-        self._works = {0: self._work(self.gradient)}
-        self._tile_seconds = 3e-9 * plan.products + 3e-8 * plan.wiring.size * plan.dimension
+        online = alone and job.optimiser is not None and not plan.is_tied
+        layout = self.width, vector if alone else 1, program.has_blocks, online
+        optimiser, shapes = job.optimiser or Optimiser("plain"), program[:2]
+        self._kernels = _kernels(plan.ring, job.loss, optimiser, shapes, layout)
+        tiles, seconds = -(-job.batch_size // self.width), self.seconds_for(job)
+        self._parts = min(thread_count(), tiles, 1 + int(seconds / _PART_SECONDS))
+        self._works = self._laid_out()
+        self._table = work_table(self._works)
 
     @staticmethod
     def seconds_for(job: Job) -> float:
         plan = job.plan
-        return (3e-10 * plan.products + 3e-9 * plan.wiring.size * plan.dimension) * job.batch_size
+        each = 1e-10 * plan.products + 2e-9 * plan.wiring.size * plan.dimension
+        return each * job.batch_size * (1 if job.batch_size > 1 else 8)
 
-    def _work(self, gradient: Array) -> Work:
-        job, plan, lanes = self.job, self.plan, self.width
+    def _laid_out(self) -> list[Work]:
+        job, plan, lanes, dtype = self.job, self.plan, self.width, self.gradient.dtype
         # Spans overshoot, so they need spare room, and may not overwrite what they read.
-        size = (plan.wiring.size * plan.dimension * lanes // VECTOR_BYTES + 2) * VECTOR_BYTES
-        count = 4 if lanes == 1 else 2 + self._program.reads_net_inputs
-        y, by_output, *others = aligned_zeros(count * size, gradient.dtype).reshape(count, size)
-        return Work(
+        tile = (plan.wiring.size + PADDING) * plan.dimension * lanes
+        sizes = {
+            "gradient": len(self.gradient),
+            "a": tile if lanes == 1 or self._program.reads_net_inputs else "y",
+            "y": tile,
+            "by_output": tile,
+            "by_net_input": tile if lanes == 1 else "by_output",
+            "across": "y" if lanes == 1 else self._program.fields["pitch"] * lanes,
+            "spare": HEIGHT * lanes,
+            "wanted": len(plan.output_rows) * lanes,
+            "lanes": lanes,
+        }
+        firsts, apart = {}, 0
+        for name, size in sizes.items():
+            if not isinstance(size, str):
+                firsts[name], apart = apart, apart + size + -size % PADDING
+        room = aligned_zeros(self._parts * apart, dtype)
+        self._gradients = room.reshape(self._parts, apart)[:, : len(self.gradient)]
+        places = {name: firsts.get(size, firsts.get(name)) for name, size in sizes.items()}
+        shared = dict(
             **self._program.fields,
             width=lanes,
             cases=self.cases,
             batch_size=self.batch_size,
             recorded=self.records.shape[1],
             tolerance=float(job.tolerance),
+            learns=job.optimiser is not None,
+            parts=self._parts,
+            apart=apart,
+            board=aligned_zeros(self._parts * crew.ROW, np.dtype(np.int64)),
+            part_errors=np.zeros(self._parts),
             state=job.state,
-            settings=job.settings.astype(gradient.dtype, copy=False),
-            gradient=gradient,
-            patterns=frozen(job.patterns.reshape(-1)),
-            targets=frozen(job.targets.reshape(-1)),
+            settings=job.settings.astype(dtype, copy=False),
+            patterns=job.patterns,
+            targets=job.targets,
             records=self.records,
-            a=others[0] if others else y,
-            y=y,
-            by_output=by_output,
-            by_net_input=others[1] if lanes == 1 else by_output,
-            wanted=np.empty(len(plan.output_rows) * lanes, gradient.dtype),
-            lanes=np.empty(lanes, gradient.dtype),
         )
+        rooms = room.reshape(self._parts, apart)
+        return [Work(**shared, **{name: own[at:] for name, at in places.items()}) for own in rooms]
 
     def descend(
         self, order: Array, shuffled: bool, start: int, batches: int, goal: Any, errors: Array
     ) -> int:
-        size = self.job.batch_size
-        if (
-            size // self.width > 1
-            and size / self.width * self._tile_seconds > 4 * WORTH_SHARING_SECONDS
-        ):
-            return super().descend(order, shuffled, start, batches, goal, errors)
         arguments = order, shuffled, start, batches, float(goal), errors
-        return int(self._kernels.run_descent(self._works[0], *arguments))
+        statuses = self._works[0].board[crew.STATUS :: crew.ROW]
+        statuses[:] = crew.IDLE
+        # A moment that only decays would stay subnormal for ever, which many CPUs are slow on.
+        moments = self.job.state[1:]
+        moments[abs(moments) < np.finfo(moments.dtype).tiny] = 0
 
-    def sum_batch(self, order: Array, first: int, last: int) -> tuple[Any, bool]:
-        lanes, works = self.width, self._works
+        def run(part: int, _: int) -> int:
+            try:
+                return int(self._kernels.run(self._table, part, *arguments))
+            finally:
+                if not part:
+                    statuses[:] = crew.DISMISSED
 
-        def run(low: int, high: int) -> tuple[float, bool, Work]:
-            if low not in works:
-                works[low] = self._work(self.plan.blank(1)[0])
-            ends = first + low * lanes, min(first + high * lanes, last)
-            return *self._kernels.run_batch(works[low], order, *ends), works[low]
+        return share(run, self._parts, batches * self.seconds_for(self.job))[0]
 
-        tiles = -(-(last - first) // lanes)
-        parts = share(run, tiles, tiles * self._tile_seconds)
-        for _, _, work in parts[1:]:
-            self.gradient += work.gradient
-            work.gradient[:] = 0
-        return sum(part[0] for part in parts), any(part[1] for part in parts)
-
-    def update(self) -> None:
-        self._kernels.run_update(self._works[0])
+    def sum_all(self) -> Any:
+        error = np.zeros(1)
+        self.descend(np.arange(self.cases), False, 0, min(self.cases, 1), -np.inf, error)
+        self.gradient += self._gradients.sum(axis=0)
+        return error[0]

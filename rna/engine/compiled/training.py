@@ -9,18 +9,24 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
+from numba.core import cgutils
 
 from rna.engine.compiled.activations import emit_activation
 from rna.engine.compiled.arithmetic import Floats
+from rna.engine.compiled.crew import crew_primitives
 from rna.engine.compiled.machine import Design
 from rna.engine.compiled.primitives import Registers, primitive
 from rna.engine.compiled.program import Shape
-from rna.engine.compiled.vectors import Value, Vectors
+from rna.engine.compiled.transposition import transposition
+from rna.engine.compiled.vectors import Value, Vectors, vector_bytes
 from rna.engine.kernels.descent import SCALE
-from rna.formula.tree import Listing
+from rna.formula import parse
+from rna.formula.tree import Listing, listing
 
-VECTOR_BYTES = 64
+VECTOR_BYTES = vector_bytes()
+# The sums of a block of this many nodes take half of the registers.
+HEIGHT = VECTOR_BYTES // 8
+_SUM = listing([parse("x0 + x1", ("x0", "x1"))])
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,8 @@ class TrainingDesign:
     dtype: str
     dimension: int
     lanes: int
+    span: int
+    blocks: bool
     online: bool
     adam: bool
     softmax: bool
@@ -39,14 +47,6 @@ class TrainingDesign:
     # By the name of its primitive: how many arguments a formula takes, and its lines.
     on_values: tuple[tuple[str, int, Listing], ...]
     on_rows: tuple[tuple[str, int, Listing], ...]
-
-    @property
-    def vector(self) -> int:
-        return VECTOR_BYTES // np.dtype(self.dtype).itemsize
-
-    @property
-    def span(self) -> int:
-        return self.vector if self.lanes == self.dimension == 1 else 1
 
 
 @dataclass(frozen=True)
@@ -59,50 +59,32 @@ class _Contracting(Floats):
         return super().apply(v, op, *args)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _addresses(_: Any, kind: Any) -> Any:
-    """Strip arrays to their addresses, which are quicker to compile and to pass."""
-
-    def bare(item: Any) -> Any:
-        return types.CPointer(item.dtype) if isinstance(item, types.Array) else item
-
-    whole = isinstance(kind, types.NamedTuple)
-    result = types.NamedTuple(list(map(bare, kind)), kind.instance_class) if whole else bare(kind)
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Value:
-        def strip(item: Any, value: Value) -> Value:
-            is_array = isinstance(item, types.Array)
-            return context.make_array(item)(context, builder, value).data if is_array else value
-
-        if not whole:
-            return strip(kind, values[0])
-        fields = [strip(item, builder.extract_value(values[0], i)) for i, item in enumerate(kind)]
-        return context.make_tuple(builder, result, fields)
-
-    return result(kind), generate
-
-
 class _Layout:
-    """Makes primitives on `rows` vectors of `lanes` numbers. Indices lie `pitch` numbers apart."""
+    """Makes primitives on `rows` vectors of `lanes` numbers. Indices lie `pitch` numbers apart.
+
+    With one case at a time, memory holds the rows interleaved: a node's coordinates lie together.
+    """
 
     def __init__(self, design: TrainingDesign, lanes: int, rows: int, pitch: int) -> None:
         self.design, self.lanes, self.rows, self.pitch = design, lanes, rows, pitch
         self.floats = _Contracting(design.dtype, design.dtype)
         self.kind = Registers(design.dtype, lanes, rows)
+        self.interleaves = design.lanes == 1 < min(lanes, rows)
 
     def made(self, emit: Callable[..., Any], returns: bool = True) -> Any:
         return primitive(emit, self.kind if returns else types.void, self.lanes)
 
-    def places(self, v: Vectors, array: Value, index: Value) -> list[Value]:
-        first = v.at(array, v.ir.mul(index, index.type(self.pitch)))
-        return [v.at(first, row * self.lanes) for row in range(self.rows)]
-
     def load(self, v: Vectors, array: Value, index: Value) -> list[Value]:
-        return [v.read(place, v.type(self.design.dtype)) for place in self.places(v, array, index)]
+        first, rows = _scaled(v, array, index, self.pitch), range(self.rows)
+        if not self.interleaves:
+            return [v.read(v.at(first, r * self.lanes), v.type(self.design.dtype)) for r in rows]
+        whole = v.read(first, Vectors(v.ir, self.lanes * self.rows).type(self.design.dtype))
+        return [v.pick(whole, whole, range(r, whole.type.count, self.rows)) for r in rows]
 
     def store(self, v: Vectors, array: Value, index: Value, value: list[Value]) -> None:
-        for place, vector in zip(self.places(v, array, index), value, strict=True):
-            v.write(place, vector)
+        first = _scaled(v, array, index, self.pitch)
+        for row, vector in enumerate([_interleaved(v, value)] if self.interleaves else value):
+            v.write(v.at(first, row * self.lanes), vector)
 
     def zeros(self, v: Vectors) -> list[Value]:
         return [v.type(self.design.dtype)([0.0] * self.lanes)] * self.rows
@@ -126,17 +108,16 @@ class _Layout:
         def emit(v: Vectors, *arguments: list[Value]) -> list[Value]:
             return self.evaluated(v, formulas, [row for rows in arguments for row in rows])
 
-        named = (
-            inspect.Parameter(f"x{i}", inspect.Parameter.POSITIONAL_ONLY) for i in range(count + 1)
-        )
-        emit.__signature__ = inspect.Signature(list(named))  # type: ignore[attr-defined]
+        kind = inspect.Parameter.POSITIONAL_ONLY
+        named = [inspect.Parameter(f"x{i}", kind) for i in range(count + 1)]
+        emit.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
         return self.made(emit)
 
     def _switched(
         self, v: Vectors, shapes: Any, rules: Value, rule: Value, constants: Value, x: list[Value]
     ) -> list[Value]:
         v.constants, design = constants, Design(self.floats, self.rows, (), shapes)
-        return emit_activation(v, design, v.at(rules, v.ir.mul(rule, rule.type(4))), x)[0]
+        return emit_activation(v, design, _scaled(v, rules, rule, 4), x)[0]
 
     def apply_rule(self, v: Vectors, rules: Value, rule: Value, constants: Value, a: Any) -> Any:
         return self._switched(v, self.design.activations, rules, rule, constants, a)
@@ -147,74 +128,172 @@ class _Layout:
         return self._switched(v, self.design.slopes, rules, rule, constants, a + y + g)
 
     def spread(self, v: Vectors, array: Value, slot: Value) -> list[Value]:
-        first = v.at(array, v.ir.mul(slot, slot.type(self.rows)))
-        return [v.broadcast(v.at(first, row), self.design.dtype) for row in range(self.rows)]
+        return self.load_all(v, _scaled(v, array, slot, self.rows))
+
+    def load_all(self, v: Vectors, array: Value) -> list[Value]:
+        return [v.broadcast(v.at(array, row), self.design.dtype) for row in range(self.rows)]
 
     def stretch(self, v: Vectors, value: list[Value]) -> list[Value]:
         return [v.pick(row, row, [0] * self.lanes) for row in value]
 
     def add_lanes(self, v: Vectors, array: Value, slot: Value, value: list[Value]) -> None:
-        first = v.at(array, v.ir.mul(slot, slot.type(self.rows)))
-        for row, total in enumerate(_summed(v, vector) for vector in value):
-            v.write(v.at(first, row), v.ir.fadd(v.read(v.at(first, row), total.type), total))
+        place, sums = _scaled(v, array, slot, self.rows), _summed(v, value)
+        v.write(place, v.ir.fadd(v.read(place, sums.type), sums))
 
     def add_span(self, v: Vectors, value: list[Value], span: list[Value]) -> list[Value]:
-        if value[0].type.count > 1:  # With cases in the lanes there are no spans to sum.
-            return value
-        return [v.ir.fadd(row, _summed(v, more)) for row, more in zip(value, span, strict=True)]
+        return list(map(v.ir.fadd, value, v.pieces(_summed(v, span), 1)))
 
     def move(self, v: Vectors, state: Value, stride: Value, at: Value, g: Any, rates: Any) -> None:
-        width, update = g[0].type.count, self.design.update
-        settings = [v.pick(rate, rate, [0] * width) for rate in rates]
-        for row, derivative in enumerate(g):
-            first = v.at(v.at(state, at), row * width)
-            places = [v.at(first, v.ir.mul(stride, stride.type(i))) for i in range(len(update[1]))]
-            before = [v.read(place, derivative.type) for place in places]
-            after = self.evaluated(v, update, [*before, derivative, *settings])
-            for place, new in zip(places, after, strict=True):
-                v.write(place, new)
+        self.move_first(v, state, stride, at, g, rates, None)
 
-    def load_all(self, v: Vectors, array: Value) -> list[Value]:
-        return [v.broadcast(v.at(array, row), self.design.dtype) for row in range(self.rows)]
+    def move_first(
+        self, v: Vectors, state: Value, stride: Value, at: Value, g: Any, rates: Any, length: Value
+    ) -> None:
+        derivative, update = _interleaved(v, g), self.design.update
+        settings = [v.pick(rate, rate, [0] * derivative.type.count) for rate in rates]
+        first = _scaled(v, state, at, self.rows)
+        places = [_scaled(v, first, stride, row) for row in range(len(update[1]))]
+        before = [v.read(place, derivative.type) for place in places]
+        after = self.evaluated(v, update, [*before, derivative, *settings])
+        if length is not None:
+            after = self.first_of(v, after, before, length)
+        for place, new in zip(places, after, strict=True):
+            v.write(place, new)
+
+    def first_of(self, v: Vectors, rows: Any, others: Any, length: Value) -> list[Value]:
+        lanes = v.type("int64")(list(range(self.lanes)))
+        inside = v.ir.icmp_signed("<", lanes, v.splat(length))
+        return [v.ir.select(inside, *pair) for pair in zip(rows, others, strict=True)]
+
+    def copy(
+        self, v: Vectors, source: Value, start: Value, target: Value, at: Value, count: Value
+    ) -> None:
+        size = np.dtype(self.design.dtype).itemsize
+        cgutils.raw_memcpy(v.ir, v.at(target, at), v.at(source, start), count, size)
 
 
-def _summed(v: Vectors, vector: Value) -> Value:
-    while half := vector.type.count // 2:
-        halves = (v.pick(vector, vector, range(first, first + half)) for first in (0, half))
-        vector = v.ir.fadd(*halves)
-    return vector
+class _Block(_Layout):
+    """Places past the `count` that a block really has repeat the last one, or add nothing."""
+
+    def _places(self, v: Vectors, array: Value, at: Value, step: Value, count: Value) -> Any:
+        last = v.ir.sub(count, count.type(1))
+        rows = (v.ir.select(_within(v, r, count), count.type(r), last) for r in range(self.rows))
+        return [v.at(v.at(array, v.ir.mul(row, step)), at) for row in rows]
+
+    def _numbers(self, v: Vectors, *where: Value) -> list[Value]:
+        return [v.broadcast(place, self.design.dtype) for place in self._places(v, *where)]
+
+    def add_multiples(
+        self, v: Vectors, block: Any, array: Value, at: Value, step: Value, count: Value, y: Any
+    ) -> list[Value]:
+        pairs = zip(self._numbers(v, array, at, step, count), block, strict=True)
+        return [v.call("fmuladd", number, y[0], row) for number, row in pairs]
+
+    def add_dot(
+        self, v: Vectors, total: Any, array: Value, at: Value, step: Value, count: Value, block: Any
+    ) -> Any:
+        for number, row in zip(self._numbers(v, array, at, step, count), block, strict=True):
+            total = [v.call("fmuladd", number, row, total[0])]
+        return total
+
+    def add_block(
+        self,
+        v: Vectors,
+        array: Value,
+        at: Value,
+        step: Value,
+        count: Value,
+        length: Any,
+        block: Any,
+    ) -> None:
+        for row, sums in enumerate(block):
+            with v.ir.if_then(_within(v, row, count), likely=True):
+                place = _scaled(v, v.at(array, at), step, row)
+                before = v.read(place, sums.type)
+                v.write(place, *self.first_of(v, [v.ir.fadd(before, sums)], [before], length))
+
+    def add_spans(
+        self, v: Vectors, block: Any, array: Value, at: Value, step: Value, count: Value, y: Any
+    ) -> list[Value]:
+        pairs = zip(self._places(v, array, at, step, count), block, strict=True)
+        return [v.call("fmuladd", v.read(place, row.type), y[0], row) for place, row in pairs]
+
+    def store_sums(
+        self, v: Vectors, target: Value, at: Value, array: Value, start: Value, block: Any
+    ) -> None:
+        sums = _summed(v, block)
+        v.write(v.at(target, at), v.ir.fadd(sums, v.read(v.at(array, start), sums.type)))
+
+
+def _within(v: Vectors, row: int, count: Value) -> Value:
+    return v.ir.icmp_signed("<", count.type(row), count)
+
+
+def _scaled(v: Vectors, array: Value, index: Value, factor: int) -> Value:
+    return v.at(array, v.ir.mul(index, index.type(factor)))
+
+
+def _interleaved(v: Vectors, rows: list[Value]) -> Value:
+    """Return one vector of every row's first lane, then every row's second, and so on."""
+    lanes, count = rows[0].type.count, len(rows)
+    whole = v.joined(rows + rows[:1] * ((1 << (count - 1).bit_length()) - count))
+    return v.pick(whole, whole, [row * lanes + i for i in range(lanes) for row in range(count)])
+
+
+def _summed(v: Vectors, rows: list[Value]) -> Value:
+    """Return a vector of the rows' sums. Each halving packs two rows into one register."""
+    count, lanes = len(rows), rows[0].type.count
+    whole = v.joined(rows + rows[:1] * ((1 << (count - 1).bit_length()) - count))
+    while half := lanes // 2:
+        firsts = [place for place in range(whole.type.count) if place % lanes < half]
+        halves = (v.pick(whole, whole, [place + by for place in firsts]) for by in (0, half))
+        whole, lanes = v.ir.fadd(*halves), half
+    return v.pick(whole, whole, range(count))
 
 
 def training_primitives(design: TrainingDesign) -> dict[str, Any]:
     """Return what replaces each name of rna.engine.kernels.training_primitives."""
-    d, lanes = design.dimension, design.lanes
+    d, lanes, width = (
+        design.dimension,
+        design.lanes,
+        VECTOR_BYTES // np.dtype(design.dtype).itemsize,
+    )
     value = _Layout(design, lanes, d, lanes * d)
     span = _Layout(design, lanes * design.span, d, lanes * d)
-    row, vector = _Layout(design, lanes, 1, lanes), _Layout(design, design.vector, 1, 1)
-    settings = _Layout(design, 1, SCALE + 1, 1)
+    row, anywhere = _Layout(design, lanes, 1, lanes), _Layout(design, lanes, 1, 1)
+    vector, settings = _Layout(design, width, 1, 1), _Layout(design, 1, SCALE + 1, 1)
+    block = _Block(design, lanes * design.span, HEIGHT, lanes)
     return {
+        **crew_primitives(design.dtype),
+        **transposition(design.dtype, lanes),
         **value.access("load", "store", "no_value"),
         **span.access("load_span", "store_span", "no_span"),
         **row.access("load_row", "store_row", "no_row"),
         **vector.access("load_vector", "store_vector", "no_vector"),
-        **{name: value.formula(*formula) for name, *formula in design.on_values},  # type: ignore[arg-type]
-        **{name: row.formula(*formula) for name, *formula in design.on_rows},  # type: ignore[arg-type]
+        **block.access("load_block", "store_block", "no_block"),
+        **{f"add_{name}": value.formula(n, lines) for name, n, lines in design.on_values},
+        **{f"add_span_{name}": span.formula(n, lines) for name, n, lines in design.on_values},
+        **{name: row.formula(n, lines) for name, n, lines in design.on_rows},
         **{
-            name: span.made(getattr(span, name))
-            for name in ("apply_rule", "apply_slope", "stretch")
+            n: span.made(getattr(span, n))
+            for n in ("apply_rule", "apply_slope", "stretch", "first_of")
         },
-        "add_span_product": span.formula(*design.on_values[0][1:]),
-        "spread": value.made(value.spread),
-        "add_span": value.made(value.add_span),
-        "add_lanes": value.made(value.add_lanes, False),
-        "move": value.made(value.move, False),
+        **{n: value.made(getattr(value, n)) for n in ("spread", "add_span")},
+        **{n: value.made(getattr(value, n), False) for n in ("add_lanes", "move", "copy")},
+        "add_vectors": vector.formula(2, _SUM),
+        "move_vector": vector.made(vector.move, False),
+        "load_lanes": anywhere.made(anywhere.load),
         "load_settings": settings.made(settings.load_all),
-        "addresses": _addresses,
-        "LANES": lanes,
+        "move_first": span.made(span.move_first, False),
+        **{n: block.made(getattr(block, n)) for n in ("add_multiples", "add_spans")},
+        "add_dot": value.made(block.add_dot),
+        **{n: block.made(getattr(block, n), False) for n in ("add_block", "store_sums")},
         "DIMENSION": d,
         "SPAN": design.span,
-        "VECTOR": design.vector,
-        "HAS_SPANS": design.span > 1,
+        "VECTOR": width,
+        "HEIGHT": HEIGHT,
+        "HAS_SPANS": lanes == 1,
+        "HAS_BLOCKS": design.blocks,
         "ONLINE": design.online,
         "ADAM": design.adam,
         "SOFTMAX": design.softmax,

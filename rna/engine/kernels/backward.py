@@ -4,7 +4,7 @@ from typing import Any
 
 from rna.engine.kernels.passes import activate, outer, pull, push, slope
 
-INNER = ("sweep_forward", "sweep_backward")
+INLINE = ("sweep_forward", "sweep_backward")
 
 
 def sweep_forward(work: Any, stages: int) -> None:

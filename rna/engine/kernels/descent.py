@@ -7,7 +7,8 @@ from rna._base.arrays import Array
 from rna.engine.kernels.backward import sweep_backward, sweep_forward
 from rna.engine.kernels.passes import present, record, score, sum_batch, update
 
-INNER = ("accumulate", "descend", "tick")
+INNER = ("tick",)
+INLINE = ("accumulate", "descend")
 # The places of an optimiser's settings. The last four belong to Adam's correction of its averages.
 RATE, MOMENTUM, SMOOTHING, EPSILON, DECAY, FIRST_MASS, SECOND_MASS, STEP, SCALE = range(9)
 
@@ -42,7 +43,7 @@ def descend(
         error, counted = sum_batch(work, order, offset + start, offset + stop)
         errors[epoch] += error
         if counted:
-            update(work)
+            update(work, order)
         if not abs(error) < math.inf or (stop == cases and errors[epoch] <= goal):
             return batch + 1
         epoch, start = (epoch + 1, 0) if stop == cases else (epoch, stop)

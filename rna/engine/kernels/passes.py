@@ -54,6 +54,6 @@ def sum_batch(work: Any, order: Array, first: int, last: int) -> tuple[Any, bool
     return work.sum_batch(order, first, last)  # type: ignore[no-any-return]
 
 
-def update(work: Any) -> None:
+def update(work: Any, order: Array) -> None:
     """Move the parameters by the summed gradient, and clear it."""
     work.update()

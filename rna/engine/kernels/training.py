@@ -3,10 +3,12 @@
 from typing import Any
 
 from rna._base.arrays import Array
-from rna.engine.kernels.descent import accumulate, descend, tick
+from rna.engine.kernels.descent import tick
+from rna.engine.kernels.training_blocks import outer_block, pull_block, push_block, turn
 from rna.engine.kernels.training_primitives import (
     ADAM,
     DIMENSION,
+    HAS_BLOCKS,
     HAS_SPANS,
     LANES,
     ONLINE,
@@ -20,10 +22,13 @@ from rna.engine.kernels.training_primitives import (
     add_power,
     add_product,
     add_span,
+    add_span_by_source,
+    add_span_by_weight,
     add_span_product,
-    addresses,
+    add_vectors,
     apply_rule,
     apply_slope,
+    copy,
     larger,
     less_share,
     load,
@@ -35,6 +40,7 @@ from rna.engine.kernels.training_primitives import (
     loss_slope,
     loss_value,
     move,
+    move_vector,
     no_row,
     no_span,
     no_value,
@@ -48,6 +54,7 @@ from rna.engine.kernels.training_primitives import (
     stretch,
     times,
 )
+from rna.engine.kernels.training_spans import outer_spans, pull_spans, push_spans
 
 INNER = (
     "push",
@@ -57,28 +64,9 @@ INNER = (
     "outer",
     "present",
     "score",
-    "update",
-    "sum_batch",
     "record",
+    "move_parameters",
 )
-
-
-def run_descent(
-    work: Work, order: Array, shuffled: bool, start: int, batches: int, goal: float, errors: Array
-) -> int:
-    return descend(addresses(work), addresses(order), shuffled, start, batches, goal, errors)
-
-
-def run_batch(work: Work, order: Array, first: int, last: int) -> tuple[Any, bool]:
-    return accumulate(addresses(work), addresses(order), first, last)
-
-
-def run_update(work: Work) -> None:
-    update(addresses(work))
-
-
-def sum_batch(work: Work, order: Array, first: int, last: int) -> tuple[Any, bool]:
-    return accumulate(work, order, first, last)
 
 
 def present(work: Work, order: Array, first: int, count: int) -> None:
@@ -86,24 +74,32 @@ def present(work: Work, order: Array, first: int, count: int) -> None:
     for lane in range(LANES):
         # Spare lanes repeat a real case, so that they make no NaN of their own.
         case = order[first + min(lane, count - 1)]
-        for row in range(inputs):
-            work.y[row * LANES + lane] = work.patterns[case * inputs + row]
+        copy(work.patterns, case * inputs, work.across, lane * work.pitch, inputs)
         for row in range(outputs):
             work.wanted[row * LANES + lane] = work.targets[case * outputs + row]
+    if not HAS_SPANS:
+        turn(work, 0, inputs, True)
 
 
 def push(work: Work, stage: int) -> None:
     weights, y = work.state, work.y
-    for node in range(work.bounds[stage], work.bounds[stage + 1]):
-        total, first = spread(weights, work.bias_slots[node]), work.starts[node]
-        spanned = work.spanned[node]
-        if HAS_SPANS and spanned:
+    for unit in range(work.unit_bounds[stage], work.unit_bounds[stage + 1]):
+        node = work.units[unit]
+        if HAS_BLOCKS and work.blocks[node]:
+            if HAS_SPANS:
+                push_spans(work, node, work.blocks[node])
+            else:
+                push_block(work, node, work.blocks[node])
+            continue
+        first, spans = work.starts[node], work.spans[node]
+        total = spread(weights, work.bias_slots[node])
+        if HAS_SPANS and spans:
             slot, source, sums = work.slots[first], work.sources[first], no_span()
-            for i in range(0, spanned, SPAN):
-                w = load_span(weights, slot + i)
-                sums = add_span_product(sums, w, load_span(y, source + i))
+            for i in range(spans):
+                w = load_span(weights, slot + i * SPAN)
+                sums = add_span_product(sums, w, load_span(y, source + i * SPAN))
             total = add_span(total, sums)
-            first += spanned
+            first += spans * SPAN
         for arc in range(first, work.starts[node + 1]):
             total = add_product(total, spread(weights, work.slots[arc]), load(y, work.sources[arc]))
         store(work.a, node, total)
@@ -142,9 +138,8 @@ def score(work: Work, count: int) -> tuple[Any, bool]:
         missed |= counts
     for i in range(work.output_count):
         output = load_row(y, rows[i])
-        seed = less_share(
-            loss_slope(output, load_row(work.wanted, i), level), output, level, pooled
-        )
+        seed = loss_slope(output, load_row(work.wanted, i), level)
+        seed = less_share(seed, output, level, pooled)
         store_row(seeds, rows[i], times(seed, load_row(work.lanes, 0)))
     if ONLINE and ADAM and missed:
         tick(work.settings)
@@ -164,15 +159,21 @@ def pull(work: Work, stage: int) -> None:
     if stage == 1 and not work.recorded:
         return
     weights, sums = work.state, work.by_output
-    for node in range(work.bounds[stage], work.bounds[stage + 1]):
-        g, first = load(work.by_net_input, node), work.starts[node]
-        spanned = work.spanned[node]
-        if HAS_SPANS and spanned:
+    for unit in range(work.unit_bounds[stage], work.unit_bounds[stage + 1]):
+        node = work.units[unit]
+        if HAS_BLOCKS and work.blocks[node]:
+            if HAS_SPANS:
+                pull_spans(work, node, work.blocks[node])
+            else:
+                pull_block(work, node, work.blocks[node])
+            continue
+        g, first, spans = load(work.by_net_input, node), work.starts[node], work.spans[node]
+        if HAS_SPANS and spans:
             slot, source = work.slots[first], work.sources[first]
-            for i in range(0, spanned, SPAN):
-                w, before = load_span(weights, slot + i), load_span(sums, source + i)
-                store_span(sums, source + i, add_span_product(before, stretch(g), w))
-            first += spanned
+            for i in range(spans):
+                w, before = load_span(weights, slot + i * SPAN), load_span(sums, source + i * SPAN)
+                store_span(sums, source + i * SPAN, add_span_by_source(before, stretch(g), w))
+            first += spans * SPAN
         for arc in range(first, work.starts[node + 1]):
             source, w = work.sources[arc], spread(weights, work.slots[arc])
             store(sums, source, add_by_source(load(sums, source), g, w))
@@ -180,33 +181,39 @@ def pull(work: Work, stage: int) -> None:
 
 def outer(work: Work, stage: int) -> None:
     settings, state, stride, y = load_settings(work.settings), work.state, work.stride, work.y
-    for node in range(work.bounds[stage], work.bounds[stage + 1]):
-        g, first = load(work.by_net_input, node), work.starts[node]
-        spanned = work.spanned[node]
-        if HAS_SPANS and spanned:
-            slot, source = work.slots[first], work.sources[first]
-            for i in range(0, spanned if slot < work.trainable or not ONLINE else 0, SPAN):
-                before = no_span() if ONLINE else load_span(work.gradient, slot + i)
-                sums = add_span_product(before, stretch(g), load_span(y, source + i))
-                if ONLINE:
-                    move(state, stride, slot + i, sums, settings)
-                else:
-                    store_span(work.gradient, slot + i, sums)
-            first += spanned
-        for arc in range(first, work.starts[node + 1]):
-            slot, by_weight = (
-                work.slots[arc],
-                add_by_weight(no_value(), g, load(y, work.sources[arc])),
-            )
-            if not ONLINE:
-                add_lanes(work.gradient, slot, by_weight)
-            elif slot < work.trainable:
-                move(state, stride, slot * DIMENSION, by_weight, settings)
+    if HAS_BLOCKS and not HAS_SPANS:
+        turn(work, work.turned[2 * stage], work.turned[2 * stage + 1], False)
+    for unit in range(work.unit_bounds[stage], work.unit_bounds[stage + 1]):
+        node = work.units[unit]
+        if HAS_BLOCKS and work.blocks[node]:
+            if HAS_SPANS:
+                outer_spans(work, node, work.blocks[node])
+            else:
+                outer_block(work, node, work.blocks[node])
+            continue
+        g, first, spans = load(work.by_net_input, node), work.starts[node], work.spans[node]
         slot = work.bias_slots[node]
         if not ONLINE:
             add_lanes(work.gradient, slot, g)
         elif slot < work.trainable:
-            move(state, stride, slot * DIMENSION, g, settings)
+            move(state, stride, slot, g, settings)
+        if HAS_SPANS and spans:
+            slot, source = work.slots[first], work.sources[first]
+            for i in range(0 if ONLINE and slot >= work.trainable else spans):
+                before = no_span() if ONLINE else load_span(work.gradient, slot + i * SPAN)
+                sums = add_span_by_weight(before, stretch(g), load_span(y, source + i * SPAN))
+                if ONLINE:
+                    move(state, stride, slot + i * SPAN, sums, settings)
+                else:
+                    store_span(work.gradient, slot + i * SPAN, sums)
+            first += spans * SPAN
+        for arc in range(first, work.starts[node + 1]):
+            slot, source = work.slots[arc], work.sources[arc]
+            by_weight = add_by_weight(no_value(), g, load(y, source))
+            if not ONLINE:
+                add_lanes(work.gradient, slot, by_weight)
+            elif slot < work.trainable:
+                move(state, stride, slot, by_weight, settings)
 
 
 def record(work: Work, first: int, count: int) -> None:
@@ -216,12 +223,12 @@ def record(work: Work, first: int, count: int) -> None:
         store_row(work.by_output, row, no_row())
 
 
-def update(work: Work) -> None:
-    if ONLINE:
-        return
-    if ADAM:
-        tick(work.settings)
-    settings = load_settings(work.settings)
-    for at in range(0, work.trainable * DIMENSION, VECTOR):
-        move(work.state, work.stride, at, load_vector(work.gradient, at), settings)
-        store_vector(work.gradient, at, no_vector())
+def move_parameters(work: Work, first: int, last: int) -> None:
+    """Move the vectors of parameters that start from first to last, and clear their gradient."""
+    settings, start = load_settings(work.settings), (first * DIMENSION + VECTOR - 1) // VECTOR
+    for at in range(start * VECTOR, last * DIMENSION, VECTOR):
+        total = no_vector()
+        for part in range(work.parts):
+            total = add_vectors(total, load_vector(work.gradient, part * work.apart + at))
+            store_vector(work.gradient, part * work.apart + at, no_vector())
+        move_vector(work.state, work.stride, at, total, settings)

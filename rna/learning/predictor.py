@@ -1,0 +1,128 @@
+"""A dense network fitted to plain columns of numbers, which it scales and packs into a ring."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import rings
+from rings import Semiring
+from rna._base.arrays import Array
+from rna._base.errors import NetworkError
+from rna._base.seeds import Seed, generator
+from rna.activations import Split, as_activation, identity
+from rna.engine.backward.softmax import softmax
+from rna.engine.lowering import base_of, dimension_of
+from rna.learning.multilayer import Multilayer
+from rna.learning.results import Training
+from rna.learning.settings import require_number
+from rna.learning.training import train
+from rna.network.reading import as_ring
+
+
+class Recipe(NamedTuple):
+    """How to build and train a predictor; the estimators document each field."""
+
+    hidden: Any = (16,)
+    ring: Any = "R"
+    activation: Any = "relu"
+    rate: float = 0.003
+    epochs: int = 100
+    batch_size: int | str = 32
+    penalty: float = 1.0
+    optimiser: str = "adam"
+    momentum: float = 0.9
+    scale: bool = True
+
+
+class _Scale(NamedTuple):
+    centre: Array | float = 0.0
+    spread: Array | float = 1.0
+
+    @classmethod
+    def of(cls, columns: Array) -> _Scale:
+        # Dividing first keeps the squares of huge or tiny numbers in range.
+        peak = np.maximum(abs(columns).max(axis=0), np.finfo(float).tiny)
+        shrunk = columns / peak
+        spread = shrunk.std(axis=0)
+        return cls(shrunk.mean(axis=0) * peak, np.where(spread > 1e-12, spread * peak, 1.0))
+
+    def packed(self, columns: Array, ring: Semiring) -> Array:
+        """Scale the columns, and fill the last element's spare coordinates with zeros."""
+        count = columns.shape[1]
+        padded = np.zeros((len(columns), count + -count % dimension_of(ring)))
+        padded[:, :count] = (columns - self.centre) / self.spread
+        return ring.pack(padded)
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """Over a ring of d coordinates, each d columns make one input, and each d answers an output."""
+
+    training: Training
+    inputs: _Scale
+    outputs: _Scale
+    width: int
+    classifies: bool
+
+    def predict(self, X: Array) -> Array:
+        """Return a row for each case: the probability of each class, or each target's value."""
+        network: Any = self.training.network
+        network = network.circuit.prepared("bare", lambda: network.replace(readout=None))
+        y = network.ring.unpack(network.forward(self.inputs.packed(X, network.ring)))
+        y = y[:, : self.width].astype(float)
+        return softmax(y) if self.classifies else y * self.outputs.spread + self.outputs.centre
+
+
+def fit(X: Array, D: Array, classifies: bool, recipe: Recipe, seed: Seed) -> Predictor:
+    """Learn columns D from columns X. To classify, D has a column of 0s and 1s for each class."""
+    ring, rng = as_ring(recipe.ring), generator(seed)
+    if not isinstance(base_of(ring), rings.Reals):
+        raise NetworkError(
+            f"Fitting a table needs floating-point coordinates, which {ring} lacks. Use R, C, H "
+            "(the quaternions) or another algebra over Reals()."
+        )
+    require_number(recipe.penalty, "penalty")
+    inputs = _Scale.of(X) if recipe.scale else _Scale()
+    outputs = _Scale.of(D) if recipe.scale and not classifies else _Scale()
+    patterns, targets = inputs.packed(X, ring), outputs.packed(D, ring)
+    is_listed = isinstance(recipe.hidden, Sequence | np.ndarray) and not isinstance(
+        recipe.hidden, str
+    )
+    activation = as_activation(recipe.activation)
+    mlp = Multilayer.dense(
+        [patterns.shape[1], *(recipe.hidden if is_listed else [recipe.hidden]), targets.shape[1]],
+        Split(activation) if ring.coordinates and _is_real_only(recipe.activation) else activation,
+        ring,
+        output_activation=identity,
+        readout="softmax" if classifies else None,
+        seed=rng,
+        scale="lecun",
+    )
+    size = len(X) if recipe.batch_size == "all" else recipe.batch_size
+    share = min(size / len(X), 1) if isinstance(size, int | np.integer) and size > 0 else 1
+    training = train(
+        mlp,
+        patterns,
+        targets,
+        rate=recipe.rate,
+        momentum=recipe.momentum,
+        epochs=recipe.epochs,
+        batch_size=recipe.batch_size,
+        shuffle=True,
+        optimiser=recipe.optimiser,
+        decay=recipe.penalty * share,
+        seed=rng,
+    )
+    if training.status == "interrupted":
+        # Otherwise Ctrl-C would only move a grid search on, with a half-trained candidate.
+        raise KeyboardInterrupt
+    return Predictor(training, inputs, outputs, D.shape[1], classifies)
+
+
+def _is_real_only(activation: Any) -> bool:
+    """Whether it is a classical activation, which in an algebra has poles or no meaning."""
+    return str(as_activation(activation)) in ("relu", "ramp", "sigmoid", "tanh")
