@@ -41,7 +41,7 @@ class Site:
 
     @cached_property
     def reads(self) -> tuple[tuple[int, int, int, int], ...]:
-        """Each tap's target and source channels, its place in `shifts`, and its step along a row."""
+        """Each tap's target and source channels, place in `shifts`, and step along a row."""
         places = {shift: place for place, shift in enumerate(self.shifts)}
         return tuple((t.target, t.source, places[t.offset[:-1]], t.offset[-1]) for t in self.taps)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,13 +10,15 @@ from typing import Any
 import numpy as np
 
 from rna._base.errors import FileError, NetworkError, TooLargeError
-from rna._base.limits import MAX_PATTERN_GRID, MAX_PATTERN_TEXT
+from rna._base.limits import MAX_PATTERN_TEXT
 from rna.io.files import file_error, quoted, read_text
+from rna.io.patterns_grids import Grid
 from rna.io.patterns_text import Drawing, Text
 from rna.models import life
 from rna.network.infinite import Configuration, InfiniteLattice
 
-_GRID = re.compile(r"([PT])\s*([0-9]{1,12})(?:\s*,\s*([0-9]{1,12}))?", re.I)
+# Its odd states are alive and the others dead, but for one that kills its neighbours.
+_HISTORY, _BOUNDARY = "lifehistory", 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +46,7 @@ def load_pattern(
     """Return the automaton and the cells in an RLE or plaintext file.
 
     The rule is `rule`, else the file's, else B3/S23. The plane is unbounded, unless the rule ends
-    in a grid: ":T72,48" is a torus 72 wide and 48 high, ":P72,48" a box, and a side of 0 has no end.
+    in one of Golly's grids, such as ":T72,48", a torus 72 wide and 48 high.
     """
     if not isinstance(path, str | os.PathLike):
         raise FileError(f"load_pattern takes the path of a file, not {quoted(path)}.")
@@ -71,8 +72,13 @@ def load_pattern(
 
 def _placed(drawing: Drawing, text: str) -> tuple[Any, Any]:
     rule, _, grid = text.partition(":")
-    sides, edges = _read_grid(grid.strip()) if grid else ((0, 0), "periodic")
-    network = life([side or 1 for side in sides], rule, edges=edges)
+    if rule.strip().lower() == _HISTORY:
+        kept = (drawing.states % 2 == 1) | (drawing.states >= _BOUNDARY)
+        states = np.where(drawing.states < _BOUNDARY, 1, drawing.states)[kept]
+        rule, drawing = "B3/S23", drawing._replace(cells=drawing.cells[kept], states=states)
+    surface = Grid.read(grid.strip() or "T0")
+    sides = surface.sides
+    network = surface.joined(life([side or 1 for side in sides], rule, edges=surface.edges))
     letters = network.alphabets[0, 0] or ()
     if (highest := int(drawing.states.max(initial=0))) >= len(letters):
         row, column = drawing.cells[drawing.states.argmax()] + 1
@@ -93,18 +99,3 @@ def _placed(drawing: Drawing, text: str) -> tuple[Any, Any]:
     plane = InfiniteLattice(network, [axis for axis, side in enumerate(sides) if not side])
     states, dead = drawing.states.astype(np.uint8), np.zeros((), np.uint8)
     return plane, Configuration(plane.ring, plane.lengths, cells, states, dead)
-
-
-def _read_grid(grid: str) -> tuple[tuple[int, int], str]:
-    if not (match := _GRID.fullmatch(grid)):
-        raise NetworkError(
-            f"Cannot use the grid {quoted(grid)}: only a torus such as T30,20 and a plane such as "
-            "P30,20 are read, without twists or shifts."
-        )
-    width, height = int(match[2]), int(match[3] or match[2])
-    if (width or 128) * (height or 128) > MAX_PATTERN_GRID:
-        raise TooLargeError(
-            f"The grid {grid} passes the limit of {MAX_PATTERN_GRID:,} cells. Give a rule= with a "
-            "smaller one, or with none."
-        )
-    return (height, width), "periodic" if match[1] in "Tt" else "fixed"

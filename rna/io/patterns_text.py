@@ -67,8 +67,6 @@ class Text:
         if not ended and (height, width) != declared:
             cause = "the pattern stops short, without its closing !. Check that it was saved whole."
             self.refuse(len(text.rstrip()), cause)
-        if second := _HEADER.search(text, start + len(body)):
-            self.refuse(second.start(), "a second pattern begins. Keep one in each file.")
         remarks = [match[0].strip() for match in _REMARK.finditer(text)]
         if rule is None and (old := re.search(r"^#r[^\S\n]+(\S+)", text, re.M)):
             rule, rule_at = old[1], old.start()
@@ -134,9 +132,7 @@ class Text:
         return np.column_stack([rows[live].repeat(lengths), columns]), states[live].repeat(lengths)
 
     def _too_long(self, offset: int) -> NoReturn:
-        cause = (
-            f"the pattern passes the limit of {MAX_PATTERN_SIDE:,} cells a side. Check this count."
-        )
+        cause = f"a side passes the limit of {MAX_PATTERN_SIDE:,} cells. Check this count."
         self.refuse(offset, cause, TooLargeError)
 
     def _plain(self) -> Drawing:

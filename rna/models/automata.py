@@ -96,7 +96,7 @@ def life(
     """Return a Life-like automaton: B lists the counts of live neighbours that give birth, and S
     those that let a cell survive. The net input is twice that count, plus the cell itself.
 
-    The rule may also be in the notation of Generations or Larger than Life, or use Hensel's letters.
+    The rule may also be one of Generations or Larger than Life, or use Hensel's letters.
 
     >>> life((3, 3), edges="fixed").step([[0, 0, 0], [1, 1, 1], [0, 0, 0]]).tolist()
     [[0, 1, 0], [0, 1, 0], [0, 1, 0]]

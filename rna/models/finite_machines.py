@@ -123,7 +123,7 @@ def read_word(automaton: Network, word: Iterable[Hashable]) -> Reading:
 class StateMachine:
     """A Moore machine. A state holds the values of `nodes`, and a symbol those of the inputs.
 
-    `transitions` maps (state, symbol) to a state, and `outputs` a state to its output nodes' values.
+    `transitions` maps (state, symbol) to a state, and `outputs` a state to the outputs' values.
     """
 
     nodes: tuple[Hashable, ...]

@@ -80,7 +80,7 @@ class TuringNetwork(InfiniteLattice):
 
 
 def turing_machine(table: Any, start: Hashable = None, blank: Hashable = 0) -> TuringNetwork:
-    """Return an infinite network of Heaviside neurons that takes one step for each of the machine's.
+    """Return infinitely many Heaviside neurons, which take one step for each of the machine's.
 
     `table` maps (state, symbol) to (symbol to write, move, next state), where a move is "L", "R" or
     "N"; or it is text such as "1RB1LB_1LA1RZ". The machine starts in the table's first state, and

@@ -74,6 +74,33 @@ def test_many_states(load):
     assert np.asarray(pattern.state).tolist() == [[1, 0, 24, 25, 25, 50]]
 
 
+def test_life_history_keeps_its_live_cells(load):
+    pattern = load("x = 4, y = 3, rule = LifeHistory\nBA2D$2BC$AEA!")
+    np.testing.assert_array_equal(pattern.state, GLIDER)
+
+
+@pytest.mark.parametrize(
+    ("grid", "surroundings"),
+    [
+        ("T4+1,3", "KLIJKL DABCDA HEFGHE LIJKLI ABCDAB"),
+        ("T4,3+1", "HIJKLA LABCDE DEFGHI HIJKLA LABCDE"),
+        ("K4*,3", "ILKJIL DABCDA HEFGHE LIJKLI ADCBAD"),
+        ("K4,3*", "DIJKLA LABCDI HEFGHE DIJKLA LABCDI"),
+        ("K4*+1,3", "JILKJI DABCDA HEFGHE LIJKLI BADCBA"),
+        ("K3,4*+1", "FJKLD CABCA LDEFJ IGHIG FJKLD CABCA"),
+        ("C4,3", "ALKJID LABCDI HEFGHE DIJKLA IDCBAL"),
+        ("S3", "AADGC AABCG BDEFH CGHII GCFII"),
+    ],
+)
+def test_edges_join_as_in_gollys_manual(grid, surroundings, load, rng):
+    cells = np.array([[ord(cell) - ord("A") for cell in row] for row in surroundings.split()])
+    net = load(f"x = 0, y = 0, rule = B3/S23:{grid}\n!").network
+    boxed = rna.models.life(cells.shape, edges="fixed")
+    x = net.random_state(rng, 30)
+    expected = boxed.step(x.reshape(30, -1)[:, cells])[:, 1:-1, 1:-1]
+    np.testing.assert_array_equal(net.step(x), expected)
+
+
 def test_bounded_grids(load):
     torus = load("x = 3, y = 3, rule = B3/S23:T8,6\nbo$2bo$3o!")
     np.testing.assert_array_equal(torus.state, np.pad(GLIDER, ((2, 1), (3, 2))))
@@ -93,7 +120,9 @@ def test_bounded_grids(load):
         ("x = 3, y = 3\nb0o!", "count 0"),
         ("#C\nx = three, y = 3\no!", "line 2.*header"),
         ("#C\nx = 1, y = 1, rule = B3/S2!\no!", "line 2.*character 6"),
-        ("x = 1, y = 1\no!\nx = 1, y = 1\no!", "second pattern"),
+        ("x = 1, y = 1, rule = LifeHistory\nF!", "state 6"),
+        ("x = 1, y = 1, rule = WireWorld\nA!", "WireWorld"),
+        ("x = 1, y = 1, rule = B3/S23:K4,4\no!", "grid 'K4,4'"),
         ("x = 2, y = 1\nAB!", "column 2 has the state 2"),
         ("x = 5, y = 1, rule = B3/S23:T4,4\n5o!", "outside the grid"),
         ("x = 1, y = 1, rule = B3/S23:Q4\no!", "grid 'Q4'"),

@@ -120,7 +120,7 @@ def test_channels_with_their_own_activations_and_biases(rng):
 
 
 def test_small_sums_run_in_bytes(rng):
-    for rule in (0, 30, 110, 255):
+    for rule in (30, 110, 254):
         net = models.elementary(rule, 70, edges="reflecting")
         check_stencil_path(net, net.random_state(rng, 2).astype(np.uint8), detail="int8")
 
@@ -166,8 +166,29 @@ def test_threads_share_rows_or_states(count, packed, monkeypatch, rng):
     monkeypatch.setenv("RNA_THREADS", "3")
     for module in (threads, backend):
         monkeypatch.setattr(module, "WORTH_SHARING_SECONDS", 1e-12)
-    net = models.life((7, 20), edges="fixed")
-    check_stencil_path(net, net.random_state(rng, count), steps=4)
+    for edges in EDGES:
+        net = models.life((37, 5), edges=edges)
+        check_stencil_path(net, net.random_state(rng, count), steps=8)
+    net = models.linear("Z/5", (50, 2, 1), {(2, 1, 0): 2, (-1, 0, 0): 1})
+    check_stencil_path(net, net.random_state(rng, count), steps=5)
+
+
+@pytest.mark.parametrize("ring", ["Z/251", "C"])
+def test_long_sums_are_loops(ring, rng):
+    taps = itertools.product(models.neighbourhood(radius=3), range(2), range(2))
+    weights = {tap: int(rng.integers(-9, 9)) for tap in taps}
+    bias = rng.integers(9, size=(2, 17, 2))
+    net = models.lattice(ring, (2, 17), weights, "x", channels=2, edges="fixed", bias=bias)
+    check_stencil_path(net, net.random_state(rng), steps=2)
+
+
+def test_digits_are_read_without_their_sum(rng):
+    net = models.life((4, 20), "R2,C5,M0,S3..6,B4..5,NM", edges="fixed")
+    check_stencil_path(net, net.random_state(rng), detail="digits")
+    # A value that is no digit carries into the next one.
+    net = models.lattice("Z", 20, {-1: 4, 0: 1}, "1 if x % 4 < x // 4 % 4 else 2")
+    check_stencil_path(net, rng.integers(4, size=20), detail="digits")
+    check_stencil_path(net, rng.integers(-9, 9, size=20), detail="rows of int")
 
 
 def test_integers_outgrow_the_machine_exactly():

@@ -65,27 +65,33 @@ def run_rows(
     spare: Array,
     steps: int,
     batch: tuple[int, int],
-    rows: tuple[int, int],
+    band: tuple[int, int, int],
 ) -> tuple[int, int]:
-    """Advance a range of states; for one step, `rows` may be a part of the rows.
+    """Advance a band of rows in a range of states, with the two rows of `spare` as scratch.
 
-    At a fault, return its row and column, and leave the state that led to it in `spare`.
+    The band is its first row, its end, and how many more rows on each side a step reads. So each
+    earlier step computes that many more, and the band needs nothing from other threads.
+
+    At a fault, return its row and column, and leave the state that led to it in spare[0].
     """
+    count = len(grid.reads)
     for state in range(batch[0], batch[1]):
         y = states[state]
         for t in range(steps):
-            new = out[min(t, len(out) - 1), state]
-            if len(out) < steps and (steps - t) % 2 == 0:
-                new = spare
-            for row in range(rows[0], rows[1]):
+            kept = t + len(out) - steps
+            new = out[kept, state] if kept >= 0 else spare[t % 2]
+            extra = band[2] * (steps - 1 - t)
+            row = (band[0] - extra) % count
+            for _ in range(band[1] - band[0] + 2 * extra):
                 reads = grid.reads[row]
                 for start in range(0, grid.width, LANES):
                     # The last vector overlaps the one before, so that no lane lies past the edge.
                     at = min(start, grid.width - LANES)
                     if not update(net, y, new, grid.bias, reads, at):
                         for place in range(len(y)):
-                            spare[place] = y[place]
+                            spare[0, place] = y[place]
                         return row, at
                 close_row(grid, new, row)
+                row = row + 1 if row + 1 < count else 0
             y = new
     return NO_FAULT, 0

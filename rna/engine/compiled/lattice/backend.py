@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from rna._base.arrays import Array, frozen
 from rna._base.limits import require_memory
 from rna.engine.compiled.vectors import Value, Vectors
 from rna.engine.kernels.primitives import Net
-from rna.engine.kernels.rows import NO_FAULT, PITCH, Grid
+from rna.engine.kernels.rows import NO_FAULT, PITCH, READ, Grid
 from rna.engine.sites import Site
 from rna.engine.stages import Stages
 from rna.engine.stencil import folded, neighbours
@@ -42,6 +43,8 @@ class RowBackend(ABC):
         sources = folded(targets, self.length, site.stencil.edges[-1])
         first = self.margin * cells
         margins = np.stack([np.where(sources < 0, -1, first + sources), first + targets], axis=1)
+        if site.bias_varies:
+            bias = np.pad(bias, ((0, 0), (0, 0), (0, 2 * self.margin)))
         reads, flat = self._reads(bias[0].size), frozen(np.ascontiguousarray(bias).ravel())
         self.grid = Grid(reads, margins, flat, self.width, self.pitch, self.blank)
 
@@ -82,35 +85,49 @@ class RowBackend(ABC):
         return self.elements(self._planes(rows))
 
     def run(self, rows: Array, steps: int, stages: Stages, orders: Array, out: Array) -> None:
-        count, seconds = len(rows), self.step_seconds
+        count, stencil, seconds = len(rows), self.site.stencil, self.step_seconds
         out[..., self.blank :] = self.zero
-        if count >= thread_count() or seconds < WORTH_SHARING_SECONDS or self.row_count == 1:
 
-            def run_states(first: int, last: int) -> None:
-                self._run(rows, out, steps, (first, last), (0, self.row_count))
+        def run_states(first: int, last: int) -> None:
+            self._run(rows, out, steps, (first, last), (0, self.row_count, 0))
 
+        if count * steps * seconds < WORTH_SHARING_SECONDS:
+            run_states(0, count)
+            return
+        threads = thread_count()
+        slices = stencil.extent[0] if len(stencil.extent) > 1 else 1
+        reach = max((abs(shift[0]) for shift in self.site.shifts if shift), default=0)
+        # Bands that run many steps apart recompute a little of each other, but seldom have to wait.
+        apart = max(slices // (4 * threads * max(reach, 1)), 1) if len(out) == 1 else 1
+        apart = -(-steps // -(-steps // apart))
+        if count >= threads or slices == 1 or apart * seconds < WORTH_SHARING_SECONDS:
             share(run_states, count, count * steps * seconds)
             return
-        spare = np.empty_like(out[:1])
-        spare[..., self.blank :] = self.zero
-        for t in range(steps):
-            new = out[t : t + 1] if len(out) == steps else out if (steps - t) % 2 else spare
-            self._step_sharing_rows(rows, new)
+        other, thickness = np.empty_like(out[:1]), self.row_count // slices
+        other[..., self.blank :] = self.zero
+
+        def run_band(old: Array, new: Array, length: int, first: int, last: int) -> None:
+            band = first * thickness, last * thickness, reach * thickness
+            self._run(old, new, length, (0, count), band)
+
+        for t in range(0, steps, apart):
+            length, later = min(apart, steps - t), (steps - t - 1) // apart
+            new = out[t : t + 1] if len(out) > 1 else other if later % 2 else out
+            share(partial(run_band, rows, new, length), slices, count * length * seconds)
             rows = new[0]
 
-    def _step_sharing_rows(self, rows: Array, new: Array) -> None:
-        def run_part(first: int, last: int) -> None:
-            self._run(rows, new, 1, (0, len(rows)), (first, last))
-
-        share(run_part, self.row_count, len(rows) * self.step_seconds)
-
-    def _run(self, rows: Array, out: Array, steps: int, *ranges: tuple[int, int]) -> None:
-        spare = np.empty(self.size, self.zero.dtype)
-        spare[self.blank :] = self.zero
+    def _run(self, rows: Array, out: Array, steps: int, *ranges: tuple[int, ...]) -> None:
+        spare = np.empty((2, self.size), self.zero.dtype)
+        spare[:, self.blank :] = self.zero
         row, at = self.kernels.run_rows(self.net, self.grid, rows, out, spare, steps, *ranges)
         if row != NO_FAULT:
+            # Only the rows that this one reads are sure to have been written.
+            starts = self.grid.reads[row, READ:] - self.margin
+            read = starts[starts < self.blank, None] + np.arange(self.kernels.PLANES * self.pitch)
+            spare[1] = 0
+            spare[1, read] = spare[0, read]
             sites = row * self.length + at + np.arange(self.kernels.LANES)
-            self.site.diagnose(sites, self.decode(spare))
+            self.site.diagnose(sites, self.decode(spare[1]))
 
 
 def as_planes(numbers: Array, row_count: int, length: int) -> Array:
@@ -118,7 +135,8 @@ def as_planes(numbers: Array, row_count: int, length: int) -> Array:
     return numbers.reshape(len(numbers), row_count, length, -1).swapaxes(2, 3)
 
 
-def plane_of(v: Vectors, y: Value, reads: Value, place: int, plane: int, at: Value) -> Value:
+def plane_of(v: Vectors, y: Value, reads: Value, place: Value, plane: Value, at: Value) -> Value:
     """Return a pointer to item `at` of a plane, in the row that starts at reads[place]."""
     pitch, start = (v.ir.load(v.at(reads, index)) for index in (PITCH, place))
-    return v.at(y, v.ir.add(v.ir.add(start, v.ir.mul(pitch, pitch.type(plane))), at))
+    plane = pitch.type(plane) if isinstance(plane, int) else plane
+    return v.at(y, v.ir.add(v.ir.add(start, v.ir.mul(pitch, plane)), at))

@@ -49,12 +49,13 @@ class BitBackend(RowBackend):
         ring, length = site.circuit.ring, site.stencil.extent[-1]
         if not isinstance(ring, rings.Integers | rings.IntegersMod):
             raise UnrepresentableError(f"{ring} does not sum as integers do")
+        if len(site.taps) > MAX_GATES // 4:
+            raise UnrepresentableError("its sums need too many gates")
         planes: list[Array] = []
         logic = listing([_channel(site, c, planes) for c in range(site.stencil.channels)])
         if len(logic[0]) > MAX_GATES:
             raise UnrepresentableError("its rule needs too many gates")
-        reach = max((abs(step) for *_, step in site.reads), default=0)
-        kernels = specialise(rows, _bind, logic, -(-reach // WORD))
+        kernels = specialise(rows, _bind, logic)
         bias = np.zeros((1, 1, 1), np.uint64)
         if planes:
             cells = np.stack(planes).reshape(len(planes), -1, length).swapaxes(0, 1)
@@ -102,7 +103,7 @@ def _channel(site: Site, channel: int, planes: list[Array]) -> Formula:
     return gates(terms, lambda total: rule.function(ring.convert(total + least)))
 
 
-def _bind(logic: Listing, margin: int) -> dict[str, Any]:
+def _bind(logic: Listing) -> dict[str, Any]:
     lines, roots = logic
 
     def shifted(v: Vectors, y: Value, reads: Value, at: Value, read: tuple[int, ...]) -> Value:
@@ -122,8 +123,8 @@ def _bind(logic: Listing, margin: int) -> dict[str, Any]:
             args = [values[place] for place in places]
             if op == "symbol":
                 values.append(shifted(v, y, reads, at, value))
-            elif op == "bias":  # Its planes have no margins.
-                first = v.at(plane_of(v, bias, reads, rows.BIAS, value, at), -2 * margin * value)
+            elif op == "bias":
+                first = plane_of(v, bias, reads, rows.BIAS, value, at)
                 values.append(v.read(first, v.type("uint64")))
             elif op == "element":
                 values.append(v.type("uint64")([-value] * LANES))

@@ -7,6 +7,7 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
@@ -17,6 +18,7 @@ from rna.engine.compiled.activations import emit_activation
 from rna.engine.compiled.arithmetic import Integers
 from rna.engine.compiled.integers import size_limit
 from rna.engine.compiled.lattice.backend import RowBackend, as_planes, plane_of
+from rna.engine.compiled.lattice.digits import digit_machine
 from rna.engine.compiled.machine import Design, Machine, machine_for
 from rna.engine.compiled.primitives import empty_sums, primitive
 from rna.engine.compiled.specialise import specialise
@@ -26,16 +28,18 @@ from rna.engine.kernels.primitives import Net
 from rna.engine.lowering import lowered
 from rna.engine.sites import Site
 
-# The sums are written out term by term, so a larger stencil would take long to compile.
-MAX_TERMS = 2048
+# Longer sums are loops, since written out they would take long to compile.
+MAX_WRITTEN_TERMS = 128
 MAX_CHANNELS = 64
 SHORT_VECTOR = 16
 Reads = tuple[tuple[int, int, int, int], ...]
 
 
 def number_backend(site: Site, states: Array) -> NumberBackend:
+    if digits := digit_machine(site, states):
+        return site.circuit.prepared("by digits", lambda: NumberBackend(site, digits, summed=False))
     machine = machine_for(site.alone, states)
-    key = "stencil", machine.design, id(machine.net)
+    key = "stencil", id(machine.net)
     return site.circuit.prepared(key, lambda: NumberBackend(site, _narrowed(site.alone, machine)))
 
 
@@ -67,27 +71,31 @@ def _narrowed(circuit: Circuit, machine: Machine) -> Machine:
 
 
 class NumberBackend(RowBackend):
-    def __init__(self, site: Site, machine: Machine) -> None:
+    def __init__(self, site: Site, machine: Machine, summed: bool = True) -> None:
         design, arithmetic, stencil = machine.design, machine.design.arithmetic, site.stencil
         work = len(site.taps) * len(design.terms)
-        if work > MAX_TERMS or stencil.channels > MAX_CHANNELS:
-            raise UnrepresentableError("its stencil is too large to write out")
+        if stencil.channels > MAX_CHANNELS:
+            raise UnrepresentableError("its sites have too many channels")
         if site.bias_varies and arithmetic.words > 1:
             raise UnrepresentableError("its long biases differ from site to site")
         self.machine, length = machine, stencil.extent[-1]
         lanes = _lanes(design, length)
         # With an integer weight in the code, a product becomes a shift or nothing at all.
         baked = tuple(machine.net.weights.tolist()) if isinstance(arithmetic, Integers) else None
-        key = design, lanes, stencil.channels, site.reads, baked, site.bias_varies
+        taps, net = None if summed and work > MAX_WRITTEN_TERMS else site.reads, machine.net
+        if taps is None:
+            reads = np.array(site.reads, np.int64)[:, 1:] * (design.rows, 1, 1) + (0, rows.READ, 0)
+            net, baked = net._replace(sources=frozen(reads.ravel())), None
+        key = design, lanes, stencil.channels, taps, baked, site.bias_varies, summed
         bias = machine.net.bias[None, None]
         if site.bias_varies:
             bias = as_planes(bias, len(site.bias) // length, length)[0]
         ring = site.circuit.ring
         zero = machine.encode(ring.from_elements([ring.zero])[None])[0, :1]
         seconds = 4e-10 * (work + 8 * stencil.channels) / min(lanes, SHORT_VECTOR)
-        super().__init__(site, specialise(rows, _bind, *key), machine.net, zero, bias, seconds)
+        super().__init__(site, specialise(rows, _bind, *key), net, zero, bias, seconds)
         sites = "one site" if lanes == 1 else f"{lanes} sites"
-        self.detail = f"rows of {arithmetic}, {sites} at a time"
+        self.detail = f"rows of {'' if summed else 'digits in '}{arithmetic}, {sites} at a time"
 
     def fill(self, planes: Array, states: Array) -> None:
         planes[...] = as_planes(self.machine.encode(states), self.row_count, self.length)
@@ -108,49 +116,72 @@ def _bind(
     design: Design,
     lanes: int,
     channels: int,
-    taps: Reads,
+    taps: Reads | None,
     baked: tuple[int, ...] | None,
     bias_varies: bool,
+    summed: bool,
 ) -> dict[str, Any]:
     arithmetic, words, dimension = design.arithmetic, design.arithmetic.words, design.dimension
     slots = 1 + max(term.slot for term in design.terms)
-    reach = max((abs(step) for *_, step in taps), default=0)
 
-    def weight(v: Vectors, net: Net, index: int) -> Value:
+    def add_tap(v: Vectors, totals: list[Value], w: Value, first: Value, pitch: Value) -> None:
+        """`w` points to the tap's weight, and `first` to what it reads in the first plane."""
+        planes = (v.at(first, v.ir.mul(pitch, pitch.type(row))) for row in range(design.rows))
+        stored = [v.read(plane, v.type(arithmetic.storage)) for plane in planes]
+        read = [arithmetic.from_words(v, stored[i * words :][:words]) for i in range(dimension)]
+        for row, column, slot, sign in design.terms:
+            weight = v.at(w, slot * words)
+            totals[row] = arithmetic.multiply_add(v, totals[row], weight, read[column], sign)
+
+    def weight_of(v: Vectors, net: Net, arc: int) -> Value:
         if baked is None:
-            return v.at(net.weights, index * words)
-        return cgutils.alloca_once_value(v.ir, scalar_type(arithmetic.work)(baked[index]))
+            return v.at(net.weights, arc * slots * words)
+        kind = ir.ArrayType(scalar_type(arithmetic.work), slots)
+        constants = cgutils.alloca_once_value(v.ir, kind(baked[arc * slots :][:slots]))
+        return v.ir.bitcast(constants, kind.element.as_pointer())
 
     def sums(v: Vectors, net: Net, y: Value, reads: Value, at: Value, channel: int) -> list[Value]:
-        totals = empty_sums(design, lanes)
-        for arc, (target, source, shift, step) in enumerate(taps):
-            if target != channel:
-                continue
-            planes = range(source * design.rows, (source + 1) * design.rows)
-            places = (v.at(plane_of(v, y, reads, rows.READ + shift, p, at), step) for p in planes)
-            stored = [v.read(place, v.type(arithmetic.storage)) for place in places]
-            read = [arithmetic.from_words(v, stored[i * words :][:words]) for i in range(dimension)]
-            for row, column, slot, sign in design.terms:
-                w = weight(v, net, arc * slots + slot)
-                totals[row] = arithmetic.multiply_add(v, totals[row], w, read[column], sign)
-        return totals
+        totals, pitch = empty_sums(design, lanes), v.ir.load(v.at(reads, rows.PITCH))
+        if taps is not None:
+            for arc, (target, source, shift, step) in enumerate(taps):
+                if target == channel:
+                    first = plane_of(v, y, reads, rows.READ + shift, source * design.rows, at)
+                    add_tap(v, totals, weight_of(v, net, arc), v.at(first, step), pitch)
+            return totals
+        # Here net.sources has each tap's plane, place in `reads`, and step.
+        kept = [cgutils.alloca_once_value(v.ir, total) for total in totals]
+        begin, end = (v.ir.load(v.at(net.starts, channel + i)) for i in (0, 1))
+        with cgutils.for_range_slice(v.ir, begin, end, at.type(1)) as (arc, _):
+            tap = v.at(net.sources, v.ir.mul(arc, at.type(3)))
+            plane, place, step = (v.ir.load(v.at(tap, i)) for i in range(3))
+            first = plane_of(v, y, reads, place, plane, v.ir.add(at, step))
+            w = v.at(net.weights, v.ir.mul(arc, at.type(slots * words)))
+            add_tap(v, totals := list(map(v.ir.load, kept)), w, first, pitch)
+            for total, pointer in zip(totals, kept, strict=True):
+                v.ir.store(total, pointer)
+        return list(map(v.ir.load, kept))
+
+    def tap_value(v: Vectors, y: Value, reads: Value, at: Value, shift: int, step: int) -> Value:
+        place = v.at(plane_of(v, y, reads, rows.READ + shift, 0, at), step)
+        return arithmetic.from_words(v, [v.read(place, v.type(arithmetic.storage))])
 
     def bias_of(v: Vectors, bias: Value, reads: Value, at: Value, plane: int) -> Value:
         if not bias_varies:
             return arithmetic.constant(v, v.at(bias, plane * words))
-        # Its planes have no margins.
-        place = v.at(plane_of(v, bias, reads, rows.BIAS, plane, at), -2 * reach * plane)
-        return v.read(place, v.type(arithmetic.work))
+        return v.read(plane_of(v, bias, reads, rows.BIAS, plane, at), v.type(arithmetic.work))
 
     def update(
         v: Vectors, net: Net, y: Value, new: Value, bias: Value, reads: Value, at: Value
     ) -> Value:
         valid = []
         for channel in range(channels):
-            a = [
-                arithmetic.net_input(v, total, bias_of(v, bias, reads, at, channel * dimension + i))
-                for i, total in enumerate(sums(v, net, y, reads, at, channel))
-            ]
+            if summed:
+                planes = range(channel * dimension, (channel + 1) * dimension)
+                biases = (bias_of(v, bias, reads, at, plane) for plane in planes)
+                pairs = zip(sums(v, net, y, reads, at, channel), biases, strict=True)
+                a = [arithmetic.net_input(v, *pair) for pair in pairs]
+            else:
+                a = [tap_value(v, y, reads, at, *tap[2:]) for tap in taps or ()]
             rule = v.ir.zext(v.ir.load(v.at(net.rule_of, channel)), at.type)
             output, fine = emit_activation(
                 v, design, v.at(net.rules, v.ir.mul(rule, at.type(4))), a
