@@ -21,6 +21,7 @@ _MAX_BITS = 10**6
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TOKEN = re.compile(rf"({_NUMBER})|([^\W\d]\w*(?:\[[^\[\]]*\])?)|(\*\*|[-+*/()])|(\S)")
 is_decimal = re.compile(rf"-?{_NUMBER}").fullmatch
+_is_plain_fraction = re.compile(r"(-?[0-9]+)(?:\.([0-9]+)|/([1-9][0-9]*))").fullmatch
 _SIGNS = str.maketrans({"−": "-", "^": "**", "·": "*", "×": "*"})
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
 _ARITHMETIC: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
@@ -30,6 +31,8 @@ _ARITHMETIC: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
     ast.Div: operator.truediv,
 }
 _LATEX = {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+# LaTeX's default fonts have other signs in these places.
+_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 
 
 def lower_superscripts(text: str) -> str:
@@ -141,6 +144,9 @@ def read_rational(text: str) -> Fraction:
     """Return the value of a text such as "-1/3", "1e3" or "2^61 - 1"."""
     if len(text) < 100 and text.isascii() and text.removeprefix("-").isdigit():
         return Fraction(int(text))
+    if len(text) < 100 and (found := _is_plain_fraction(text)):
+        top, decimals, bottom = found.groups("")
+        return Fraction(int(top + decimals), int(bottom) if bottom else 10 ** len(decimals))
     return Fraction(Reader(None, Fraction).read(text))
 
 
@@ -196,5 +202,5 @@ def latex_text(text: str) -> str:
     """Return LaTeX that prints a text as it is."""
     if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text):
         return text
-    escaped = re.sub(r"[\\^~#$%&_{}]", lambda sign: _LATEX.get(sign[0], "\\" + sign[0]), text)
+    escaped = re.sub(r"[\\^~#$%&_{}<>|]", lambda sign: _LATEX.get(sign[0], "\\" + sign[0]), text)
     return rf"\text{{{escaped}}}"

@@ -15,6 +15,7 @@ import numpy as np
 
 from rings._arrays import Array, outer_shape
 from rings._carrier import MAX_LISTED, Carrier, Element
+from rings._html import or_plain
 from rings._numbers import random_below, whole
 from rings.errors import LawError, RingError, show
 
@@ -71,6 +72,11 @@ class Semiring(Carrier, ABC):
 
     def __str__(self) -> str:
         return repr(self).removesuffix("()")
+
+    def _repr_html_(self) -> str | None:
+        from rings._display import ring_html
+
+        return or_plain(ring_html, self)
 
     @cached_property
     def is_exact(self) -> bool:

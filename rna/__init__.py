@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from rna.network import *  # noqa: F403
     from rna.network.infinite import *  # noqa: F403
     from rna.sweeps import *  # noqa: F403
+    from rna.viz import explore as explore
 
 __version__ = "0.1.0"
 
@@ -90,6 +91,7 @@ _HOMES = {
         "train",
         "unroll",
     ],
+    "rna.viz": ["explore"],
     "rna.sweeps": ["SweepWarning", "sweep"],
     "rna.io": ["load", "save", "to_onnx", "to_pandas", "to_scipy"],
     "rna.io.patterns": ["Pattern", "load_pattern"],
@@ -105,7 +107,8 @@ if not TYPE_CHECKING:
     __all__ = __dir__()
 
     def __getattr__(name: str) -> Any:
-        if name in _SUBMODULES:
+        # It needs an extra, so `from rna import *` leaves it out.
+        if name in _SUBMODULES or name == "estimators":
             return import_module(f"rna.{name}")
         if name not in _HOME_OF:
             raise AttributeError(f"module 'rna' has no attribute {name!r}")

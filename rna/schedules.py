@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from rna._base.arrays import Array
+from rna._base.display import Displayed
 from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import MAX_SUBSTEP_UPDATES, describe_count
 from rna.engine import Stages
@@ -30,7 +31,7 @@ _KINDS = ("synchronous", "sequential", "blocks", "block_parallel", "random_order
 
 
 @dataclass(frozen=True)
-class Schedule:
+class Schedule(Displayed):
     """One of the six kinds of schedule, with the lists of nodes that it was given."""
 
     kind: str

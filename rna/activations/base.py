@@ -10,11 +10,12 @@ import numpy as np
 
 import rings
 from rings import RingError, Semiring
+from rna._base.display import Displayed
 from rna._base.errors import ActivationError, NetworkError, RingMismatchError
 from rna.engine import Rule
 
 
-class Activation(ABC):
+class Activation(Displayed, ABC):
     """A function from a ring to itself. Activations are immutable, and equal when built alike."""
 
     @abstractmethod

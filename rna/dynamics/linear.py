@@ -12,6 +12,7 @@ import numpy as np
 import rings
 from rna._base.arrays import Array
 from rna._base.deadlines import time_limited
+from rna._base.display import Displayed
 from rna._base.errors import NetworkError, NotLinearError, TooLargeError
 from rna._base.limits import MAX_LINEAR_DIMENSION, describe_count
 from rna.dynamics.listings import SORTED_UP_TO, CyclePicker, Listing, lexicographic, listed
@@ -35,7 +36,7 @@ METHOD = "algebra"
 
 
 @dataclass(frozen=True)
-class CycleStructure:
+class CycleStructure(Displayed):
     """`cycles` maps each length to the number of cycles, and `transient` is the longest way in.
 
     Every state on a cycle is the root of a tree of `tree` states, so a basin has length × tree.

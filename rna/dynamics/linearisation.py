@@ -11,6 +11,7 @@ import numpy as np
 
 import rings
 from rna._base.arrays import Array
+from rna._base.display import Displayed
 from rna._base.errors import ActivationError, NetworkError, TooLargeError
 from rna._base.limits import MAX_LINEAR_DIMENSION
 from rna.activations import Activation
@@ -29,7 +30,7 @@ _PIECEWISE = CONDITIONS | {"min", "max", "abs", "floor", "floordiv", "mod", "sqr
 
 
 @dataclass(frozen=True, eq=False)
-class Stability:
+class Stability(Displayed):
     """`verdict` is "stable", "unstable" or "marginal", as the spectral radius is below, above or 1.
 
     `eigenvalues` are those of `jacobian` on the nodes that update, largest modulus first.

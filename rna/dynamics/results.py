@@ -17,6 +17,7 @@ import numpy as np
 
 from rings import Semiring
 from rna._base.arrays import Array, frozen
+from rna._base.display import Displayed
 from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_ATTRACTORS, describe_count, require_count, require_memory
 from rna.dynamics.listings import Listing
@@ -52,7 +53,7 @@ def spell_count(count: int | None) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Attractor:
+class Attractor(Displayed):
     """A set of `size` states that is never left. `period` and `basin_size` are None where unknown.
 
     Sampling adds the `share` of starts that ended here, and a confidence `interval` for it.
@@ -101,7 +102,7 @@ def _require_listable(net: Network, count: int, what: str, remedy: str) -> None:
     require_memory(8 * count * len(net), f"Listing {count:,} {what}", advice)
 
 
-class Found(ABC, Generic[T]):
+class Found(Displayed, ABC, Generic[T]):
     """A lazy sequence of `count` results, found by `method`. It is `complete` if none is missing.
 
     Any of them can be indexed, but `len` and `list` refuse what is too long to list.

@@ -13,6 +13,7 @@ import numpy as np
 import rings
 from rna._base.arrays import Array, magnitude
 from rna._base.deadlines import check_deadline, time_limited
+from rna._base.display import Displayed
 from rna._base.errors import NetworkError
 from rna.dynamics.linear import require_affine
 from rna.dynamics.spaces import fixed_stages
@@ -22,7 +23,7 @@ from rna.schedules import synchronous
 
 
 @dataclass(frozen=True, eq=False)
-class CycleTime:
+class CycleTime(Displayed):
     """`value` is the best mean weight of a circuit, and `circuit` lists the nodes of one such.
 
     `rates` gives each node's lim x(t)/t from a finite start, which biases and inputs hold up too.

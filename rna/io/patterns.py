@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from rna._base.display import Displayed
 from rna._base.errors import FileError, NetworkError, TooLargeError
 from rna._base.limits import MAX_PATTERN_TEXT
 from rna.io.files import file_error, quoted, read_text
@@ -22,7 +23,7 @@ _HISTORY, _BOUNDARY = "lifehistory", 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Pattern:
+class Pattern(Displayed):
     """A `network` and its starting `state`, whose cells np.asarray(state) gives by (row, column).
 
     On a bounded grid they are a Network and an array; else an InfiniteLattice and a Configuration.

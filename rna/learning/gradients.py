@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rna._base.arrays import Array, frozen
+from rna._base.display import Displayed
 from rna._base.errors import ActivationError, NetworkError
 from rna._base.limits import require_memory
 from rna.engine.backward.choice import variant_for
@@ -22,7 +23,7 @@ from rna.network import Network
 from rna.network.views import ArcView, NodeView
 
 
-class Gradient:
+class Gradient(Displayed):
     """The error E of some cases, and its derivatives.
 
     `weights[u, v]` is ∂E/∂w and `bias[v]` is ∂E/∂b, summed over the cases and over whatever is tied

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from rna._base.arrays import Array
+from rna._base.display import Displayed
 from rna.network import Network
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Training:
+class Training(Displayed):
     """A network after learning, and how the learning went.
 
     `errors` has an entry for each epoch, or each round of a search, and `measure` says what they

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rna._base.display import Displayed
 from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import MAX_MACHINE_TRANSITIONS, describe_count
 from rna._base.progress import Progress
@@ -120,7 +121,7 @@ def read_word(automaton: Network, word: Iterable[Hashable]) -> Reading:
 
 
 @dataclass(frozen=True, repr=False)
-class StateMachine:
+class StateMachine(Displayed):
     """A Moore machine. A state holds the values of `nodes`, and a symbol those of the inputs.
 
     `transitions` maps (state, symbol) to a state, and `outputs` a state to the outputs' values.

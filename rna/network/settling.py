@@ -10,6 +10,7 @@ import numpy as np
 import rings
 from rna._base.arrays import Array
 from rna._base.deadlines import time_limited
+from rna._base.display import Displayed
 from rna._base.errors import NotSettledError
 from rna._base.progress import Progress
 from rna.engine import Circuit, Stages, advance
@@ -18,7 +19,7 @@ _WINDOW_ELEMENTS = 2**21
 
 
 @dataclass(frozen=True, eq=False)
-class Settled:
+class Settled(Displayed):
     """After `transient` steps comes `state`, the first on a cycle of length `period`.
 
     For a batch, each is an array with the batch's axes first.

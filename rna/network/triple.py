@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from rings import Semiring
 from rna._base.arrays import Array
+from rna._base.display import Displayed
 from rna.activations import Activation, identity
 from rna.engine import Circuit
 from rna.engine.lowering import dimension_of
@@ -21,7 +22,7 @@ from rna.network.parts import Alphabet, Parts
 from rna.network.views import ArcView, NodeView, graph_of
 
 
-class Triple:
+class Triple(Displayed):
     """The static half of `Network`. `parts` is its internal form, and `circuit` the engine's."""
 
     parts: Parts

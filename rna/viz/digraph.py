@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -62,6 +63,9 @@ def draw(
     sketch = sketch_of(net, names, labels)
     states = None if state is None else one_state(net, state)[None]
     lit, missed = _arcs_on(net, highlight, "highlight"), _arcs_on(net, missing, "missing")
+    if labels is None and (marked := lit | missed).any():
+        texts = zip(sketch.labels, marked.tolist(), strict=True)
+        sketch = replace(sketch, labels=[text * is_marked for text, is_marked in texts])
     scene = scene_of(sketch, positions(net, layout), states)
     drawing = Drawing(scene, ax, states, legend, lit, missed)
     if legend and missed.any() and states is None:
@@ -83,6 +87,9 @@ def node_texts(sketch: Sketch, state: Array | None) -> list[str]:
     """Return each node's name and, while there is room, its value underneath."""
     ring, names = sketch.network.ring, sketch.names
     if state is None or not any(names) or len(names) > _VALUED_NODES:
+        return list(names)
+    # Colour alone tells on from off.
+    if sketch.network.listed_alphabets.distinct in (((0, 1),), ((1, 0),)) or ring.size == 2:
         return list(names)
     return [
         f"{name}\n{label(ring, a)}" for name, a in zip(names, ring.to_elements(state), strict=True)
@@ -173,6 +180,7 @@ class Drawing:
     def _draw_arcs(self, lit: Array, missed: Array) -> None:
         scene = self.scene
         negative, strengths = signs_and_strengths(scene.sketch.network)
+        negative &= scene.sketch.shows_weights
         marked = lit | missed
         colours = np.where(negative[:, None], to_rgba(NEGATIVE), to_rgba(self.ink))
         widths = np.full(len(colours), 0.9) if scene.labelled else 0.3 + 1.2 * strengths

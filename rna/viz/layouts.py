@@ -16,8 +16,8 @@ from rna.network import Network
 
 Layout = str | Mapping[Hashable, Any] | None
 
-# Kamada and Kawai's method is the tidier, and takes a second at this size.
-_STRESSED_NODES = 320
+# Kamada and Kawai's method is the tidier, but slow past this size.
+_STRESSED_NODES = 120
 
 
 def positions(net: Network, layout: Layout) -> Array:
@@ -103,7 +103,9 @@ def _spring(net: Network) -> Array:
 
     graph = _skeleton(net)
     if len(net) <= _STRESSED_NODES:
-        hops = shortest_path(nx.to_numpy_array(graph), unweighted=True)
+        # Arcs between busy nodes are longer, which opens up a crowded core.
+        joined = nx.to_numpy_array(graph)
+        hops = shortest_path(joined * np.sqrt(np.minimum.outer(*[joined.sum(axis=0)] * 2)))
         # Separate components lie as far apart as the ends of the widest.
         hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
         distances = {u: dict(enumerate(row)) for u, row in enumerate(hops.tolist())}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -19,8 +20,16 @@ from rna.viz import canvas
 from rna.viz.digraph import Drawing, scene_of
 from rna.viz.layouts import Layout, positions
 from rna.viz.palettes import Palette, palette
-from rna.viz.sketch import NAMED_NODES, one_state, palette_of, require_network, sketch_of
+from rna.viz.sketch import NAMED_NODES, one_state, palette_of, require_network, shaped, sketch_of
 from rna.viz.text import names_of
+
+_ICONS = {"minus": "−", "plus": "+", "play": "▶", "play fa-flip-horizontal": "◀", "pause": "❚❚"}
+_ICONS |= {
+    "fast-backward": "|◀◀",
+    "step-backward": "|◀",
+    "step-forward": "▶|",
+    "fast-forward": "▶▶|",
+}
 
 
 class _Frames(NamedTuple):
@@ -33,14 +42,12 @@ class _Frames(NamedTuple):
 
 
 def _frames(net: Any, states: Any, steps: int | None, options: dict[str, Any]) -> _Frames:
-    if not hasattr(net, "trajectory"):
+    if not hasattr(net, "lengths"):
         require_network(net)
     if steps is not None:
         if isinstance(net, Network):
             _require_cells(len(net) * (require_count(steps, "steps") + 1))
-            states = one_state(net, states).reshape(
-                *net.parts.wiring.shape, *net.ring.element_shape
-            )
+            states = shaped(net, one_state(net, states))
         states = net.trajectory(states, steps, **options)
     elif options:
         raise NetworkError(f"{next(iter(options))}= applies to a run, so give steps too.")
@@ -110,6 +117,7 @@ def space_time(
     states: Any,
     steps: int | None = None,
     *,
+    first: int = 0,
     ax: Axes | None = None,
     legend: bool = True,
     **options: Any,
@@ -117,7 +125,7 @@ def space_time(
     """Draw every node's value at every time. A lattice runs downwards, and named nodes across.
 
     `states` is a trajectory or, with `steps`, the state that starts one; `options`, such as
-    schedule and seed, then go to `net.trajectory`.
+    schedule and seed, then go to `net.trajectory`. `first` is the time of the first state.
 
     >>> from rna import models
     >>> space_time(models.elementary(90, 7), [0, 0, 0, 1, 0, 0, 0], 3).images[0].get_size()
@@ -130,19 +138,19 @@ def space_time(
     if is_lattice or size > NAMED_NODES:
         ax = canvas.axes(ax, 6 + legend, float(np.clip(5.4 * times / size + 0.6, 2.2, 6)))
         left = frames.origin[0] if len(frames.shape) == 1 else 0
-        _image(ax, pixels, 0, left, aspect="equal" if 0.3 < times / size < 1.5 else "auto")
+        _image(ax, pixels, first, left, aspect="equal" if 0.3 < times / size < 1.5 else "auto")
         ax.set(xlabel="node", ylabel="time")
     else:
         names = names_of(net.nodes, 28)
         width = min(0.26 * times, 6) + 0.085 * max(map(len, names)) + 0.7 + legend
         ax = canvas.axes(ax, max(width, 3), max(0.2 * size + 0.8, 1.7))
-        _image(ax, pixels.swapaxes(0, 1), 0, 0, aspect="auto")
+        _image(ax, pixels.swapaxes(0, 1), 0, first, aspect="auto")
         ax.set_yticks(range(size), names, **canvas.LITERAL)
         ax.set(xlabel="time")
         if times <= 60:
             rule: Any = {"colors": [canvas.ink_and_paper(ax)[1]], "linewidth": 0.8}
-            ax.hlines(np.arange(size - 1) + 0.5, -0.5, times - 0.5, **rule)
-            ax.vlines(np.arange(times - 1) + 0.5, -0.5, size - 0.5, **rule)
+            ax.hlines(np.arange(size - 1) + 0.5, first - 0.5, first + times - 0.5, **rule)
+            ax.vlines(np.arange(times - 1) + first + 0.5, -0.5, size - 0.5, **rule)
     if legend:
         frames.palette.explain(ax)
     return ax
@@ -212,7 +220,9 @@ class Animation(FuncAnimation):
     """A Matplotlib animation that plays in a notebook. `save("run.gif")` writes a file."""
 
     def _repr_html_(self) -> str:
-        return self.to_jshtml()
+        # Matplotlib's player fetches a font for its buttons, which would need a network.
+        page = re.sub(r"<link[^>]*>", "", self.to_jshtml())
+        return re.sub(r'<i class="fa fa-([^"]*)">\s*</i>', lambda icon: _ICONS[icon[1]], page)
 
 
 def animate(

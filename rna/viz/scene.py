@@ -181,6 +181,7 @@ class Scene:
 
         first = crossing(self.sketch.sources, 0.0, 0)
         neck, tip = (crossing(self.sketch.targets, 1.0, gap) for gap in (self.head, 0.8))
+        self._spans = np.stack([first, tip], axis=1)
         self.lines = on_curves(self.controls, np.linspace(first, neck, _SAMPLES, axis=1))
         tips, necks = on_curves(self.controls, tip[:, None])[:, 0], self.lines[:, -1]
         along = (tips - necks) / np.maximum(np.linalg.norm(tips - necks, axis=1), 1e-9)[:, None]
@@ -196,7 +197,7 @@ class Scene:
         is_clear = True
         for arc in sorted(self.labelled, key=lambda arc: lengths[arc]):
             spots, half = self.lines[arc, _STATIONS], self.label_halves[arc]
-            depths = np.maximum(halves + half + 1 - np.abs(spots[:, None] - centres), 0)
+            depths = np.maximum(halves + half + 2 - np.abs(spots[:, None] - centres), 0)
             covered = depths.prod(axis=2).sum(axis=1)
             crossed = np.zeros(len(spots))
             if len(self.lines) <= 200:
@@ -209,6 +210,11 @@ class Scene:
             self.stations[arc] = _STATIONS[best]
             centres, halves = np.vstack([centres, spots[best]]), np.vstack([halves, half])
         return is_clear or len(self.lines) > 200
+
+    def cut_controls(self, arc: int) -> Array:
+        """Return the controls of the part of an arc's curve that lies between its nodes."""
+        points = on_curves(self.controls[arc], np.linspace(*self._spans[arc], 4))
+        return np.linalg.solve(on_curves(np.eye(4), np.linspace(0, 1, 4)), points)
 
     @property
     def label_centres(self) -> Array:

@@ -11,6 +11,7 @@ import numpy as np
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import MAX_DRAWN_ARCS, MAX_DRAWN_NODES
+from rna.learning import Multilayer
 from rna.network import Network
 from rna.viz.palettes import Palette, palette
 from rna.viz.text import label, names_of
@@ -18,6 +19,7 @@ from rna.viz.text import label, names_of
 # Past these sizes text would be too small to read, so it is left out unless asked for.
 NAMED_NODES = 60
 LABELLED_ARCS = 40
+_NAMED_LAYER = 16
 
 ArcLabels = bool | Mapping[tuple[Hashable, Hashable], Any] | None
 
@@ -31,6 +33,8 @@ class Sketch:
     labels: list[str]
     sources: Array
     targets: Array
+    # Under other labels, a weight's colour would be taken for theirs.
+    shows_weights: bool
 
 
 def require_network(net: Any) -> None:
@@ -47,11 +51,14 @@ def sketch_of(net: Network, names: bool | None = None, labels: ArcLabels = None)
             "to_dot or space_time."
         )
     if names is None:
-        names = len(net) <= NAMED_NODES
+        tallest = np.bincount(net.levels).max() if isinstance(net, Multilayer) else 0
+        names = bool(len(net) <= NAMED_NODES and tallest <= _NAMED_LAYER)
     if labels is None:
         labels = names and net.arc_count <= LABELLED_ARCS
     shown = names_of(net.nodes) if names else [""] * len(net)
-    return Sketch(net, shown, arc_labels(net, labels), *net.arcs()[:2])
+    sources, targets, _ = net.arcs()
+    texts = arc_labels(net, labels)
+    return Sketch(net, shown, texts, sources, targets, not isinstance(labels, Mapping))
 
 
 def arc_labels(net: Network, labels: ArcLabels) -> list[str]:
@@ -84,6 +91,11 @@ def one_state(net: Network, state: Any) -> Array:
             f"A picture shows one state, not {len(states):,}. Pick one, or use space_time."
         )
     return np.asarray(states[0])
+
+
+def shaped(net: Network, state: Array) -> Array:
+    """Undo `one_state`, giving a lattice's state its axes back."""
+    return state.reshape(*net.parts.wiring.shape, *net.ring.element_shape)
 
 
 def palette_of(net: Network, states: Array) -> Palette:

@@ -37,9 +37,8 @@ def names_of(nodes: Iterable[Hashable], most: int = _LONGEST_NAME) -> list[str]:
     return [printable(elided(name, most)) for name in spelled]
 
 
-def rounded(ring: Semiring, element: Any, digits: int = 3) -> str:
-    """Format an element, with a few digits of each float. An exact element is never rounded."""
-    text = ring.format(element)
+def with_few_digits(ring: Semiring, text: str, digits: int) -> str:
+    """Round the floats in an element's text. An exact element is never rounded."""
     if ring.is_exact:
         return text
     return _DECIMAL.sub(lambda number: f"{float(number[0]):.{digits}g}", text)
@@ -47,8 +46,11 @@ def rounded(ring: Semiring, element: Any, digits: int = 3) -> str:
 
 def label(ring: Semiring, element: Any) -> str:
     """Return an element as it appears in a figure: a matrix has a line for each row."""
-    text = rounded(ring, element, 2 if ring.element_shape else 3)
-    lines = [text]
+    text = with_few_digits(ring, ring.format(element), 2 if ring.element_shape else 3)
+    # A long sum breaks in the middle, since a square label is easier to place than a wide one.
+    signs = [sign.start() for sign in re.finditer(" [+-] ", text)] if len(text) > 18 else []
+    cut = min(signs, key=lambda place: abs(2 * place - len(text)), default=0)
+    lines = [text[:cut], text[cut + 1 :]] if cut else [text]
     if isinstance(ring, Matrices) and len(element) <= 4:
         lines = [f"[{row}]" for row in text[2:-2].split("], [")]
     shown = "\n".join(printable(elided(line, _LONGEST_VALUE)) for line in lines)

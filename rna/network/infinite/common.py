@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from itertools import chain
 from typing import Any, NoReturn, TypeVar
 
+from rna._base.display import Displayed
 from rna._base.errors import NetworkError, NotSettledError, TooLargeError
 from rna.network.network import Network
 from rna.schedules import synchronous
@@ -17,7 +18,7 @@ class NotFiniteError(NetworkError, AttributeError):
     """Something was asked of an infinite network that only a finite one has."""
 
 
-class Infinite:
+class Infinite(Displayed):
     def __getattr__(self, name: str) -> NoReturn:
         if name in ("parts", "circuit") or (name[0] != "_" and hasattr(Network, name)):
             raise NotFiniteError(

@@ -12,6 +12,7 @@ import numpy as np
 
 from rings import Semiring
 from rna._base.arrays import Array, frozen
+from rna._base.display import Displayed
 from rna._base.errors import NetworkError, NotFoundError
 from rna._base.limits import MAX_COORDINATE, describe_count, require_count, require_memory
 
@@ -39,7 +40,7 @@ def read_index(node: Any, lengths: Lengths, role: str = "A node") -> tuple[int, 
     return tuple(map(int, index))
 
 
-class Configuration(Mapping[Hashable, Any]):
+class Configuration(Displayed, Mapping[Hashable, Any]):
     """A value for every node: `background`, except at the nodes that the mapping lists.
 
     `state[node]` works for any node. `np.asarray(state)` is the smallest box that holds the listed
@@ -137,7 +138,7 @@ class Configuration(Mapping[Hashable, Any]):
         )
 
 
-class History(tuple[Configuration, ...]):
+class History(Displayed, tuple[Configuration, ...]):
     """Configurations in order of time. `np.asarray` shows them all in one box, from `origin`."""
 
     @cached_property

@@ -1,0 +1,72 @@
+"""What the widget shows of a session."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+import numpy as np
+
+from rings._html import Html, beside, block, joined, tag
+from rna._base.errors import RNAError
+from rna.viz.digraph import Drawing, scene_of
+from rna.viz.displays.pieces import DRAWN_CELLS, figure, is_drawable, state_table, title_of
+from rna.viz.layouts import positions
+from rna.viz.learning import decision_regions, learning_curve
+from rna.viz.runs import snapshot, space_time
+from rna.viz.sketch import sketch_of
+from rna.viz.widget.session import Session
+
+_SHOWN_TIMES = 30
+
+
+class Pictures:
+    """Draws a session. No control changes the digraph, so its nodes are placed only once."""
+
+    def __init__(self, session: Session) -> None:
+        self.session, net = session, session.network
+        self.is_lattice = hasattr(net.parts.wiring, "taps")
+        self._points = positions(net, None) if is_drawable(net) and not self.is_lattice else None
+
+    def status(self) -> Html:
+        session = self.session
+        words = [f"t = {session.time:,}", title_of(session.network), str(session.schedule)]
+        if run := session.training:
+            words[0] = f"epoch {run.epochs:,}, {run.measure} {float(run.error or 0):.4g}"
+        return tag("div", " · ".join(words), classes="rna-status")
+
+    def html(self) -> Html:
+        session = self.session
+        values = tag(
+            "div", state_table(session.network, session.history[-1][None]), classes="rna-state"
+        )
+        pictures = beside(self._digraph(), *(self._learning() or [self._run()]))
+        return joined([self.status(), block(values), pictures])
+
+    def _digraph(self) -> Html:
+        if (points := self._points) is None:
+            return Html()
+        # Boxes and colours are sized for the whole run, so that they stay still as it plays.
+        net, states = self.session.network, np.stack(self.session.history)[-_SHOWN_TIMES:]
+        return figure(lambda: Drawing(scene_of(sketch_of(net), points, states), None, states).ax)
+
+    def _run(self) -> Html:
+        session, net = self.session, self.session.network
+        if len(net) > 4 * DRAWN_CELLS:
+            return Html()
+        if len(net.parts.wiring.shape) > 1:
+            return figure(lambda: snapshot(net, session.state))
+        states = np.stack(session.history)[0 if self.is_lattice else -_SHOWN_TIMES :]
+        first = session.time + 1 - len(states)
+        return figure(lambda: space_time(net, states, first=first, legend=self._points is None))
+
+    def _learning(self) -> list[Html]:
+        session, shown = self.session, []
+        if session.cases is None or (session.time and not session.training):
+            return []
+        if (run := session.training) is not None:
+            shown.append(figure(lambda: learning_curve(run)))
+        cases = session.cases
+        # Most networks have no plane of inputs to draw.
+        with suppress(RNAError):
+            shown.append(figure(lambda: decision_regions(session.network, *cases, resolution=100)))
+        return shown
