@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
+import rna
 from rna.cli import main
 from rna.cli import run as run_command
 
@@ -160,3 +161,20 @@ def test_a_closed_pipe_is_silent(swap):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_a_saved_network_and_a_logical_model_bring_their_own_ring(swap, report):
+    model = swap.with_name("model.bnet")
+    model.write_text("a, 1\nb, a & !b\n")
+    rna.save(rna.load(model), model.with_suffix(".rna"))
+    for path in (model, model.with_suffix(".rna")):
+        (found,) = report("attractors", path)["attractors"]
+        assert (found["period"], found["basin_size"]) == (2, 4)
+
+
+def test_unit_step(data, report):
+    path = data / "boolean/bbm158_lambda_phage_multivalued.sbml"
+    for options in ([], ["--unit-step"]):
+        expected = rna.load(path, unit_step=bool(options)).step([0, 0, 0, 0]).tolist()
+        assert report("run", path, "--state", "0", *options)["state"] == expected
+        assert (max(expected) == 1) == bool(options)

@@ -154,6 +154,9 @@ def test_a_store_computes_only_new_points_and_failures(tmp_path):
         "def f(x): return @ + f(x - 1) if x else 0",
         "import functools\n@@functools.cache\ndef g(): return @\nf = lambda x: x + g()",
         "import functools\nf = functools.partial(lambda x, k: x + k, k=@)",
+        "from functools import *\ng = lambda x, k: k\nf = update_wrapper(partial(g, k=@), g)",
+        "import logging, re\nlog, p = logging.getLogger('f'), re.compile('@')\n"
+        "f = lambda x: log.debug('') or p.pattern",
         "import numpy as np\nw = np.zeros(5000)\nw[2500] = @\nf = lambda x: w.sum()",
         "import pandas as pd\nt = pd.DataFrame({'a': [@], 'b': ['c']})\nf = lambda x: t.a[0]",
         "class C:\n  @@property\n  def k(self): return @\nf = lambda x: C().k",

@@ -25,7 +25,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file",
         metavar="FILE",
-        help="an edge list, an adjacency matrix, GraphML, GML, Gset or Matrix Market",
+        help="a saved network, a logical model, an edge list, a matrix or another graph format",
     )
     group = parser.add_argument_group("reading the file")
     weights = group.add_mutually_exclusive_group()
@@ -36,9 +36,19 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--layout", choices=LAYOUTS, help="what a table holds")
     group.add_argument("--source-key", metavar="NAME", help="the column of the arcs' sources")
     group.add_argument("--target-key", metavar="NAME", help="the column of the arcs' targets")
+    add_text_arguments(group)
+    group.add_argument("--unit-step", action="store_true", help="SBML: move one level at a time")
+
+
+def add_text_arguments(group: Any) -> None:
+    """Add the options that settle how delimited text is read."""
     group.add_argument("--separator", metavar="CHARACTER", help=r"between cells; \t is a tab")
     group.add_argument("--decimal", metavar="MARK", help="the decimal mark, a point or a comma")
     group.add_argument("--encoding", metavar="NAME", default="utf-8", help="default: utf-8")
+
+
+def separator_of(options: argparse.Namespace) -> str | None:
+    return "\t" if options.separator == r"\t" else options.separator or None
 
 
 def add_network_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,9 +80,10 @@ def load_file(options: argparse.Namespace, **arguments: Any) -> Network:
         layout=options.layout,
         source_key=options.source_key,
         target_key=options.target_key,
-        separator="\t" if options.separator == r"\t" else options.separator,
+        separator=separator_of(options),
         decimal=options.decimal,
         encoding=options.encoding,
+        unit_step=options.unit_step,
         **arguments,
     )
 

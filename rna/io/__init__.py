@@ -11,6 +11,7 @@ from rna.io.objects import read_object, to_pandas, to_scipy
 from rna.io.onnx_export import to_onnx
 from rna.io.options import Options
 from rna.network import Network
+from rna.network.infinite.common import Infinite
 
 __all__ = ["load", "save", "to_onnx", "to_pandas", "to_scipy"]
 
@@ -41,8 +42,9 @@ def load(
     one. The activation defaults to the identity. `bias`, `inputs`, `outputs` and `alphabet` go to
     `Network`. The other arguments settle what a file leaves open; an error asks for them.
 
-    A logical model (.bnet, .sbml) needs only its path. A multi-valued node jumps to its target
-    level, or with `unit_step` moves one level towards it.
+    A .rna file needs only its path, and any ring or functions of the user's own that it names. So
+    does a logical model (.bnet, .sbml), in which a multi-valued node jumps to its target level, or
+    with `unit_step` moves one level towards it.
 
     >>> net = load([("a", "b", "1/3"), ("b", "a", 2)], "Q", layout="edges")
     >>> net.weights["a", "b"]
@@ -80,10 +82,11 @@ def save(
 ) -> None:
     """Write a network in the format of the path's suffix, replacing any old file atomically.
 
+    A .rna file keeps it whole, but for a user's own ring or functions, which it only names.
     Graph formats keep the nodes, arcs, weights and biases, but not the ring or the activations.
     Delimited text is an edge list, unless `layout` is "matrix" or "gset".
     """
-    if not isinstance(net, Network):
+    if not isinstance(net, Network | Infinite):
         raise FileError(f"save takes a network and then a path, not a {type(net).__name__} first.")
     path = Path(os.path.expanduser(path))
     chosen = find_format(path, format)

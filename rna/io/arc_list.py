@@ -26,15 +26,15 @@ Item = TypeVar("Item", bound=Hashable)
 class ArcList:
     """Arc i joins `nodes[sources[i]]` to `nodes[targets[i]]`, and was read from `lines[i]`.
 
-    A weight of "" was not given. `bias` maps a node to its value and its line. In a matrix,
-    `zero_is_arc` is false.
+    A weight of "" was not given, and an array of weights is known to suit the ring. `bias` maps a
+    node to its value and its line. In a matrix, `zero_is_arc` is false.
     """
 
     origin: object
     nodes: Sequence[Hashable]
     sources: NDArray[np.int64]
     targets: NDArray[np.int64]
-    weights: list[Any] | None = None
+    weights: list[Any] | NDArray[Any] | None = None
     weight_key: str | None = None
     lines: NDArray[np.int64] | None = None
     undirected: bool | NDArray[np.bool_] = False
@@ -118,9 +118,11 @@ def build_network(arcs: ArcList, options: Options) -> Network:
 
 
 def _read_weights(
-    arcs: ArcList, weights: list[Any], ring: Any
+    arcs: ArcList, weights: list[Any] | NDArray[Any], ring: Any
 ) -> tuple[NDArray[Any], NDArray[np.int64], NDArray[np.bool_]]:
     """Return the values in the ring, each arc's position among them, and which were given."""
+    if isinstance(weights, np.ndarray):
+        return ring.array(weights, ndim=1), np.arange(len(weights)), np.ones(len(weights), bool)
     sample = weights[:: len(weights) // 1000 + 1]
     # Only text is pooled: 1 and 1.0 are equal, yet a ring may read them differently.
     is_text = set(map(type, weights)) == {str}
@@ -143,13 +145,16 @@ def _read_weights(
     return read, codes, has_value
 
 
+def machine_type(ring: Any) -> type | None:
+    """Return the type that reads plain numerals just as the ring does, if one does."""
+    if isinstance(ring, rings.Reals | rings.Complexes):
+        return float
+    return int if isinstance(ring, rings.Integers | rings.Rationals | rings.IntegersMod) else None
+
+
 def _machine_numbers(values: list[Any], ring: Any) -> Any:
     """Read plain numerals in bulk, as the ring would one by one; leave the rest to it."""
-    if isinstance(ring, rings.Reals | rings.Complexes):
-        kind: type = float
-    elif isinstance(ring, rings.Integers | rings.Rationals | rings.IntegersMod):
-        kind = int
-    else:
+    if (kind := machine_type(ring)) is None:
         return values
     with suppress(ValueError, OverflowError):
         if "_" not in "".join(values):  # Python would read 1_0 as ten.

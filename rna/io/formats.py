@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from rna._base.errors import FileError
 from rna.io import export
@@ -13,7 +14,6 @@ from rna.io.bnet import read_bnet
 from rna.io.bnet_export import write_bnet
 from rna.io.gml import read_gml
 from rna.io.graphml import read_graphml
-from rna.io.native import read_native, write_native
 from rna.io.numbered import read_matrix_market
 from rna.io.onnx_export import write_onnx
 from rna.io.options import LAYOUTS, Options
@@ -38,13 +38,18 @@ def _graph(read: Callable[[Path, Options], ArcList]) -> Reader:
     return lambda path, options: build_network(read(path, options), options)
 
 
+def _native(name: str) -> Callable[..., Any]:
+    """Import our own format on first use, since it knows every class of network."""
+    return lambda *arguments: getattr(import_module("rna.io.native"), name)(*arguments)
+
+
 def _table(separator: str) -> Format:
     write = partial(export.write_table, separator=separator)
     return Format(_graph(read_table), write, LAYOUTS)
 
 
 FORMATS: dict[str, Format] = {
-    ".rna": Format(read_native, write_native),
+    ".rna": Format(_native("read_native"), _native("write_native")),
     ".csv": _table(","),
     ".tsv": _table("\t"),
     ".txt": _table(" "),

@@ -6,7 +6,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from rna.io.arc_list import ArcList, factorise, require_node_count
+from rna._base.limits import MAX_DECLARED_NODES
+from rna.io.arc_list import (
+    ArcList,
+    factorise,
+    machine_type,
+    require_node_count,
+    ring_and_activation,
+)
 from rna.io.delimited import Table, parse_table
 from rna.io.files import file_error, quoted, read_text
 from rna.io.numerals import plain_numbers
@@ -17,7 +24,8 @@ _BANNER = re.compile(
     r"\s+(general|symmetric|skew-symmetric|hermitian)\b",
     re.IGNORECASE,
 )
-_COUNT = re.compile(r"[0-9]{1,18}(?:\.0*)?")
+_SIZES = re.compile(r"(?:%.*\n)++ *([0-9]{1,18}) +([0-9]{1,18}) +([0-9]{1,18}) *\n(?= *[0-9])")
+_COUNT = re.compile(r"\+?[0-9]{1,18}(?:\.0*)?")
 
 
 def find_gset(table: Table) -> Table | None:
@@ -55,6 +63,8 @@ def read_matrix_market(path: Path, options: Options) -> ArcList:
         cause = 'it must begin like "%%MatrixMarket matrix coordinate real general".'
         raise file_error(path, 1, cause)
     storage, kind, symmetry = map(str.lower, banner.groups())
+    if storage == "coordinate" and (arcs := _plain_entries(text, path, kind, symmetry, options)):
+        return arcs
     table = parse_table(text, path, " ")
     body, is_sparse = table[1:], storage == "coordinate"
     size, columns, *stated = _sizes(table, "rows columns" + " entries" * is_sparse)
@@ -88,6 +98,33 @@ def read_matrix_market(path: Path, options: Options) -> ArcList:
         parts = [[f"{a}{b if b[0] in '+-' else '+' + b}j" for a, b in zip(*parts, strict=True)]]
     weights = parts[0] if parts else None
     return ArcList(path, range(size), sources, targets, weights, lines=lines, zero_is_arc=False)
+
+
+def _plain_entries(
+    text: str, path: Path, kind: str, symmetry: str, options: Options
+) -> ArcList | None:
+    """Read a flawless file of machine numbers in bulk. Anything else is left to the table."""
+    ring = ring_and_activation(options)[0]
+    sizes, number = _SIZES.match(text), machine_type(ring)
+    is_plain = kind != "complex" and symmetry in ("general", "symmetric") and not options.decimal
+    if not (sizes and number and is_plain) or options.directed is not None:
+        return None
+    size, columns, count = map(int, sizes.groups())
+    fields = [("source", int), ("target", int), ("weight", number)][: 2 + (kind != "pattern")]
+    try:
+        rows = text[sizes.end() :].split("\n")
+        entries = np.loadtxt(rows, fields, comments=None, ndmin=1)
+        weights = None if kind == "pattern" else ring.array(entries["weight"], ndim=1)
+    except ValueError:
+        return None
+    ends = np.stack([entries["source"], entries["target"]]) - 1
+    is_inside = 0 <= ends.min() <= ends.max() < size <= MAX_DECLARED_NODES
+    if (size, count) != (columns, len(entries)) or not is_inside:
+        return None
+    mirrored = symmetry == "symmetric"
+    return ArcList(
+        path, range(size), ends[0], ends[1], weights, undirected=mirrored, zero_is_arc=False
+    )
 
 
 def _negated(number: str) -> str:

@@ -11,7 +11,7 @@ import importlib.util
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
@@ -132,7 +132,7 @@ def _object_parts(value: Any) -> Any:
     if kind is cached_property:
         return [value.func]
     # A decorated function, such as a cached or a compiled one, is the function inside.
-    if callable(value) or kind is classmethod:
+    if (callable(value) and not isinstance(value, partial)) or kind is classmethod:
         with suppress(AttributeError):
             if not is_own_module(kind.__module__) and not hasattr(value, "__self__"):
                 return kind, value.__wrapped__
@@ -140,7 +140,7 @@ def _object_parts(value: Any) -> Any:
         return [value.__name__]
     if hasattr(value, "is_multigraph"):  # A graph's attributes include the views that it caches.
         return kind, value.graph, value._node, value._adj
-    if kind.__module__.startswith("rna.") and kind.__reduce__ is object.__reduce__:
+    if kind.__module__.startswith("rna.") and "__reduce__" not in vars(kind):
         state = value.__getstate__() or {}
         if isinstance(state, dict):
             kept = (key for key in state if type(getattr(kind, key, None)) is not cached_property)

@@ -1,7 +1,7 @@
 """A sweep's rows as a data frame, in which no number is rounded to fit its column."""
 
 import numbers
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -19,12 +19,14 @@ def table_of(grid: Grid, outcomes: Sequence[Any]) -> tuple[Any, str]:
         name: _axis(labels).take(place).reset_index(drop=True)
         for name, labels, place in zip(grid.names, grid.labels, places, strict=True)
     }
-    rows = [{} if isinstance(outcome, Failure) else outcome for outcome in outcomes]
+    rows: list[dict[Any, Any]] = [
+        {} if isinstance(outcome, Failure) else outcome for outcome in outcomes
+    ]
     keys = dict.fromkeys(key for row in rows for key in row)
     for key in keys:
-        if key not in columns:
+        if key not in grid.names:
             columns[key] = _column([row.get(key) for row in rows])
-        elif not _repeats(key, rows, columns[key]):
+        elif not _repeats(key, rows, _labels_along(grid, key)):
             name = _unused(f"{key}_result", {*columns, *keys})
             columns[name] = _column([row.get(key) for row in rows])
     # An experiment may well return an "error" of its own.
@@ -35,14 +37,21 @@ def table_of(grid: Grid, outcomes: Sequence[Any]) -> tuple[Any, str]:
     return require("pandas", "sweeps").DataFrame(columns, index=range(len(grid))), name
 
 
+def _labels_along(grid: Grid, name: str) -> Iterator[Any]:
+    axis = grid.names.index(name)
+    return (grid.labels[axis][grid.places(point)[axis]] for point in range(len(grid)))
+
+
 def _unused(name: str, taken: Container[Any]) -> str:
     return _unused(f"{name}_", taken) if name in taken else name
 
 
 def _repeats(key: str, rows: list[dict[Any, Any]], axis: Any) -> bool:
     """Whether the experiment only gave an argument back."""
+    pairs = ((row.get(key, label), label) for row, label in zip(rows, axis, strict=True))
     return all(
-        (row.get(key, label) == label) is True for row, label in zip(rows, axis, strict=True)
+        value is label or (type(same := value == label) in (bool, np.bool_) and same)
+        for value, label in pairs
     )
 
 

@@ -112,12 +112,16 @@ SAMPLES = {
     "names": oddly_named,
     "activations": every_activation,
     "multilayer": layered,
-    "stencil": lambda: models.life((4, 5)),
+    "stencil": lambda: models.lattice("Z", (4, 5), {(0, 1): 2, (-1, 0): 3}, "x", edges="fixed"),
+    "own-rule": lambda: models.automaton(max, 30, states=3, radius=9),
+    "infinite": lambda: rna.InfiniteLattice(models.linear("Z/3", 1, [1, 0, 2])),
+    "turing-machine": lambda: models.turing_machine("1RB1LB_1LA1RZ"),
 }
 SUPPLIED = {
     "own-ring": {"ring": rings.Duals(Clock(6))},
     "own-elements": {"ring": Boxes()},
     "own-activation": {"activation": cube},
+    "own-rule": {"activation": max},
 }
 
 if __name__ == "__main__":

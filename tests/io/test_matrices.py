@@ -113,3 +113,19 @@ def test_matrix_market_is_exact(load, arcs):
 def test_bad_input_names_the_line_and_cause(contents, suffix, message, load):
     with pytest.raises(FileError, match=message):
         load(contents, suffix)
+
+
+@pytest.mark.parametrize("ring", ["R", "float32", "C", "Z", "Q", "Z/7", "max-plus"])
+@pytest.mark.parametrize("symmetry", ["general", "symmetric"])
+def test_matrix_market_in_bulk_agrees_with_reading_cell_by_cell(ring, symmetry, load):
+    def outcome(entry, comment):
+        text = f"%%MatrixMarket matrix coordinate real {symmetry}\n3 3 3\n2 2 4\n3 2 -7\n{entry}\n"
+        try:
+            return load(text + comment, ".mtx", ring)
+        except FileError as error:
+            return str(error)
+
+    weights = ["0", "+3", "0.1", "2.0", "1e3", "1e999", "1e39", "nan", "1,5", "1_0", "0x1", "1/2"]
+    entries = [f"3 1 {weight}" for weight in [*weights, 2**63, 2**53 + 1, "", "1 1"]]
+    for entry in [*entries, "0 1 1", "4 1 1", "1.5 1 1", "+3 1 1", ""]:
+        assert outcome(entry, "") == outcome(entry, "% This line forces the slow way.\n"), entry

@@ -1,5 +1,7 @@
 import dataclasses
+import inspect
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -38,10 +40,11 @@ def assert_same(found, net):
     """Equality leaves out types, attributes and layers, which a file must keep too."""
 
     def facts(net):
+        net = getattr(net, "unit", net)
         names = [(type(node), node) for node in net.nodes[:99]], type(net.nodes)
         weights = repr(net.ring.to_elements(net.parts.weights.values[:99]))
         shown = repr(net), repr(net.ring), repr(net.parts.attributes), net.weight_key
-        extras = {k: repr(v) for k, v in net.__getstate__().items() if k != "parts"}
+        extras = getattr(net, "layers", None)
         return names, weights, shown, extras, type(net.parts.wiring), type(net.parts.weights)
 
     assert found == net
@@ -167,6 +170,61 @@ def test_a_lattice_whose_arcs_were_given_their_own_weights(again):
     assert_same(again(net.with_parts(parts)), net.with_parts(parts))
 
 
+PATTERNS = [[1, 1, -1, 1], [1, -1, -1, -1]]
+WALL = np.eye(4, dtype=bool)
+MODELS = [
+    (models.random, "GF(4)", 9, 2, "x**3"),
+    (models.threshold, nx.DiGraph([(0, 1, {"weight": -2}), (1, 0)])),
+    (models.budding_yeast,),
+    (models.lattice, "Q", (2, 3), {(0, 1): "1/2"}, "x*x"),
+    (models.linear, "Z/3", 7, [1, 1, 1]),
+    (models.automaton, max, 5, 3),
+    (models.elementary, 110, 99),
+    (models.totalistic, 777, 7, 3),
+    (models.life, (4, 5)),
+    (models.life, (4, 5), "B2-a/S12"),
+    (models.greenberg_hastings, (3, 3)),
+    *((gas, (4, 4), wall) for gas in (models.hpp, models.fhp) for wall in (None, WALL)),
+    (models.tm, (4, 4)),
+    (models.billiard_balls, (4, 4), WALL),
+    (models.block_rule, range(15, -1, -1), (2, 4)),
+    (models.mcculloch_pitts, {"carry": "a and b", "sum": "a xor b"}),
+    (models.finite_automaton, {(q, a): q ^ int(a) for q in (0, 1) for a in "01"}, 0, [1]),
+    (models.turing_machine, "1RB1LB_1LA1RZ"),
+    (models.hopfield, PATTERNS),
+    (models.hopfield, PATTERNS, "projection"),
+    (models.hopfield, [[1, 1j, -1], [1j, 1, 1]]),
+    (models.boltzmann, 3, 2),
+    (models.ising, (4, 4)),
+    (models.ising, nx.petersen_graph(), -1, 0.5),
+    (models.qubo, {("a", "a"): -3, ("a", "b"): 4}),
+]
+
+
+@pytest.mark.parametrize("call", MODELS, ids=lambda call: call[0].__name__)
+def test_every_model(call, again):
+    net = call[0](*call[1:])
+    found = again(net)
+    assert_same(found, net)
+    if isinstance(net, Network):
+        assert np.array_equal(found.random_state(0), net.random_state(0))
+    else:
+        assert found.decode(found.run(found.encode(), 6)) == net.decode(net.run(net.encode(), 6))
+
+
+def test_no_model_is_left_out():
+    functions = (getattr(models, name) for name in models.__all__)
+    returned = {f: str(inspect.signature(f).return_annotation) for f in functions}
+    constructors = {f for f in returned if re.search("Network|Multilayer|Lattice", returned[f])}
+    assert constructors == {call[0] for call in MODELS}
+
+
+def test_published_logical_models(data, again):
+    for source in [*data.glob("boolean/*.bnet"), *data.glob("boolean/*.sbml")]:
+        net = rna.load(source, unit_step=True)
+        assert_same(again(net), net)
+
+
 @pytest.mark.parametrize("name", SAMPLES)
 def test_format_1_still_opens(name, again):
     net, supplied = SAMPLES[name](), SUPPLIED.get(name, {})
@@ -249,6 +307,7 @@ class Opaques(rings.Semiring):
     [
         (lambda: Network("Z", nx.path_graph([Box(1)]), "x"), r"nodes, Box\(n=1\) is of the type"),
         (lambda: Mine("Z", nx.path_graph(2), "x"), "no class Mine.*from_parts"),
+        (lambda: rna.InfiniteNetwork("Z", lambda n: {n: 1}, "x"), "digraph is code.*window"),
         (lambda: pair("Symbolic", sympy.Integral(x, x)), "weights, the format has no"),
         (lambda: pair(Opaques(), Opaque(2), "x"), r"convert\(\) that reads"),
     ],
@@ -324,6 +383,16 @@ def test_an_invalid_description_is_refused(where, value, message, path):
     place[where[-1]] = value
     rewrite(path, json.dumps(spec))
     with pytest.raises(FileError, match=f"net.rna: .*{message}"):
+        rna.load(path)
+
+
+def test_layers_must_hold_nodes(path):
+    rna.save(Multilayer.dense([1, 1]), path)
+    rewrite(
+        path,
+        json.dumps(description(path) | {"class": {"kind": "Multilayer", "layers": [[0], [-1]]}}),
+    )
+    with pytest.raises(FileError, match="a layer holds"):
         rna.load(path)
 
 

@@ -42,7 +42,7 @@ def read_native(path: Path, options: Options) -> Network:
     with opened(path) as (description, read):
         try:
             supplies = Supplies(description["own"], options.ring, options.activation)
-            net = decode_network(description, Decoder(read, supplies))
+            net: Network = decode_network(description, Decoder(read, supplies))
         except (MissingError, TooLargeError) as error:
             raise FileError(f"{path}: {error}") from None
         except Exception as error:  # No list of faults would cover all that a file can say.

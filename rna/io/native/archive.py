@@ -5,8 +5,11 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
+
+import numpy as np
 
 import rna
 from rna._base.arrays import Array
@@ -18,7 +21,10 @@ VERSION = 1
 _DESCRIPTION = "network.json"
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError, KeyError
 
-Read = Callable[[str, int], bytes]
+# Arrays are checked and widened in pieces that stay in the processor's cache.
+_PIECE_BYTES = 2**18
+
+Read = Callable[[str, np.dtype[Any], Array], None]
 
 
 def write_archive(
@@ -40,14 +46,15 @@ def write_archive(
 
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[dict[str, Any], Read]]:
-    """Give the description, and a function that returns a member of a stated size."""
+    """Give the description, and read(member, its type, the array to fill)."""
     with reading(path) as file:
         is_zip = b"PK".startswith(file.read(2))
         try:
             archive = zipfile.ZipFile(file)
             if (size := archive.getinfo(_DESCRIPTION).file_size) > MAX_TEXT_BYTES:
                 raise ValueError(f"its description is past the limit of {MAX_TEXT_BYTES:,} bytes")
-            description = json.loads(_member(archive, _DESCRIPTION, size))
+            with _member(archive, _DESCRIPTION, size) as member:
+                description = json.loads(member.read(size))
         except json.JSONDecodeError as error:
             cause = f"{error.msg}, at column {error.colno}. Restore the file from a copy."
             raise file_error(f"{path}: {_DESCRIPTION}", error.lineno, cause) from None
@@ -58,17 +65,25 @@ def opened(path: Path) -> Iterator[tuple[dict[str, Any], Read]]:
                 cause = f"it is truncated or corrupt ({error}). Restore it from a copy."
             raise file_error(path, None, cause) from None
         _require_version(path, description)
-        yield description, lambda name, size: _member(archive, name, size)
+        yield description, partial(_fill, archive)
 
 
-def _member(archive: zipfile.ZipFile, name: str, size: int) -> bytes:
+def _fill(archive: zipfile.ZipFile, name: str, stored: np.dtype[Any], out: Array) -> None:
+    stored, length = stored.newbyteorder("<"), _PIECE_BYTES // stored.itemsize
+    with _member(archive, name, len(out) * stored.itemsize) as member:
+        for start in range(0, len(out), length):
+            piece = out[start : start + length]
+            piece[:] = np.frombuffer(member.read(_PIECE_BYTES), stored, len(piece))
+
+
+def _member(archive: zipfile.ZipFile, name: str, size: int) -> IO[bytes]:
+    """Open a member. Reading it to its end checks its CRC."""
     entry = archive.getinfo(name)
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError(f"{name} is compressed in an unknown way")
     if entry.file_size != size:
         raise ValueError(f"{name} has {entry.file_size:,} bytes where {size:,} belong")
-    with archive.open(entry) as member:
-        return member.read(size)  # Reaching the end checks the CRC.
+    return archive.open(entry)
 
 
 def _require_version(path: Path, description: Any) -> None:

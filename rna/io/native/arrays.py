@@ -39,7 +39,8 @@ def encode_array(array: Array, encoder: Encoder) -> dict[str, Any]:
         low, high = int(flat.min()), int(flat.max())
         if high - low < 2**31 and abs(high) < 2**31 and (runs := _runs(flat)):
             return head | {"runs": [encode_array(part, encoder) for part in runs]}
-        stored = next(t for t in _INTEGERS if np.iinfo(t).min <= low and high <= np.iinfo(t).max)
+        narrower = (np.iinfo(name) for name in _INTEGERS if np.can_cast(name, array.dtype))
+        stored = next(kind.dtype.name for kind in narrower if kind.min <= low and high <= kind.max)
     data = flat.astype(np.dtype(stored).newbyteorder("<"), copy=False)
     return head | {"member": encoder.member(data), "stored": stored}
 
@@ -81,21 +82,24 @@ def decode_array(spec: dict[str, Any], decoder: Decoder) -> Array:
     count = math.prod(shape)
     require_memory(count * dtype.itemsize, "An array in this file", "Use a larger machine.")
     flat = _flat(spec, dtype, count, decoder)
-    if flat.dtype != dtype and not (flat.dtype.kind in "iu" and _fits(flat, dtype)):
+    if flat.dtype != dtype:
         raise ValueError(f"an array of {dtype} holds {flat.dtype}")
-    return frozen(flat.astype(dtype, copy=False).reshape(shape))
+    return frozen(flat.reshape(shape))
 
 
 def _flat(spec: dict[str, Any], dtype: np.dtype[Any], count: int, decoder: Decoder) -> Array:
     match spec:
         case {"member": name, "stored": stored}:
-            kind = number_type(stored)
-            data = decoder.read(name, count * kind.itemsize)
-            return np.frombuffer(data, kind.newbyteorder("<")).astype(kind, copy=False)
+            kind, out = number_type(stored), np.empty(count, dtype)
+            if kind != dtype and not (kind.kind in "iu" and np.can_cast(kind, dtype)):
+                raise ValueError(f"an array of {dtype} is stored as {kind}")
+            decoder.read(name, kind, out)
+            return out
         case {"values": list(values)}:
             return np.fromiter(decoder.each(values), dtype, len(values))
         case {"bits": name}:
-            packed = np.frombuffer(decoder.read(name, -(-count // 8)), np.uint8)
+            packed = np.empty(-(-count // 8), np.uint8)
+            decoder.read(name, packed.dtype, packed)
             return np.unpackbits(packed, count=count).view(bool)
         case {"runs": parts}:
             firsts, lengths = (decode_array(part, decoder).tolist() for part in parts)
@@ -116,9 +120,3 @@ def number_type(name: str, *others: str) -> np.dtype[Any]:
     if name not in NUMBERS and name not in others:
         raise ValueError(f"there is no type {name!r}")
     return np.dtype(name)
-
-
-def _fits(integers: Array, dtype: np.dtype[Any]) -> bool:
-    if dtype.kind not in "iu":
-        return False
-    return np.can_cast(integers.dtype, dtype) or bool((integers.astype(dtype) == integers).all())

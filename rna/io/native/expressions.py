@@ -17,10 +17,10 @@ _CONSTANTS = {
         *(sympy.oo, -sympy.oo, sympy.true, sympy.false),
     )
 }
-_FUNCTIONS = """Add Mul Pow Mod Min Max Abs sign Heaviside Piecewise conjugate re im arg floor ceiling
-exp log sin cos tan cot sec csc asin acos atan acot atan2 sinh cosh tanh coth asinh acosh atanh
-erf erfc gamma factorial binomial LambertW Equality Unequality LessThan GreaterThan StrictLessThan
-StrictGreaterThan And Or Not"""
+_FUNCTIONS = """Add Mul Pow Mod Min Max Abs sign Heaviside Piecewise conjugate re im arg
+floor ceiling exp log sin cos tan cot sec csc asin acos atan acot atan2 sinh cosh tanh coth asinh
+acosh atanh erf erfc gamma factorial binomial LambertW Equality Unequality LessThan GreaterThan
+StrictLessThan StrictGreaterThan And Or Not"""
 _OPERATIONS = {name: getattr(sympy, name) for name in _FUNCTIONS.split()}
 _GROUNDS = {name: getattr(sympy, name) for name in ("ZZ", "QQ", "RR", "CC", "ZZ_I", "QQ_I")}
 

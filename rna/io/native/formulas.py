@@ -8,6 +8,7 @@ from rna._base.limits import MAX_SAVED_FORMULA
 from rna.activations import Activation, Expression, Function, Heaviside, Sign, Split, Table
 from rna.formula.tree import ANALYTIC, COMPARISONS, CONSTANTS, Formula, from_listing, listing
 from rna.io.native.values import Decoder, Encoder, UnsavableError
+from rna.models.automata import OnDigits
 
 _STEPS = {"heaviside": Heaviside, "sign": Sign}
 _BINARY = {"add", "sub", "mul", "div", "pow", "floordiv", "mod", "min", "max", "and", "or", "atan2"}
@@ -38,6 +39,9 @@ def encode_activation(f: Activation, encoder: Encoder) -> dict[str, Any]:
     if type(f) is Split:
         return {"kind": "split", "inner": encode_activation(f.inner, encoder)}
     code = f.function if type(f) is Function else type(f)
+    if isinstance(code, OnDigits):
+        rule = encode_activation(Function(code.rule), encoder)
+        return {"kind": "digits", "rule": rule, "base": code.base, "length": code.length}
     if str(getattr(code, "__module__", "")).startswith("rna.") and not isinstance(code, Activation):
         # Nobody could give it again at loading.
         raise UnsavableError(f"the format has no activation {f}. Give it as a formula or a Table")
@@ -63,6 +67,11 @@ def decode_activation(spec: dict[str, Any], decoder: Decoder) -> Activation:
             inner = decode_activation(spec["inner"], decoder)
             is_given_whole = spec["inner"]["kind"] == "own" and isinstance(inner, Split)
             return inner if is_given_whole else Split(inner)
+        case "digits":
+            rule = decode_activation(spec["rule"], decoder)
+            if type(rule) is not Function or isinstance(rule.function, OnDigits):
+                return rule  # It is still to be given, or was given whole.
+            return Function(OnDigits(rule.function, spec["base"], spec["length"]), rule.name)
         case "own":
             return decoder.supplies.activation(spec["name"])
     raise ValueError(f"there is no kind of activation {spec['kind']!r}")

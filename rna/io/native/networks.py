@@ -3,6 +3,7 @@
 Compiled kernels check no bounds, so every index is checked here as it is read.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -13,11 +14,10 @@ from rna._base.arrays import Array, frozen
 from rna._base.limits import require_memory
 from rna.engine import Labels, Wiring
 from rna.engine.stencil import Stencil, TapWeights
-from rna.io.native.classes import decode_class, encode_class
+from rna.io.native.classes import decode_class, encode_class, parts_of
 from rna.io.native.formulas import decode_activation, encode_activation
 from rna.io.native.ring_kinds import decode_ring, encode_ring
 from rna.io.native.values import Decoder, Encoder, saving
-from rna.network import Network
 from rna.network.editing import edited
 from rna.network.lattice import Indices, LatticeNodes
 from rna.network.nodes import NONE, Nodes, PerNode
@@ -26,8 +26,8 @@ from rna.network.parts import Parts
 T = TypeVar("T")
 
 
-def encode_network(net: Network, encoder: Encoder) -> dict[str, Any]:
-    parts, value = net.parts, encoder.value
+def encode_network(net: Any, encoder: Encoder) -> dict[str, Any]:
+    parts, value = parts_of(net), encoder.value
 
     def mask(array: Array | None) -> Any:
         return None if array is None else encoder.array(array)
@@ -53,7 +53,7 @@ def encode_network(net: Network, encoder: Encoder) -> dict[str, Any]:
     }
     description = {}
     for name, write in writers.items():
-        with saving(f"its {'nodes’ attributes' if name == 'attributes' else name}"):
+        with saving(f"its {name.replace('attributes', 'node attributes')}"):
             description[name] = write()
     return description | {"class": encode_class(net, encoder)}
 
@@ -69,7 +69,7 @@ def _encode_wiring(wiring: Wiring, encoder: Encoder) -> dict[str, Any]:
         shape = {"extent": wiring.extent, "channels": wiring.channels, "edges": wiring.edges}
         return {"kind": "stencil", **shape, "taps": wiring.taps}
     degrees, sources = encoder.array(wiring.in_degrees), encoder.array(wiring.sources)
-    return {"kind": "arcs", "in_degrees": degrees, "sources": sources}
+    return {"kind": "arcs", "in_degrees": degrees, "sources": sources, "shape": wiring.shape}
 
 
 def _encode_labels(labels: Labels, encoder: Encoder) -> dict[str, Any]:
@@ -86,7 +86,7 @@ def _encode_per_node(
     return {"distinct": distinct, "index": encoder.array(items.index)}
 
 
-def decode_network(spec: dict[str, Any], decoder: Decoder) -> Network:
+def decode_network(spec: dict[str, Any], decoder: Decoder) -> Any:
     value = decoder.value
     ring = decode_ring(spec["ring"], decoder, decoder.supplies.given_ring)
     wiring = _decode_wiring(spec["wiring"], decoder)
@@ -146,7 +146,10 @@ def _decode_wiring(spec: dict[str, Any], decoder: Decoder) -> Wiring:
     np.less(sources[1:], sources[:-1], out=falls[1:-1])
     falls[starts] = False
     _require(not falls.any(), "the sources of a node are out of order")
-    return Wiring(starts, sources)
+    shape = tuple(spec.get("shape", [len(degrees)]))
+    lengths = all(type(length) is int and length >= 0 for length in shape)
+    _require(lengths and math.prod(shape) == len(degrees), "the shape does not match the nodes")
+    return Wiring(starts, sources, shape)
 
 
 def _decode_labels(

@@ -107,7 +107,7 @@ class Supplies:
 
 def _absent(parts: Parts) -> dict[str, Any]:
     """Return the names still to be given, each with a node that has it."""
-    found = {}
+    found: dict[str, Any] = {}
     for number, f in enumerate(parts.activations.distinct):
         while isinstance(f, Split):
             f = f.inner
