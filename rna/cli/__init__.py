@@ -14,11 +14,13 @@ from typing import NoReturn
 COMMANDS = {
     "run": "run a network for some steps, and print its state",
     "attractors": "list a network's attractors and their basins",
+    "train": "learn one column of a table from the others",
+    "maxcut": "seek a graph's maximum cut, by annealing",
 }
 
 # Arguments that messages name, and their spelling here.
 _KEYWORD = re.compile(
-    r"\b(weight_key|source_key|target_key|layout|separator|decimal|encoding|format|alphabet|seed)="
+    r"\b(weight_key|source_key|target_key|layout|separator|decimal|encoding|format|alphabet|rate|seed)="
     r'(?:"([^"]*)")?'
 )
 
@@ -112,7 +114,7 @@ def _notes() -> Iterator[list[str]]:
 
 
 def _as_option(match: re.Match[str]) -> str:
-    option = "--" + match[1].replace("_", "-")
+    option = "--" + match[1].replace("_", "-") + "=" * match.string[match.end() :][:1].isdigit()
     return option if match[2] is None else f'{option} "{match[2]}"'
 
 

@@ -15,10 +15,12 @@ from rna._base.errors import NetworkError
 from rna._base.limits import require_count, require_memory
 from rna._base.seeds import Seed, generator
 from rna.engine import Explanation, Stages, advance
+from rna.engine.noise import Noise, read_scales
 from rna.engine.stages import AllAtOnce
 from rna.network.alphabets import random_states, require_letters
 from rna.network.nodes import NONE
 from rna.network.settling import Search, Settled, agree, default_tolerance
+from rna.network.skipping import LONG_RUN, after_long_run
 from rna.network.states import States, reach_of, read_states
 from rna.network.triple import Triple
 from rna.schedules import Schedule, as_schedule, synchronous
@@ -52,21 +54,38 @@ class Network(Triple):
         sums = advance(self.circuit.linear, states.array, 1, everyone)
         return states.like(self.ring, self.nodes, sums, self.ring.size and self.ring.size - 1)
 
-    def step(self, x: Any, schedule: Schedule | str = synchronous, *, seed: Seed = None) -> Any:
+    def step(
+        self, x: Any, schedule: Schedule | str = synchronous, *, seed: Seed = None, noise: Any = 0
+    ) -> Any:
         """Return the state after one step."""
-        return self._advance(x, 1, schedule, seed, record=False)
+        return self._advance(x, 1, schedule, seed, noise, record=False)
 
     def run(
-        self, x: Any, steps: int, schedule: Schedule | str = synchronous, *, seed: Seed = None
+        self,
+        x: Any,
+        steps: int,
+        schedule: Schedule | str = synchronous,
+        *,
+        seed: Seed = None,
+        noise: Any = 0,
     ) -> Any:
-        """Return the state after the given number of steps."""
-        return self._advance(x, require_count(steps, "steps"), schedule, seed, record=False)
+        """Return the state after the given number of steps.
+
+        `noise`, a number or one for each step, is the scale of logistic noise on every net input.
+        """
+        return self._advance(x, require_count(steps, "steps"), schedule, seed, noise, record=False)
 
     def trajectory(
-        self, x: Any, steps: int, schedule: Schedule | str = synchronous, *, seed: Seed = None
+        self,
+        x: Any,
+        steps: int,
+        schedule: Schedule | str = synchronous,
+        *,
+        seed: Seed = None,
+        noise: Any = 0,
     ) -> Any:
         """Return the states at times 0 to `steps`, with time on the first axis."""
-        return self._advance(x, require_count(steps, "steps"), schedule, seed, record=True)
+        return self._advance(x, require_count(steps, "steps"), schedule, seed, noise, record=True)
 
     def settle(
         self,
@@ -81,7 +100,8 @@ class Network(Triple):
 
         Raises NotSettledError if transient + period would pass `budget`: by default a million
         sweeps if all alphabets are finite, else ten thousand. Floats count as equal within
-        `tolerance`, by default 1e-9 (1e-5 in float32).
+        `tolerance`, by default 1e-9 (1e-5 in float32). A network that is affine over a finite ring
+        needs no budget: its long periods come from algebra.
         """
         states = self.read_states(x)
         search = self._settled(states.array, schedule, budget, tolerance, seed)
@@ -177,6 +197,10 @@ class Network(Triple):
         )
 
     @cached_property
+    def _is_finite(self) -> bool:
+        return self.ring.size is not None or NONE not in self.listed_alphabets.index
+
+    @cached_property
     def _reach(self) -> int | None:
         """A bound on every integer output, as `reach_of` gives it, if there is one."""
         if self.ring.size is not None:
@@ -189,10 +213,19 @@ class Network(Triple):
             return None
         return reach_of([letter for letters in alphabets.distinct for letter in letters])
 
-    def _advance(self, x: Any, steps: int, schedule: Any, seed: Seed, record: bool) -> Any:
+    def _advance(
+        self, x: Any, steps: int, schedule: Any, seed: Seed, scale: Any, record: bool
+    ) -> Any:
         states, stages = self.read_states(x), self.stages(schedule)
-        rng = generator(seed) if stages.drawn else None
-        results = advance(self.circuit, states.array, steps, stages, rng, record=record)
+        scales = read_scales(self.ring, scale, steps)
+        rng = generator(seed) if stages.drawn or scales is not None else None
+        noise = Noise.drawn(rng, scales) if rng and scales is not None else None
+        if steps >= LONG_RUN and not (record or rng) and self._is_finite:
+            results = after_long_run(self.circuit, states.array, steps, stages)
+        else:
+            results = advance(
+                self.circuit, states.array, steps, stages, rng, record=record, noise=noise
+            )
         return states.like(self.ring, self.nodes, results, self._reach)
 
     def _tolerance(self, tolerance: float | None) -> float:
@@ -207,16 +240,15 @@ class Network(Triple):
     def _settled(
         self, states: Array, schedule: Any, budget: int | None, tolerance: float | None, seed: Seed
     ) -> Search:
-        stages = self.stages(schedule)
+        stages, is_unbounded = self.stages(schedule), budget is None
         if budget is None:
-            finite = self.ring.size is not None or NONE not in self.listed_alphabets.index
-            sweeps = FINITE_BUDGET if finite else INFINITE_BUDGET
+            sweeps = FINITE_BUDGET if self._is_finite else INFINITE_BUDGET
             budget = sweeps * (len(self) if stages.drawn == "one" else 1)
         budget = require_count(budget, "budget", 1)
         search = Search(self.circuit, states, stages, budget, self._tolerance(tolerance))
         if stages.drawn:
             search.random(self._synchronous, generator(seed))
-        else:
+        elif not search.affine(is_unbounded):
             search.deterministic()
         search.require_settled()
         return search

@@ -1,0 +1,172 @@
+"""Performance against damage, over repeated trials."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rna._base.arrays import Array, frozen
+from rna._base.display import Displayed
+from rna._base.errors import NetworkError
+from rna._base.limits import require_count
+from rna._base.progress import Progress
+from rna._base.seeds import Seed, generator
+from rna.damage.faults import (
+    corrupt,
+    cut_arcs,
+    perturb_weights,
+    read_patterns,
+    remove_nodes,
+    share_of,
+)
+from rna.damage.values import has_size, same
+from rna.dynamics.energy.function import require_network
+from rna.engine.lowering import split
+from rna.learning import Multilayer
+from rna.learning.cases import read_cases
+from rna.network import Network
+from rna.network.nodes import NONE
+from rna.schedules import Schedule
+
+KINDS = ("nodes", "arcs", "weights", "inputs")
+DEFAULT_LEVELS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Curve(Displayed):
+    """Random trials of one `kind` of damage. `scores` has a row for each of `levels`."""
+
+    kind: str
+    measure: str
+    levels: Array
+    scores: Array
+
+    @property
+    def mean(self) -> Array:
+        return np.asarray(self.scores.mean(axis=1))
+
+    @property
+    def std(self) -> Array:
+        """The standard deviation between the trials of each level."""
+        return np.asarray(self.scores.std(axis=1, ddof=int(self.scores.shape[1] > 1)))
+
+    def band(self, coverage: float = 0.9) -> tuple[Array, Array]:
+        """Return the quantiles between which the middle `coverage` of the trials lie."""
+        if not 0 <= coverage <= 1:
+            raise NetworkError(f"coverage must be from 0 to 1, not {coverage!r}.")
+        low, high = np.quantile(self.scores, [(1 - coverage) / 2, (1 + coverage) / 2], axis=1)
+        return low, high
+
+    def __repr__(self) -> str:
+        rows = zip(self.levels, self.mean, self.std, strict=True)
+        lines = (f"{level:7.1%}  {mean:.3f} ± {std:.3f}" for level, mean, std in rows)
+        heading = (
+            f"{self.measure} against damage to {self.kind}, in {self.scores.shape[1]:,} trials"
+        )
+        return "\n".join([heading, *lines])
+
+
+def curve(
+    net: Network,
+    X: Any,
+    D: Any = None,
+    *,
+    kind: str = "arcs",
+    levels: Iterable[float] = DEFAULT_LEVELS,
+    trials: int = 20,
+    performance: Callable[[Any, Any], float] | None = None,
+    steps: int = 10,
+    schedule: Schedule | str = "synchronous",
+    seed: Seed = None,
+    **options: Any,
+) -> Curve:
+    """Damage each fraction in `levels` of the nodes, arcs, weights or inputs, and score the result.
+
+    The answers to X are a Multilayer's forward pass, or else the outputs after `steps` steps. They
+    are scored against D, by default the intact network's answers: by the share that agree, or
+    where values vary continuously by the share of variance explained. `performance(network, X)`
+    replaces all that. `options` go to the damage's own function.
+
+    >>> from rna import models
+    >>> patterns = np.random.default_rng(0).choice([-1, 1], (3, 100))
+    >>> curve(models.hopfield(patterns), patterns, levels=[0.5], trials=5, seed=0)
+    agreement against damage to arcs, in 5 trials
+      50.0%  1.000 ± 0.000
+    """
+    require_network(net)
+    if kind not in KINDS:
+        raise NetworkError(f"kind must be one of {', '.join(map(repr, KINDS))}, not {kind!r:.60}.")
+    allowed = {"nodes": (), "arcs": ("both_ways",)}.get(kind, ("scale",))
+    for name in options.keys() - set(allowed):
+        raise NetworkError(f"Damage to {kind} has no option {name!r}. Leave it out.")
+    if not isinstance(levels, Iterable) or not (levels := list(levels)):
+        raise NetworkError("levels must list fractions from 0 to 1, such as [0, 0.1, 0.2].")
+    for level in levels:
+        share_of(0, level)
+    trials, rng = require_count(trials, "trials", 1), generator(seed)
+    measure = "performance"
+    if performance is None:
+        answers = partial(_answers, steps=steps, schedule=schedule, rng=rng)
+        measure, performance = _scorer(net, answers, answers(net, X), D)
+    elif D is not None:
+        raise NetworkError("performance(network, X) does its own scoring. Leave D out.")
+    harm: Any = {"nodes": remove_nodes, "arcs": cut_arcs, "weights": perturb_weights}.get(kind)
+    scores = np.empty((len(levels), trials))
+    with Progress(scores.size, "Damaging", "trials") as progress:
+        for at in np.ndindex(scores.shape):
+            amount = {"fraction": levels[at[0]], "seed": rng, **options}
+            damaged = (harm(net, **amount), X) if harm else (net, corrupt(net, X, **amount))
+            scores[at] = performance(*damaged)
+            progress.advance(1)
+    return Curve(kind, measure, frozen(np.array(levels, float)), frozen(scores))
+
+
+def _answers(
+    net: Network, X: Any, steps: int, schedule: Schedule | str, rng: np.random.Generator
+) -> Array:
+    """Return the outputs by (case, output, *element)."""
+    (patterns, nodes), element = read_patterns(net, X), net.ring.element_shape
+    if isinstance(net, Multilayer):
+        return np.asarray(net.forward(patterns.array))
+    rows = patterns.array if len(nodes) == len(net) else net._starts(patterns.array)
+    ends = net.run(rows.reshape(-1, *net.parts.wiring.shape, *element), steps, schedule, seed=rng)
+    return np.asarray(ends.reshape(len(rows), len(net), *element)[:, _outputs(net)])
+
+
+def _outputs(net: Network) -> Any:
+    return slice(None) if net.parts.outputs is None else list(net.parts.outputs)
+
+
+def _scorer(
+    net: Network, answers: Callable[[Network, Any], Array], intact: Array, D: Any
+) -> tuple[str, Callable[[Network, Any], float]]:
+    ring, wanted = net.ring, intact
+    if D is not None:
+        whole = net.parts.outputs is None
+        wanted = (net.read_states(D) if whole else read_cases(ring, net.outputs, D, "D")).array
+    if len(wanted) != len(intact) or not wanted.size:
+        raise NetworkError(
+            f"X has {len(intact):,} cases and D has {len(wanted):,}. Give one or more, each with "
+            "its row of targets."
+        )
+
+    def agreement(damaged: Network, X: Any) -> float:
+        pair = (array.reshape(-1, *ring.element_shape) for array in (answers(damaged, X), wanted))
+        return float(same(*pair).mean())
+
+    tropical = not hasattr(ring, "neg")
+    if tropical or not has_size(ring) or NONE not in net.listed_alphabets.index[_outputs(net)]:
+        return "agreement", agreement
+    targets = split(ring, wanted).astype(float)
+    # Targets that never vary are measured from zero instead.
+    total = np.sum((targets - targets.mean(axis=0)) ** 2) or np.sum(targets**2) or 1
+
+    def explained(damaged: Network, X: Any) -> float:
+        found = split(ring, answers(damaged, X)).astype(float)
+        return float(1 - np.sum((found - targets) ** 2) / total)
+
+    return "variance explained", explained

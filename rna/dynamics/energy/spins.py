@@ -1,0 +1,210 @@
+"""Any two-valued network with an energy, restated on spins of ±1 without loops."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+import rings
+from rna._base.arrays import Array
+from rna._base.errors import NetworkError
+from rna.activations import sign
+from rna.dynamics.energy.function import require_energy, symmetric_arcs, wiring_of
+from rna.engine import Circuit, Labels, Stages, Wiring
+from rna.network import Network
+from rna.network.nodes import NONE
+
+# Whole weights are used as they are while a net input stays below this.
+_LARGEST_WHOLE = 2**52
+
+
+@dataclass(frozen=True, eq=False)
+class Spins:
+    """The energy is unit·(−½ Σ J_uv s_u s_v − Σ h_v s_v) plus a constant.
+
+    J is `couplings`, by arc of `wiring`, and h is `fields`: int64 if they are whole, else floats.
+    """
+
+    wiring: Wiring
+    couplings: Array
+    fields: Array
+    unit: float
+
+    @classmethod
+    def reduced(cls, wiring: Wiring, couplings: Array, fields: Array, unit: float) -> Spins:
+        """Return the same energy with floats near 1, or with the smallest whole numbers."""
+        sizes = np.abs(np.concatenate([couplings, fields[fields != 0]]))
+        least, most = (float(sizes.min()), float(sizes.max())) if len(sizes) else (1.0, 1.0)
+        longest = int(wiring.in_degrees.max(initial=0)) + 1
+        # Decimals such as 0.001 and 0.003 are whole multiples of the least, within rounding.
+        for step in (least, 1.0):
+            if most * longest < _LARGEST_WHOLE * step and _is_whole(sizes, step):
+                couplings, fields = (
+                    np.rint(a / step).astype(np.int64) for a in (couplings, fields)
+                )
+                common = 1 if step == least else math.gcd(*map(np.gcd.reduce, (couplings, fields)))
+                if common > 1:
+                    couplings, fields = couplings // common, fields // common
+                return cls(wiring, couplings, fields, unit * step * common)
+        return cls(wiring, couplings / most, fields / most, unit * most)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.fields.dtype.kind == "i"
+
+    @cached_property
+    def reaches(self) -> Array:
+        """The largest net input of each node."""
+        return np.asarray(self.wiring.totals(np.abs(self.couplings)) + np.abs(self.fields))
+
+    @cached_property
+    def circuit(self) -> Circuit:
+        """The sign network that descends this energy."""
+        ring, size = rings.Integers() if self.is_whole else rings.Reals(), self.wiring.size
+        labels = Labels.explicit(self.couplings), Labels.explicit(self.fields)
+        rule_of = np.zeros(size, np.int32)
+        return Circuit(ring, self.wiring, *labels, [sign.rule(ring)], rule_of, range(size))
+
+    @cached_property
+    def rounded(self) -> Spins:
+        """The same in fixed point, which sums faster: 24 bits, or 52 if some node needs more."""
+        if self.is_whole:
+            return self
+        most, least = self.reaches.max(), self.reaches[self.reaches > 0].min()
+        typical = np.median(
+            np.abs(self.couplings[:: 1 + len(self.couplings) // 4096]).tolist() or least
+        )
+        step = most / (2**24 if min(least / 2**12, typical / 2**6) > most / 2**24 else 2**52)
+        couplings, fields = (
+            np.rint(a / step).astype(np.int64) for a in (self.couplings, self.fields)
+        )
+        return replace(self, couplings=couplings, fields=fields, unit=self.unit * step)
+
+    def gaps(self, states: Array) -> Array:
+        """Return what flipping each spin would add to the energy, in units."""
+        sums = [self.wiring.totals(self.couplings * s[self.wiring.sources]) for s in states]
+        return np.asarray(2.0 * states * (np.array(sums) + self.fields))
+
+
+def _is_whole(sizes: Array, step: float) -> bool:
+    # A few values settle most cases.
+    for some in (sizes[:64] / step, None):
+        multiples = sizes / step if some is None else some
+        if (np.abs(multiples - np.rint(multiples)) > 1e-13).any():
+            return False
+    return True
+
+
+def low_value(net: Network) -> int:
+    """Return −1 if every node that updates holds ±1, and 0 if every one holds 0 or 1."""
+    require_energy(net)
+    alphabets, free = net.listed_alphabets, net.parts.free()
+    lows = set()
+    for number in np.unique(alphabets.index[free]).tolist() or [0]:
+        letters = None if number == NONE or not alphabets.distinct else alphabets.distinct[number]
+        if len(net) and (net.ring.coordinates or letters not in ((-1, 1), (0, 1))):
+            node = net.nodes[int((free & (alphabets.index == number)).argmax())]
+            raise NetworkError(
+                f"A Boltzmann network's nodes hold ±1, or 0 and 1, but node {node!r} holds "
+                f"{'any value' if letters is None else f'{letters!r:.60}'} over {net.ring}. Give "
+                "it the activation sign or heaviside, over Z, Q or R."
+            )
+        lows.add(int(letters[0]) if letters else -1)
+    if len(lows) > 1:
+        raise NetworkError("Some nodes hold ±1 and others 0 and 1. Use one activation for all.")
+    return lows.pop()
+
+
+def spins_of(net: Network) -> Spins:
+    low = low_value(net)
+
+    def restated() -> Spins:
+        wiring, weights = symmetric_arcs(net)
+        try:
+            couplings, fields = weights[:, 0].astype(float), net.parts.bias.entries.astype(float)
+        except OverflowError:
+            raise NetworkError("A weight or bias is beyond 10³⁰⁸. Scale them all down.") from None
+        return restate(wiring, couplings, fields, low)
+
+    return net.circuit.prepared("spins", restated)
+
+
+def restate(wiring: Wiring, weights: Array, bias: Array, low: int) -> Spins:
+    """Return the spins of a network whose nodes hold `low` and 1, given symmetric real weights."""
+    # Put y = (s + 1)/2. A loop's w·y² is then linear in s, as its w·s² is constant.
+    fields = bias if low else 2 * bias + wiring.totals(weights)
+    targets = wiring.targets()
+    if not (kept := (wiring.sources != targets) & (weights != 0)).all():
+        wiring, weights = wiring_of(wiring.size, wiring.sources[kept], targets[kept]), weights[kept]
+    return Spins.reduced(wiring, weights, fields, 1 if low else 1 / 4)
+
+
+def as_values(net: Network, spins: Array) -> Array:
+    """Return spins as the network's own elements."""
+    values = spins if low_value(net) else spins > 0
+    if net.ring.dtype != object and not isinstance(net.ring, rings.Rationals):
+        return values.astype(net.ring.dtype)
+    return net.ring.from_elements(list(map(net.ring.convert, (0, 1, -1))))[values.astype(np.intp)]
+
+
+def as_spins(net: Network, values: Array, nodes: Any, role: str) -> Array:
+    """Return values, whose last axis follows `nodes`, as spins; or refuse one that is neither."""
+    low = low_value(net)
+    if (wrong := (values != 1) & (values != low)).any():
+        at = tuple(np.argwhere(wrong)[0])
+        raise NetworkError(
+            f"{role} gives node {nodes[at[-1]]!r} the value {values[at]}, but this network's nodes "
+            f"hold {low} or 1. Use one of those{': 2*x - 1 turns 0 and 1 into ±1' * -low}."
+        )
+    return np.where(values == 1, np.int8(1), np.int8(-1))
+
+
+def held_spins(net: Network, clamp: Any, started: bool = False) -> Array:
+    """Return the spin of each clamped node, and 0 for the others. Inputs need one, or a start."""
+    held, clamp = np.zeros(len(net), np.int8), {} if clamp is None else clamp
+    if not isinstance(clamp, Mapping):
+        raise NetworkError(f"clamp maps nodes to the values that they hold, not {clamp!r:.60}.")
+    places = [net.nodes.position(node, "clamp") for node in clamp]
+    values = np.fromiter(clamp.values(), object, len(clamp))
+    held[places] = as_spins(net, values, list(clamp), "clamp")
+    for place in () if started else net.parts.inputs:
+        if not held[place]:
+            raise NetworkError(f"The input {net.nodes[place]!r} holds a value. Give it in clamp=.")
+    return held
+
+
+def prepared_run(
+    net: Network, count: int, clamp: Any, start: Any, rng: np.random.Generator
+) -> tuple[Array, Stages]:
+    """Return `count` states of spins to start from, and a sweep of the nodes that are free."""
+    held = held_spins(net, clamp, start is not None)
+    if start is None:
+        states = 2 * rng.integers(2, size=(count, len(net)), dtype=np.int8) - 1
+    else:
+        whole = np.full(net.parts.wiring.shape, start) if isinstance(start, numbers.Real) else start
+        given = as_spins(net, net.read_states(whole).array, net.nodes, "start")
+        if len(given) not in (1, count):
+            raise NetworkError(
+                f"start has {len(given)} states. Give one, or one for each of {count}."
+            )
+        states = np.array(np.broadcast_to(given, (count, len(net))))
+    states[:, held != 0] = held[held != 0]
+    return states, Stages.in_turn(np.flatnonzero(net.parts.free() & (held == 0)))
+
+
+def read_temperature(temperature: Any, beta: Any) -> float:
+    """Return the temperature, given it or its inverse; 1 if neither is given."""
+    if temperature is not None and beta is not None:
+        raise NetworkError("Give temperature or beta, which is its inverse, but not both.")
+    name, value = ("beta", beta) if beta is not None else ("temperature", temperature)
+    if value is None:
+        return 1.0
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not float(value) >= 0:
+        raise NetworkError(f"{name} must be a number of at least 0, not {value!r:.60}.")
+    return float(value) if beta is None else 1 / float(value) if value else math.inf
