@@ -22,7 +22,7 @@ DEFINITIONS = {
     "relu": "max(x, 0)",
 }
 _UNARY = ANALYTIC | {"abs", "floor", "conj", "re", "im", "arg"}
-_ALIASES = {"ln": "log", "arctan": "atan", "conjugate": "conj", "real": "re", "imag": "im"}
+ALIASES = {"ln": "log", "arctan": "atan", "conjugate": "conj", "real": "re", "imag": "im"}
 _FUNCTIONS = sorted({*_UNARY, *DEFINITIONS, "min", "max", "where"})
 NAMED_NUMBERS = {"pi": math.pi, "e": math.e}
 _OPERATORS = {
@@ -122,7 +122,7 @@ class _Reader:
                 branches = self.value(yes, depth), self.value(no, depth)
                 return Formula("where", self.condition(test, depth), *branches)
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
-                return self.call(_ALIASES.get(name.lower(), name.lower()), arguments, depth)
+                return self.call(ALIASES.get(name.lower(), name.lower()), arguments, depth)
         self.refuse(
             f"{type(node).__name__} syntax is not allowed. Use numbers, + - * / ** // %, "
             f"comparisons, 'a if c else b' and {', '.join(_FUNCTIONS)}; or pass a Python function"
