@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from rna.io.patterns import Pattern as Pattern
     from rna.io.patterns import load_pattern as load_pattern
     from rna.learning import *  # noqa: F403
+    from rna.learning.fitting import *  # noqa: F403
+    from rna.learning.quantising import *  # noqa: F403
+    from rna.learning.rules import *  # noqa: F403
     from rna.network import *  # noqa: F403
     from rna.network.infinite import *  # noqa: F403
     from rna.sweeps import *  # noqa: F403
@@ -88,10 +91,21 @@ _HOMES = {
         "gradient",
         "initialised",
         "jacobian",
+        "roll",
         "train",
         "unroll",
     ],
     "rna.viz": ["explore"],
+    "rna.learning.fitting": ["Certificate", "Fit", "infer_weights", "solve_weights"],
+    "rna.learning.quantising": ["Quantised", "quantise"],
+    "rna.learning.rules": [
+        "competitive",
+        "hebb",
+        "learn_activations",
+        "oja",
+        "perceptron",
+        "reinforce",
+    ],
     "rna.sweeps": ["SweepWarning", "sweep"],
     "rna.io": ["load", "save", "to_onnx", "to_pandas", "to_scipy"],
     "rna.io.patterns": ["Pattern", "load_pattern"],

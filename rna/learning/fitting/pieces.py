@@ -1,0 +1,180 @@
+"""A network and its cases, cut into puzzles that share no unknown."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from itertools import pairwise
+
+import networkx as nx
+import numpy as np
+
+import rings
+from rings import RingError
+from rna._base.arrays import Array
+from rna._base.errors import NetworkError, RingMismatchError, TooLargeError
+from rna._base.limits import MAX_SEARCHED_ELEMENTS
+from rna.activations import Table, identity
+from rna.engine.kernels.fitting import UNDEFINED
+from rna.learning.features import states_of, with_learnt
+from rna.learning.fitting.codes import Codes, Map
+from rna.learning.fitting.puzzles import Puzzle, Unit
+from rna.learning.multilayer import Multilayer
+from rna.learning.parameters import trainable
+from rna.learning.separation import Step
+
+
+class Layout:
+    """The unknowns of a network, and its pieces.
+
+    Variables are numbered: the weights' slots, the biases' slots, then the entries of each learnt
+    table. If `tables` numbers some nodes' activations, those are the unknowns; otherwise every
+    weight and bias that is not frozen is. A node is live if an unknown can change it.
+    """
+
+    def __init__(self, mlp: Multilayer, tables: Mapping[int, int]) -> None:
+        self.mlp, self.codes, parts = mlp, Codes(mlp.ring), mlp.parts
+        self._maps: dict[int, Map] = {}
+        biased = parts.bias.revalued(parts.bias.values, np.ones(len(parts.bias.values), bool))
+        self.masks = [mask & (not tables) for mask in trainable(replace(parts, bias=biased))]
+        self.first_bias, self.first_entry = np.cumsum([len(mask) for mask in self.masks]).tolist()
+        self.tables = {v: self.first_entry + t * self.codes.size for v, t in tables.items()}
+        entries = len(set(tables.values())) * self.codes.size
+        self.is_free = np.concatenate([*self.masks, np.ones(entries, bool)])
+        wiring, slots = parts.wiring, parts.weights.slot_of().tolist()
+        arcs = list(zip(slots, wiring.sources.tolist(), strict=True))
+        self.arcs = [arcs[first:last] for first, last in pairwise(wiring.starts.tolist())]
+        self.biases = (self.first_bias + parts.bias.slot_of()).tolist()
+        self._find_pieces(np.concatenate([[], *mlp.layer_places[1:]]).astype(int).tolist())
+        self.start = self._start()
+
+    def map(self, node: int) -> Map:
+        circuit = self.mlp.circuit
+        if (number := int(circuit.rule_of[node])) not in self._maps:
+            activation = self.mlp.parts.activations[node] or identity
+            self._maps[number] = Map(self.codes, activation, circuit.rules[number])
+        return self._maps[number]
+
+    def _variables(self, node: int) -> list[int]:
+        table = self.tables.get(node)
+        entries = range(0) if table is None else range(table, table + self.codes.size)
+        return [*(variable for variable, _ in self.arcs[node]), self.biases[node], *entries]
+
+    def _find_pieces(self, order: list[int]) -> None:
+        self.outputs = list(self.mlp.parts.outputs or ())
+        is_free, joined, live = self.is_free.tolist(), nx.utils.UnionFind(), set[int]()
+        needed = set(self.outputs)
+        for node in reversed(order):
+            if node in needed or self.map(node).is_partial:
+                needed.update([node, *(source for _, source in self.arcs[node])])
+        order = [node for node in order if node in needed]
+        for node in order:
+            # Variables are negative here, to tell them from nodes.
+            links = [~variable for variable in self._variables(node) if is_free[variable]]
+            links += [source for _, source in self.arcs[node] if source in live]
+            if links:
+                live.add(node)
+                joined.union(node, *links)
+                self._require_searchable(node)
+        pieces: dict[int, list[int]] = {}
+        for node in order:
+            if node in live:
+                pieces.setdefault(joined[node], []).append(node)
+        self.pieces, self.live = list(pieces.values()), live
+        self.fixed = [node for node in order if node not in live]
+
+    def _require_searchable(self, node: int) -> None:
+        ring, name, own = self.mlp.ring, self.mlp.nodes[node], self.map(node)
+        if isinstance(ring, rings.Reals | rings.Rationals) and not isinstance(own.activation, Step):
+            raise NetworkError(
+                f"Over {ring} only threshold nodes are fitted exactly, but node {name!r} has the "
+                f"activation {own.activation}. Use rna.train, or rna.reinforce."
+            )
+        if self.codes.size > MAX_SEARCHED_ELEMENTS and not own.is_identity:
+            raise TooLargeError(
+                f"{ring} has over {MAX_SEARCHED_ELEMENTS:,} elements, so only a linear layer is "
+                f"fitted, but node {name!r} has the activation {own.activation}. Use a smaller "
+                "ring, or rna.reinforce."
+            )
+
+    def _start(self) -> Array:
+        """Return codes for the variables that live nodes read, with unknown parameters at zero."""
+        parts, codes = self.mlp.parts, self.codes
+        start = np.full(len(self.is_free), codes.zero, codes.dtype)
+        read = np.zeros(len(start), bool)
+        read[[variable for node in self.live for variable in self._variables(node)]] = True
+        given = np.flatnonzero(read & ~self.is_free)
+        values = np.concatenate([parts.weights.values, parts.bias.values])
+        start[given] = self.coded(values[given], "A frozen weight or bias")
+        for node, first in reversed(self.tables.items()):
+            table = self.map(node).table
+            start[first : first + codes.size] = np.where(table == UNDEFINED, codes.zero, table)
+        return start
+
+    def coded(self, elements: Array, name: str) -> Array:
+        try:
+            return self.codes.of(elements)
+        except RingError as error:
+            raise RingMismatchError(
+                f"{name}: {str(error).rstrip('.')}. Exact fitting searches whole numbers: scale "
+                "the data up to those, or use rna.perceptron or rna.train."
+            ) from None
+
+    def puzzles(self, patterns: Array, targets: Array) -> list[tuple[Puzzle, list[int]]]:
+        """Return a puzzle for each piece, with its variables, and for each output that is fixed."""
+        states, wanted = states_of(self.mlp, patterns, self.fixed), self.coded(targets, "D")
+        read = {source for node in self.live for _, source in self.arcs[node]}
+        known = sorted(read.union(self.outputs) - self.live)
+        values = np.zeros((len(patterns), len(self.mlp)), self.codes.dtype)
+        values[:, known] = self.coded(states[:, known], "X")
+        fixed = [[node] for node in self.outputs if node not in self.live]
+        return [self._puzzle(nodes, values, wanted) for nodes in self.pieces + fixed]
+
+    def _puzzle(self, nodes: list[int], values: Array, wanted: Array) -> tuple[Puzzle, list[int]]:
+        live = [node for node in nodes if node in self.live]
+        read = {source for node in live for _, source in self.arcs[node]}
+        known = sorted(read.union(nodes) - self.live)
+        row_of = {node: row for row, node in enumerate(known + live)}
+        variables = sorted({variable for node in live for variable in self._variables(node)})
+        local = {variable: place for place, variable in enumerate(variables)}
+        units = [
+            Unit(
+                self.mlp.nodes[node],
+                tuple((local[variable], row_of[source]) for variable, source in self.arcs[node]),
+                local[self.biases[node]],
+                self.map(node),
+                local[self.tables[node]] if node in self.tables else None,
+            )
+            for node in live
+        ]
+        own = set(nodes)
+        columns = [column for column, node in enumerate(self.outputs) if node in own]
+        cases = np.hstack([values[:, known], wanted[:, columns]])
+        firsts: dict[Hashable, int] = {}
+        twins = [firsts.setdefault(tuple(case), row) for row, case in enumerate(cases.tolist())]
+        rows = np.array(list(firsts.values()))
+        cases = np.ascontiguousarray(cases[rows].T)
+        puzzle = Puzzle(
+            self.codes,
+            units,
+            [row_of[self.outputs[column]] for column in columns],
+            cases[: len(known)],
+            cases[len(known) :],
+            np.bincount(twins)[rows],
+            rows,
+            self.start[variables],
+            np.flatnonzero(self.is_free[variables]).tolist(),
+        )
+        return puzzle, variables
+
+    def network_with(self, values: Array) -> Multilayer:
+        """Return the network, given the code of every variable."""
+        mlp, codes = self.mlp, self.codes
+        if not self.tables:
+            slots = [np.flatnonzero(mask) for mask in self.masks]
+            return with_learnt(mlp, slots, codes.elements(values[self.is_free]))
+        tables = {
+            first: Table(codes.ring.to_elements(codes.elements(values[first:][: codes.size])))
+            for first in set(self.tables.values())
+        }
+        return mlp.replace(activation={mlp.nodes[v]: tables[at] for v, at in self.tables.items()})

@@ -1,0 +1,150 @@
+"""One connected piece of a fitting problem, and the race of methods to solve it."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from rna._base.arrays import Array
+from rna._base.deadlines import check_deadline
+from rna.engine.kernels.fitting import UNDEFINED
+from rna.learning.fitting.codes import Codes, Map
+from rna.learning.verdicts import Certificate
+
+# A method yields after each few milliseconds' worth of work. It counts that work and never reads
+# a clock, so a seed decides the result.
+Method: TypeAlias = Generator[None, None, None]
+
+
+class Unit(NamedTuple):
+    """A node. `arcs` are (variable, row); a learnt activation starts at variable `table`."""
+
+    name: Hashable
+    arcs: tuple[tuple[int, int], ...]
+    bias: int
+    map: Map
+    table: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Puzzle:
+    """Units in topological order, which follow the rows of `known` values, and distinct cases.
+
+    `known` is by (row, case) and `targets` by (output, case). A case stands for `counts` rows of X,
+    the first of which is in `rows`. The variables listed in `free` may leave their `start`.
+    """
+
+    codes: Codes
+    units: list[Unit]
+    outputs: list[int]
+    known: Array
+    targets: Array
+    counts: Array
+    rows: Array
+    start: Array
+    free: list[int]
+
+    def on(self, cases: Array) -> Puzzle:
+        """Return the same puzzle with only some of its cases."""
+        return replace(
+            self,
+            known=self.known[:, cases],
+            targets=self.targets[:, cases],
+            counts=self.counts[cases],
+            rows=self.rows[cases],
+        )
+
+    def unit(self, row: int) -> Unit:
+        return self.units[row - len(self.known)]
+
+    @cached_property
+    def is_free(self) -> list[bool]:
+        free = set(self.free)
+        return [variable in free for variable in range(len(self.start))]
+
+    @cached_property
+    def ends_in_sums(self) -> bool:
+        """Whether the outputs are just the units that none reads, and all activations are given."""
+        read = {row for unit in self.units for _, row in unit.arcs}
+        sinks = set(range(len(self.known), len(self.known) + len(self.units))) - read
+        return sinks == set(self.outputs) and all(unit.table is None for unit in self.units)
+
+    @cached_property
+    def preimages(self) -> list[list[list[int]]]:
+        """By (output, case): the net inputs that give the target."""
+        pairs = zip(self.outputs, self.targets.tolist(), strict=True)
+        return [list(map(self.unit(row).map.preimages, wanted)) for row, wanted in pairs]
+
+    @cached_property
+    def choices(self) -> Array:
+        """By (output, case): how many net inputs give the target."""
+        return np.array([list(map(len, options)) for options in self.preimages])
+
+    def evaluate(
+        self, values: Array | Sequence[Any], rows: Iterable[int] | None = None
+    ) -> tuple[list[Any], Array]:
+        """Return the outputs by row, and where one is undefined. Values may be arrays."""
+        codes, y = self.codes, [*self.known, *[None] * len(self.units)]
+        faults = np.zeros(len(self.counts), bool)
+        for row in range(len(self.known), len(y)) if rows is None else rows:
+            check_deadline()
+            unit = self.unit(row)
+            a = np.zeros(len(self.counts), codes.dtype) + values[unit.bias]
+            for variable, source in unit.arcs:
+                a = codes.multiply_add(a, values[variable], y[source])
+            y[row] = unit.map(a) if unit.table is None else np.asarray(values)[unit.table :][a]
+            if (unit.map.is_partial or not codes.size) and (undefined := y[row] == UNDEFINED).any():
+                faults = faults | undefined
+                if not (self.ends_in_sums and row in self.outputs):
+                    y[row] = np.where(undefined, codes.zero, y[row])
+        return y, faults
+
+
+class Race:
+    """The best values so far, and the fewest mistakes that are proved unavoidable.
+
+    Unless the `fewest` mistakes are wanted, it is over as soon as one is unavoidable.
+    """
+
+    def __init__(self, puzzle: Puzzle, rng: np.random.Generator, fewest: bool = False) -> None:
+        self.puzzle, self.rng, self.fewest = puzzle, rng, fewest
+        self.values, self.floor = puzzle.start, 0
+        # What an undefined output costs: more than missing every target.
+        self.mistakes = self.worst = int(puzzle.counts.sum()) * len(puzzle.outputs) + 1
+        self.finder = self.prover = self.reason = ""
+        self.certificate: Certificate | None = None
+
+    @property
+    def ceiling(self) -> int:
+        """Only values with fewer mistakes than this settle anything."""
+        return self.mistakes if self.fewest else min(self.mistakes, 1)
+
+    @property
+    def is_over(self) -> bool:
+        return self.floor >= self.ceiling
+
+    def offer(self, values: Array, method: str) -> Array:
+        """Keep values if they are the best, and return what they miss, by (output, case)."""
+        puzzle = self.puzzle
+        y, faults = puzzle.evaluate(values)
+        wrong = np.array([y[row] for row in puzzle.outputs]).reshape(puzzle.targets.shape)
+        wrong = wrong != puzzle.targets
+        mistakes = self.worst if faults.any() else int((wrong @ puzzle.counts).sum())
+        if mistakes < self.mistakes:
+            self.values, self.mistakes, self.finder = values.copy(), mistakes, method
+        return np.asarray(wrong | (faults & ~wrong.any(axis=0)))
+
+    def offer_free(self, free_values: Any, method: str) -> Array:
+        values = self.puzzle.start.copy()
+        values[self.puzzle.free] = free_values
+        return self.offer(values, method)
+
+    def prove(self, floor: int, method: str, reason: str) -> None:
+        """Record that all values make at least so many mistakes. The first reason is kept."""
+        if floor > 0 and not self.floor:
+            self.prover, self.reason = method, reason
+        self.floor = max(self.floor, floor)

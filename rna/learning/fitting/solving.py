@@ -1,0 +1,169 @@
+"""Weights that reproduce every case, or a proof that there are none."""
+
+from __future__ import annotations
+
+import time
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+import rings
+from rna._base.arrays import Array, frozen
+from rna._base.deadlines import time_limited
+from rna._base.errors import ActivationError, NetworkError, TimeLimitError, TooLargeError
+from rna._base.limits import MAX_FITTED_SUM, require_count
+from rna._base.progress import Progress
+from rna._base.seeds import Seed, generator
+from rna.learning.features import cases_of, wrong_outputs
+from rna.learning.fitting.pieces import Layout
+from rna.learning.fitting.portfolio import INSPECTION, compete, inspect
+from rna.learning.fitting.puzzles import Race
+from rna.learning.multilayer import Multilayer
+from rna.learning.unrolling import unroll, with_values
+from rna.learning.verdicts import Fit
+from rna.network import Network
+
+
+def solve_weights(
+    network: Network,
+    X: Any,
+    D: Any,
+    *,
+    time_limit: float | None = None,
+    bound: int | None = None,
+    fewest_errors: bool = False,
+    steps: int | None = None,
+    seed: Seed = 0,
+) -> Fit:
+    """Find weights and biases that take each row of X to its row of D, or prove there are none.
+
+    The unknowns are all weights and biases that are not frozen, whatever their values now. They
+    range over a finite ring, or else over the integers: from −`bound` to `bound`, if that is given.
+
+    The status is "found", "impossible" or, after `time_limit` seconds (60 by default) or Ctrl-C,
+    "unknown". With `fewest_errors`, the search goes on past "impossible", until it has proved that
+    no network misses fewer targets. `steps` fits a recurrent network, unrolled as by `unroll`.
+
+    >>> X, xor = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    >>> solve_weights(Multilayer.dense([2, 1], "heaviside", "Z"), X, xor).reason
+    "Node 'o1' cannot separate rows 1 and 2 of X from rows 0 and 3, whatever its weights."
+    >>> solve_weights(Multilayer.dense([2, 2, 1], "heaviside", "Z"), X, xor).network.forward(X).T
+    array([[0, 1, 1, 0]])
+    """
+    mlp = Multilayer.from_network(network) if steps is None else unroll(network, steps)
+    options = {"bound": bound, "fewest_errors": fewest_errors, "time_limit": time_limit}
+    return carried_back(fitted(weights_of(mlp), *cases_of(mlp, X, D), seed, **options), network)
+
+
+def weights_of(mlp: Multilayer) -> Layout:
+    """Return the layout in which the weights and biases are the unknowns."""
+    ring = mlp.ring
+    if ring.size is None and not isinstance(ring, rings.Integers | rings.Rationals | rings.Reals):
+        raise NetworkError(
+            f"Weights are solved for over finite rings and the integers, not over {ring}. Use "
+            "rna.reinforce, which works over any ring, or rna.train if there are derivatives."
+        )
+    if mlp.readout:
+        raise NetworkError("A softmax is never exact. Remove it with replace(readout=None).")
+    return mlp.circuit.prepared(Layout, lambda: Layout(mlp, {}))
+
+
+def carried_back(fit: Fit, network: Network) -> Fit:
+    """Return the fit of a network, given that of a Multilayer which has the same slots."""
+    found, parts = fit.network.parts, network.parts
+    if isinstance(network, Multilayer) and found.wiring is parts.wiring:
+        return fit
+    values = found.weights.values, found.bias.values, found.bias.given
+    return replace(fit, network=with_values(network, *values))
+
+
+def fitted(
+    layout: Layout,
+    patterns: Array,
+    targets: Array,
+    seed: Seed,
+    *,
+    bound: int | None = None,
+    fewest_errors: bool,
+    time_limit: float | None,
+) -> Fit:
+    """Solve each piece, then run the whole network to check."""
+    began, rng, mlp = time.perf_counter(), generator(seed), layout.mlp
+    limit = time_limited(time_limit, "The search")
+    pieces = layout.puzzles(patterns, targets)
+    races = [Race(puzzle, rng, fewest_errors) for puzzle, _ in pieces]
+    for race in races:
+        inspect(race)
+    history, obstacles = [sum(race.mistakes for race in races)], list[str]()
+    reach = _checked_bound(bound, mlp)
+    try:
+        with limit:
+            _run(races, reach, history, obstacles)
+    except TimeLimitError as error:
+        obstacles.insert(0, str(error))
+    except KeyboardInterrupt:
+        warnings.warn("The search was interrupted; the result has the best so far.", stacklevel=3)
+        obstacles.insert(0, "The search was interrupted.")
+
+    values = layout.start.copy()
+    for race, (_, variables) in zip(races, pieces, strict=True):
+        values[variables] = race.values
+    learnt = layout.network_with(values)
+    claimed = sum(race.mistakes for race in races)
+    try:
+        mistakes = int(wrong_outputs(learnt, patterns, targets).sum())
+    except ActivationError:
+        if not claimed:
+            raise
+        mistakes = targets.shape[0] * targets.shape[1]
+    refuted = next((race for race in races if race.floor), None)
+    if refuted:
+        status, method, reason = "impossible", refuted.prover, refuted.reason
+    else:
+        finders = dict.fromkeys(race.finder for race in races if race.finder != INSPECTION)
+        status, method = "unknown" if mistakes else "found", " and ".join(finders) or INSPECTION
+        reason = " ".join(dict.fromkeys(obstacles)) or "No method can decide it. Try rna.reinforce."
+    return Fit(
+        learnt,
+        frozen(np.array([*(total for total in history if total > mistakes), mistakes])),
+        status,
+        method,
+        "mistakes",
+        time.perf_counter() - began,
+        settings={"bound": bound, "fewest_errors": fewest_errors},
+        reason="The network was run on every case." if status == "found" else reason,
+        mistakes=mistakes,
+        least_mistakes=min(sum(race.floor for race in races), mistakes),
+        certificate=refuted.certificate if refuted else None,
+    )
+
+
+def _checked_bound(bound: int | None, mlp: Multilayer) -> int:
+    if bound is None:
+        return 0
+    if mlp.ring.size is not None:
+        raise NetworkError(f"Weights range over all of {mlp.ring}. Leave out bound=.")
+    if (bound := require_count(bound, "bound", 1)) > MAX_FITTED_SUM:
+        raise TooLargeError(f"bound may be up to {MAX_FITTED_SUM:,}. Leave it out to have none.")
+    return bound
+
+
+def _run(races: list[Race], bound: int, history: list[int], obstacles: list[str]) -> None:
+    """Give the pieces turns, until all are settled, or one is impossible and that is enough."""
+    if any(race.floor and not race.fewest for race in races):
+        return
+    running = {race: compete(race, bound, obstacles) for race in races if not race.is_over}
+    with Progress(0, "Searching", "turns") as progress:
+        while running:
+            for race, methods in list(running.items()):
+                before = race.mistakes
+                if next(methods, True):
+                    del running[race]
+                if race.mistakes < before:
+                    history.append(history[-1] - before + race.mistakes)
+                if race.floor and not race.fewest:
+                    return
+                if running:
+                    progress.advance(1)

@@ -1,0 +1,114 @@
+"""Threshold nodes with weights of any size: each is a question of linear separability."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from rna._base.arrays import Array, magnitude
+from rna.learning.fitting.puzzles import Method, Puzzle, Race, Unit
+from rna.learning.separation import Mixture, Step, certificate_of, is_step, separate
+
+METHOD = "linear separation"
+
+
+def are_thresholds(puzzle: Puzzle) -> bool:
+    """Whether every unit is a plain threshold over the integers, with unknowns of its own."""
+    if puzzle.codes.size or not all(is_step(unit.map.activation) for unit in puzzle.units):
+        return False
+    own = [{unit.bias, *(variable for variable, _ in unit.arcs)} for unit in puzzle.units]
+    unknowns = sum(puzzle.is_free[variable] for variables in own for variable in variables)
+    plain = all(unit.map.rule.lowered is not None for unit in puzzle.units)
+    return plain and unknowns == len(puzzle.free)
+
+
+def _separated(puzzle: Puzzle, unit: Unit, y: Any, fires: Array, values: Array) -> Mixture | bool:
+    """Set a unit's unknowns in `values`, and tell if they are whole; or return a refutation."""
+    step: Step = unit.map.activation  # type: ignore[assignment]
+    threshold = Fraction(step.threshold)
+    columns: dict[int, Any] = {unit.bias: np.ones(len(fires), object)}
+    offsets = np.zeros(len(fires), object)
+    for variable, row in unit.arcs:
+        columns[variable] = columns.get(variable, 0) + y[row]
+    for variable in [variable for variable in columns if not puzzle.is_free[variable]]:
+        offsets = offsets + values[variable] * columns.pop(variable)
+    # Whole net inputs meet a fractional threshold as they meet the whole one on its firing side.
+    edge = -(-threshold // 1) if step.at_zero == 1 else threshold // 1
+    features = np.array(list(columns.values()), object).reshape(len(columns), len(fires)).T
+    is_absorbed = unit.bias in columns and len(set(offsets)) == 1
+    shifts = None if is_absorbed or not (offsets - edge).any() else offsets - edge
+    answer = separate(features, shifts, fires, step)
+    if isinstance(answer, dict):
+        return answer
+    values[list(columns)] = [int(weight) for weight in answer]
+    if is_absorbed:
+        values[unit.bias] += edge - offsets[0]
+    return all(weight.denominator == 1 for weight in answer)
+
+
+def separating(race: Race, bound: int) -> Method:
+    """Decide one threshold node, unless its weights must be smaller than those that turn up."""
+    puzzle, values = race.puzzle, race.puzzle.start.copy()
+    (unit,), fires = puzzle.units, puzzle.targets[0] == 1
+    answer = _separated(puzzle, unit, puzzle.known, fires, values)
+    if isinstance(answer, dict):
+        race.certificate = certificate_of(unit.name, answer, fires, puzzle.rows.tolist())
+        race.prove(1, METHOD, str(race.certificate))
+    elif answer and (not bound or magnitude(values[puzzle.free]) <= bound):
+        race.offer(values, METHOD)
+    yield
+
+
+def labelling(race: Race) -> Method:
+    """Let a SAT solver say when each node fires, and teach it what a node cannot separate."""
+    from rna.learning.fitting.satisfying import Constraints
+
+    puzzle, known, cases = race.puzzle, len(race.puzzle.known), len(race.puzzle.counts)
+    levels = [(getattr(unit.map.activation, "below", 0), 1) for unit in puzzle.units]
+    problem = Constraints(race, [own for own in levels for _ in range(cases)])
+    clauses, is_complete = problem.clauses, True
+
+    def holds(row: int, case: int, value: int) -> int:
+        return int(problem.unknowns[(row - known) * cases + case].get(value, clauses.false))
+
+    for row, wanted in zip(puzzle.outputs, puzzle.targets.tolist(), strict=True):
+        for case, target in enumerate(wanted):
+            problem.count(holds(row, case, target), int(puzzle.counts[case]))
+        yield
+    twins = _twins(puzzle)
+    for attempt in count(1):
+        if (model := (yield from problem.model())) is None:
+            break
+        y = np.vstack([puzzle.known, np.array(model, object).reshape(-1, cases)])
+        values, outcomes = puzzle.start.copy(), []
+        for row, unit in enumerate(puzzle.units, known):
+            outcomes.append(answer := _separated(puzzle, unit, y, y[row] == 1, values))
+            if isinstance(answer, dict):
+                read = {source for _, source in unit.arcs if source >= known}
+                sources = [-holds(r, case, y[r, case]) for r in read for case in answer]
+                for twin in twins[row]:
+                    own = [-holds(twin, case, y[row, case]) for case in answer]
+                    clauses.add(sources + own)
+        if all(outcome is True for outcome in outcomes):
+            race.offer(values, METHOD)
+        elif not any(isinstance(outcome, dict) for outcome in outcomes):
+            is_complete = False  # Fractions would do here, and perhaps whole numbers too.
+        if not attempt % 8 or race.is_over:
+            yield
+    if is_complete:
+        reason = "However the nodes fire, one of them cannot separate its cases."
+        race.prove(race.ceiling, METHOD, reason)
+
+
+def _twins(puzzle: Puzzle) -> dict[int, list[int]]:
+    """Return for each unit those, itself included, that can separate just the same cases."""
+    kinds: dict[Any, list[int]] = {}
+    for row, unit in enumerate(puzzle.units, len(puzzle.known)):
+        variables = {unit.bias, *(variable for variable, _ in unit.arcs)}
+        is_plain = sum(puzzle.is_free[v] for v in variables) == len(unit.arcs) + 1
+        kind = (id(unit.map), *(source for _, source in unit.arcs)) if is_plain else row
+        kinds.setdefault(kind, []).append(row)
+    return {row: rows for rows in kinds.values() for row in rows}
