@@ -17,7 +17,9 @@ from rna.network.parts import Alphabet, Parts
 def listed_alphabets(parts: Parts) -> PerNode[Alphabet]:
     """Return each node's alphabet, or nothing where that is the whole ring, finite or not."""
     given, activations = parts.alphabets, parts.activations
-    if parts.ring.size is not None:
+    if parts.ring.size is not None or (not given.is_uniform and given.index.min(initial=0) > NONE):
+        return given
+    if given.is_uniform and given.distinct:
         return given
     ranges = [activation.finite_range(parts.ring) for activation in activations.distinct]
     if given.is_uniform and activations.is_uniform:
