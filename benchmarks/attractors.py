@@ -91,6 +91,6 @@ def bench_memory():
         "2³⁰ states and 2²⁰ attractors: 20 bits that hold, 10 that copy them",
         "import networkx as nx, rna\n"
         "net = rna.Network('Z/2', nx.DiGraph([(v % 20, v) for v in range(30)]), 'x')\n"
-        "assert rna.attractors(net).count == 2**20",
+        "assert rna.attractors(net, method='enumeration').count == 2**20",
         limit_gib=6,
     )

@@ -20,7 +20,7 @@ COMMANDS = {
 
 # Arguments that messages name, and their spelling here.
 _KEYWORD = re.compile(
-    r"\b(weight_key|source_key|target_key|layout|separator|decimal|encoding|format|alphabet|rate|seed)="
+    r"\b(weight_key|source_key|target_key|layout|separator|decimal|encoding|format|alphabet|time_limit|method|rate|seed)="
     r'(?:"([^"]*)")?'
 )
 

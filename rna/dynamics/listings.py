@@ -20,6 +20,7 @@ from rna.schedules import Schedule
 # Up to so many states are put in the order of the alphabets, whatever order a method gives.
 SORTED_UP_TO = 2**16
 _CANDIDATES = 64
+_WALKED_PERIOD = 2**12
 
 
 class Listing(NamedTuple):
@@ -65,8 +66,7 @@ class CyclePicker:
         """Return the first `count` states of cycle number `index`."""
         if self.period == 1:
             return self._candidate(index)[None].copy()
-        is_walked = (index + 1) * self.period * len(self.net) <= MAX_WALKED_VALUES
-        if index and not is_walked:
+        if index * self.period * len(self.net) > MAX_WALKED_VALUES:
             raise TooLargeError(
                 f"Telling {describe_count(index + 1)} cycles of period "
                 f"{describe_count(self.period)} apart means visiting too many states. Take the "
@@ -74,7 +74,7 @@ class CyclePicker:
             )
         while len(self._picked) <= index:
             state = self._candidate(self._tried)
-            if self._is_new(state) if is_walked else self._period_of(state) == self.period:
+            if self._is_new(state):
                 self._picked.append(state)
             self._tried += 1
         return walk(self.net, self.schedule, self._picked[index], count)
@@ -94,13 +94,18 @@ class CyclePicker:
         return np.asarray(self._states[index - self._block.start])
 
     def _is_new(self, state: Array) -> bool:
-        if as_tuples(self.net, state[None])[0] in self._seen:
+        net = self.net
+        # The last cycle is remembered only now, so that the first may be of any length.
+        if self._picked and as_tuples(net, self._picked[-1][None])[0] not in self._seen:
+            self._seen.update(
+                as_tuples(net, walk(net, self.schedule, self._picked[-1], self.period))
+            )
+        if as_tuples(net, state[None])[0] in self._seen:
             return False
-        cycle = set(as_tuples(self.net, walk(self.net, self.schedule, state, self.period)))
-        if len(cycle) == self.period:
-            self._seen |= cycle
-        return len(cycle) == self.period
-
-    def _period_of(self, state: Array) -> int:
-        shape = self.net.parts.wiring.shape + self.net.ring.element_shape
-        return int(self.net.settle(state.reshape(shape), self.schedule).period)
+        if self.period <= _WALKED_PERIOD:
+            return (
+                len(set(as_tuples(net, walk(net, self.schedule, state, self.period))))
+                == self.period
+            )
+        shape = net.parts.wiring.shape + net.ring.element_shape
+        return bool(net.settle(state.reshape(shape), self.schedule).period == self.period)

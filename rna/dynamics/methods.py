@@ -86,10 +86,12 @@ class Choice:
         trial: Callable[[], T] | None = None,
         shortcut: Callable[[], T | None] | None = None,
         solver_seconds: float = DEFAULT_TIME_LIMIT,
+        few: int = FEWER_THAN_ALGEBRA,
     ) -> T:
         """Return the answer by the quickest method that reaches it.
 
-        `trial` is a solver's brief attempt, and `shortcut` an enumeration of fewer states.
+        `trial` is a solver's brief attempt, and `shortcut` an enumeration of fewer states. Up to
+        `few` states are always enumerated.
         """
         method, is_auto = self.method, self.method == "auto"
         with self.whole():
@@ -97,14 +99,14 @@ class Choice:
             is_tried = is_auto and self.is_logical
             if is_tried and (found := attempt(trial)) is not None:
                 return found
-            if method == "enumeration" or (is_auto and self.is_within(FEWER_THAN_ALGEBRA)):
+            if method == "enumeration" or (is_auto and self.is_within(few)):
                 return enumeration()
             with self.limited():
                 if method == "algebra" or (is_auto and linear.is_affine(self.net, self.stages)):
                     return algebra()
-            few = is_auto and self.is_within(FEWER_THAN_SOLVERS)
-            brief = [None if is_tried or few else trial]
-            for other in [shortcut, *brief, enumeration] if is_auto else brief:
+            if is_tried or (is_auto and self.is_within(FEWER_THAN_SOLVERS)):
+                trial = None
+            for other in (shortcut, trial, enumeration) if is_auto else (trial,):
                 if (found := attempt(other)) is not None:
                     return found
             return self.solved(solver, solver_seconds)
@@ -115,8 +117,8 @@ class Choice:
             with self.limited(seconds):
                 return solver()
         except (TooLargeError, MissingExtraError) as error:
-            size = spelled_size(count_states(self.net, self.letters))
-            remedy = f" {_REMEDY.replace('Raise time_limit=, f', 'F')}"
+            size = spelled_size(count_states(self.net, alphabets_of(self.net)))
+            remedy = " Fix inputs with alphabet=, or use sample_attractors()."
             raise type(error)(
                 f"The network has {size} states. {error}{remedy * (type(error) is TooLargeError)}"
             ) from None

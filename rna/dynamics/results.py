@@ -83,16 +83,22 @@ class Attractor(Displayed):
         _require_listable(self.network, count, "states in this attractor", "first_states(10)")
         return frozen(_shaped(self.network, self.list_states(count)))
 
+    def describe(self) -> str:
+        """Say what is known of its size and its basin."""
+        size = spell_count(self.size)
+        facts = [f"period {size}" if self.period else f"{size} states"]
+        if self.basin_size is not None:
+            facts.append(f"basin {spell_count(self.basin_size)}")
+        if self.share and self.interval:
+            facts.append("share {:.3f} ({:.3f} to {:.3f})".format(self.share, *self.interval))
+        return ", ".join(facts)
+
     def __repr__(self) -> str:
-        facts = [f"period {spell_count(self.period)}"]
-        facts = facts if self.period else [f"{spell_count(self.size)} states"]
-        facts += [f"basin {spell_count(self.basin_size)}"] * (self.basin_size is not None)
-        facts += [] if self.share is None else [f"share {self.share:.3g}"]
         try:
             state = " " + format_state(self.network.ring, self.state)
         except TooLargeError:
             state = ""
-        return f"<Attractor{state}: {', '.join(facts)}>"
+        return f"<Attractor{state}: {self.describe()}>"
 
 
 def _require_listable(net: Network, count: int, what: str, remedy: str) -> None:
@@ -213,7 +219,7 @@ class Attractors(Found[Attractor]):
         fits = None not in values and sum(values) < 2**63
         return frozen(np.array(values, np.int64 if fits else object))
 
-    def _table(self, rows: list[tuple[str, ...]], left_out: int) -> str:
+    def _table(self, rows: Sequence[tuple[str, ...]], left_out: int) -> str:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         last = str.ljust if rows[0][-1] == "first state" else str.rjust
         lines = [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rna._base.limits import DEFAULT_TIME_LIMIT, SOLVER_TRIAL_SECONDS, require_count
-from rna.dynamics import exhaustive, linear
+from rna.dynamics import equations, exhaustive, linear
 from rna.dynamics.methods import Choice
 from rna.dynamics.results import Attractors, GroupedAttractors
 from rna.dynamics.solvers import portfolio
@@ -11,6 +11,9 @@ from rna.dynamics.spaces import fixed_stages, require_network
 from rna.dynamics.terminal import asynchronous_attractors
 from rna.network import Network
 from rna.schedules import Schedule, as_schedule, asynchronous, synchronous
+
+# Enumeration is slower than algebra here, but can then hand out every cycle at once.
+_FEW_STATES = 2**24
 
 
 def attractors(
@@ -43,6 +46,7 @@ def attractors(
         algebra=lambda: linear.attractors(net, plan),
         solver=lambda: portfolio.attractors(choice.narrowed().encoding, plan),
         solver_seconds=SOLVER_TRIAL_SECONDS if method == "auto" else DEFAULT_TIME_LIMIT,
+        few=_FEW_STATES,
     )
 
 
@@ -66,13 +70,16 @@ def cycles(
     choice = Choice(net, stages, "Finding the cycles", method, time_limit)
 
     def solver() -> Attractors:
-        encoding = choice.narrowed().encoding
-        states = portfolio.periodic(encoding, plan, period)
-        group = portfolio.cycles_among(encoding, plan, period, states)
+        if period == 1:
+            states = equations.solutions(net, stages, None, choice.task, method, None, time_limit)
+        else:
+            states = portfolio.periodic(choice.narrowed().encoding, plan, period)
+        group = portfolio.cycles_among(net, plan, period, states)
         return GroupedAttractors(net, plan, states.method, [group])
 
     return choice.answer(
         enumeration=lambda: exhaustive.attractors(net, plan, period),
         algebra=lambda: linear.attractors(net, plan, period),
         solver=solver,
+        few=_FEW_STATES,
     )

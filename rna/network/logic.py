@@ -213,7 +213,7 @@ def rule_of(net: Network, position: int, narrowed: bool = False) -> Formula | No
 
     def regulator_at(node: Formula) -> Formula | None:
         quotient, radix = node.args[0], node.args[1].value
-        place = quotient.args[1].value if quotient.op == "floordiv" else None
+        place = quotient.args[1].value if quotient.op == "floordiv" else 0
         if place not in digits or type(radix) is not int or node != _digit(place, radix):
             return None
         source, letters, spelled = digits[place]

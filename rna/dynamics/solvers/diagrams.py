@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from rna._base.deadlines import check_deadline
@@ -16,18 +17,27 @@ from rna.engine import Stages
 
 # Below so many bits any order will do, and below so many nodes any growth.
 _WORTH_REORDERING = 40
-_SMALL_DIAGRAM = 500
-_GROWTH = 1.1
+_SMALL_DIAGRAM = 200
+_GROWTH, _IMPATIENCE = 1.1, 0.02
 # All the diagrams of a search may together have so many times the nodes of the largest.
-_TOTAL_WORK = 32
+_TOTAL_WORK = 64
+
+
+@lru_cache(maxsize=16)
+def _variables(aeon: Any, count: int) -> tuple[Any, list[list[Any]]]:
+    """Return a set of variables, and for each the diagrams that say it is off and on."""
+    variables = aeon.BddVariableSet(count)
+    bits = variables.variable_ids()
+    return variables, [[variables.mk_literal(bit, on) for on in (False, True)] for bit in bits]
 
 
 class Diagrams(Logic):
     """Diagrams of at most `limit` nodes. AEON reports a larger one as an InterruptedError."""
 
-    def __init__(self, variables: Any, limit: int) -> None:
-        self.variables, self.limit, self._spare = variables, limit, _TOTAL_WORK * limit
-        self.true, self.false = variables.mk_true(), variables.mk_false()
+    def __init__(self, bits: int, limit: int) -> None:
+        self.variables, self._literals = _variables(require("biodivine_aeon", "solvers"), bits)
+        self.limit, self._spare = limit, _TOTAL_WORK * limit
+        self.true, self.false = self.variables.mk_true(), self.variables.mk_false()
 
     def both(self, a: Any, b: Any) -> Any:
         return a.l_and(b, self.limit)
@@ -53,37 +63,40 @@ class Diagrams(Logic):
             raise InterruptedError
 
     def all_of(self, conditions: list[Any]) -> Any:
-        """Take first the conditions that make the diagram grow least, as far as is known."""
-        result, pending = self.true, [(0.0, *entry) for entry in enumerate(conditions)]
+        """Put off the conditions that would make the diagram grow, as others may yet shrink it."""
+        if len(self._literals) > _WORTH_REORDERING:
+            conditions = sorted(
+                conditions, key=lambda c: -min(map(int, c.support_set()), default=0)
+            )
+        result, setbacks, pending = self.true, 0, [(1.0, *entry) for entry in enumerate(conditions)]
         while pending:
             _, place, condition = heapq.heappop(pending)
-            growth = _GROWTH * max(pending[0][0], 1) if pending else self.limit
-            room = max(int(len(result) * growth), _SMALL_DIAGRAM)
+            growth = (pending[0][0] if pending else self.limit) * (_GROWTH + setbacks * _IMPATIENCE)
+            room = int(growth * (len(result) + len(condition))) + _SMALL_DIAGRAM
             try:
-                result = result.l_and(condition, min(room, self.limit))
+                result, setbacks = result.l_and(condition, min(room, self.limit)), 0
+                work = len(result)
             except InterruptedError:
                 if room >= self.limit:
                     raise
-                heapq.heappush(pending, (_GROWTH * room / len(result), place, condition))
-            if room > _SMALL_DIAGRAM:
-                self._spend(room // 4 if pending else 0)
+                heapq.heappush(pending, (_GROWTH * growth, place, condition))
+                setbacks, work = setbacks + 1, room
+            if work > _SMALL_DIAGRAM:
+                self._spend(work)
         return result
 
     def state(self, layout: Layout, copy: int = 0) -> tuple[list[Cases], list[Any]]:
         """Return an unknown state, and the conditions that its bits spell letters."""
-        literal, ids = (
-            self.variables.mk_literal,
-            self.variables.variable_ids()[copy :: layout.copies],
-        )
+        bits = self._literals[copy :: layout.copies]
         state, spelled = [], []
         for node, letters in enumerate(layout.encoding.letters):
             first, width = layout.firsts[node], layout.encoding.widths[node]
             if width == 1:
-                cubes = [literal(ids[first], False), literal(ids[first], True)]
+                cubes = bits[first]
             else:
                 cubes = [self.true]
-                for bit in ids[first : first + width]:
-                    cubes = [cube.l_and(literal(bit, on)) for cube in cubes for on in (False, True)]
+                for bit in bits[first : first + width]:
+                    cubes = [cube.l_and(literal) for cube in cubes for literal in bit]
                 spelled += [cube.l_not() for cube in cubes[len(letters) :]]
             state.append(dict(zip(letters, cubes, strict=False)))
         return state, spelled
@@ -93,9 +106,8 @@ def _within(
     encoding: Encoding, limit: int, copies: int, build: Callable[[Diagrams, Layout], Any]
 ) -> Listing:
     layout = Layout(encoding, sum(encoding.widths) > _WORTH_REORDERING, copies)
-    variables = require("biodivine_aeon", "solvers").BddVariableSet(copies * layout.bits)
     try:
-        return layout.listing(build(Diagrams(variables, limit), layout))
+        return layout.listing(build(Diagrams(copies * layout.bits, limit), layout))
     except InterruptedError:
         raise TooLargeError(f"Its decision diagrams pass {limit:,} nodes.") from None
 

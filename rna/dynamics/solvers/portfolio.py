@@ -18,6 +18,7 @@ from rna.dynamics.results import Attractors, Group, GroupedAttractors, Kind
 from rna.dynamics.solvers import clauses, diagrams
 from rna.dynamics.solvers.encoding import Encoding, Question
 from rna.dynamics.spaces import as_tuples
+from rna.network import Network
 from rna.schedules import Schedule
 
 _TRIAL_SOLUTIONS = 2**11
@@ -52,8 +53,8 @@ def _counted(encoding: Encoding, schedule: Schedule, period: int) -> Listing | N
     return attempt(lambda: diagrams.solutions(encoding, question, TRIAL_NODES))
 
 
-def cycles_among(encoding: Encoding, schedule: Schedule, period: int, states: Listing) -> Group:
-    picker = CyclePicker(encoding.net, schedule, period, partial(Listing, *states))
+def cycles_among(net: Network, schedule: Schedule, period: int, states: Listing) -> Group:
+    picker = CyclePicker(net, schedule, period, partial(Listing, *states))
     return Group(Kind(states.size // period, period, period, None), picker)
 
 
@@ -115,5 +116,5 @@ def attractors(encoding: Encoding, schedule: Schedule) -> Attractors:
                 counted.update(zip(divisors, filter(None, sets), strict=True))
                 lengthen(max(len(path) - 1, period))
     found = {p: listed(np.concatenate(arrays), clauses.METHOD) for p, arrays in cycles.items()}
-    groups = [cycles_among(encoding, schedule, *entry) for entry in (found | counted).items()]
+    groups = [cycles_among(net, schedule, *entry) for entry in (found | counted).items()]
     return GroupedAttractors(net, schedule, clauses.METHOD, groups)

@@ -62,9 +62,14 @@ def order_of_root(g: Any) -> int:
     It divides pᵈ − 1, a product of cyclotomic numbers. One of those is factored in full only if
     the order needs its hard part.
     """
+    return _order_of_root(tuple(map(int, g.coeffs())), int(g.modulus()))
+
+
+@lru_cache(maxsize=1024)
+def _order_of_root(coefficients: tuple[int, ...], p: int) -> int:
     import flint
 
-    p, degree = int(g.modulus()), g.degree()
+    g, degree = _polynomial(list(coefficients), p), len(coefficients) - 1
     order = p**degree - 1
     divisors = {
         divisor

@@ -18,7 +18,7 @@ class Orbits:
 
     def __init__(self, step: AffineMap) -> None:
         self.step = step
-        self.power = lru_cache(maxsize=8)(lambda t: power(step.matrix, t, step.modulus))
+        self.power = lru_cache(maxsize=16)(lambda t: power(step.matrix, t, step.modulus))
 
     def settle(self, state: Array) -> tuple[Array, int, int]:
         """Return the first state on the cycle, the transient and the period."""
@@ -36,14 +36,13 @@ class Orbits:
         What a miss leaves over is a multiple of some pʲ. Divided by that, its minimal polynomial
         mod p names orders that the period still lacks; if it lacks none, it lacks a factor p.
         """
-        n, period, leap = self.step.modulus, 1, self.step.matrix
+        n, period = self.step.modulus, 1
         for p, k in prime_factors(n).items():
-            while (miss := (product(leap, column, n) - column) % p**k).any():
+            while (miss := (product(self.power(period), column, n) - column) % p**k).any():
                 leading = miss // math.gcd(p**k, *miss.ravel().tolist())
                 factors = irreducible_factors(self._minimal_polynomial(leading, p), p)
                 needed = math.lcm(period, *(order_of_root(g) for g, _ in factors))
-                growth = p if needed == period else needed // period
-                period, leap = period * growth, power(leap, growth, n)
+                period = period * p if needed == period else needed
         return period
 
     def _minimal_polynomial(self, column: Array, p: int) -> list[int]:

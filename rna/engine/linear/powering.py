@@ -13,7 +13,7 @@ from rings import Semiring
 from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline
 from rna._base.errors import TooLargeError
-from rna._base.limits import MAX_LINEAR_DIMENSION, MAX_NUMBER_BITS
+from rna._base.limits import MAX_CELL_STATES, MAX_LINEAR_DIMENSION, MAX_NUMBER_BITS
 from rna.engine.choice import Explanation, Job
 from rna.engine.circuit import Circuit
 from rna.engine.linear import matrices
@@ -44,7 +44,8 @@ def modulus_of(circuit: Circuit, stages: Stages, states: Array) -> int | None:
     if not isinstance(circuit.ring, rings.Integers) or states.min() < 0:
         return None
     # An automaton sums in Z, and may yet add its neighbours modulo its number of levels.
-    candidates = range(max(int(states.max()) + 1, 2), 17)
+    least = max(int(states.max()) + 1, 2)
+    candidates = range(least, min(least + 16, MAX_CELL_STATES + 1))
     return next((n for n in candidates if nonlinear_node(circuit, stages, n) is None), None)
 
 
