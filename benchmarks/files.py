@@ -1,6 +1,8 @@
 """Loading files beside networkx, SciPy and a raw read, and sweeps beside a loop and joblib."""
 
+import os
 import tempfile
+import time
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -105,8 +107,6 @@ def bench_own_format():
 
 def _from_disk(path):
     """Time both again with the file dropped from the operating system's cache."""
-    import os
-    import time
 
     def cold(call):
         with path.open("rb") as file:

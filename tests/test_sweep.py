@@ -12,6 +12,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from distributed import Client, LocalCluster
 
 import rings
 import rna
@@ -33,6 +34,18 @@ def defined(source, name="f"):
     scope = {"__name__": "__main__"}
     exec(source, scope)
     return scope[name]
+
+
+def loopback_cluster(folder, **options):
+    return LocalCluster(
+        host="127.0.0.1",
+        protocol="tcp",
+        threads_per_worker=2,
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        local_directory=folder,
+        **options,
+    )
 
 
 def note(log, text):
@@ -74,18 +87,14 @@ def test_whatever_goes_wrong_at_a_point_is_its_own_row():
 
 
 def test_a_dask_cluster_gives_the_serial_table_though_a_worker_is_killed(tmp_path):
-    from distributed import Client, LocalCluster
-
     def experiment(ring, f, seed):
         if seed == 4 and not (tmp_path / "killed").exists():
             (tmp_path / "killed").touch()
             os.kill(os.getpid(), signal.SIGKILL)
         return orbit(ring, f, seed)
 
-    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
-    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
-        LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster,
+        loopback_cluster(tmp_path, n_workers=2) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
         tables = [rna.sweep(f, GRID, client, tmp_path / "store") for f in (experiment, orbit)]
@@ -94,6 +103,14 @@ def test_a_dask_cluster_gives_the_serial_table_though_a_worker_is_killed(tmp_pat
         pd.testing.assert_frame_equal(table, serial(orbit, GRID))
     with pytest.raises(rna.RNAError, match="a running dask"):
         rna.sweep(orbit, GRID, client)
+
+
+def test_a_cluster_without_workers_is_announced_and_awaited(tmp_path, monkeypatch):
+    with loopback_cluster(tmp_path, n_workers=0, processes=False) as cluster:
+        monkeypatch.setattr("rna.sweeps.workers.PATIENCE_SECONDS", -1)
+        monkeypatch.setattr("rna.sweeps.workers.logger.warning", lambda _: cluster.scale(1))
+        with Client(cluster, set_as_default=False) as client:
+            assert rna.sweep(lambda k: -k, {"k": [1, 2]}, client).result.tolist() == [-1, -2]
 
 
 SCRIPT = """

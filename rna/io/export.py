@@ -9,13 +9,12 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from rna._base.errors import FileError
+from rna._base.limits import MAX_MATRIX_NODES
 from rna.engine import Labels
 from rna.io.arc_list import clean_name
 from rna.io.delimited import written_cells
 from rna.io.files import logger, quoted
 from rna.network import Network
-
-MAX_MATRIX_NODES = 10_000
 
 _INTEGER = re.compile(r"-?\d+")
 _REAL = re.compile(r"-?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf)|nan")

@@ -1,5 +1,7 @@
 """The three places where points can run."""
 
+import logging
+import math
 import os
 import pickle
 import threading
@@ -16,7 +18,10 @@ from rna.engine.threads import thread_count
 from rna.sweeps.job import Batch, Job
 from rna.sweeps.shipping import run_and_pack, shipped
 
+PATIENCE_SECONDS = 20
 _THREAD_SETTINGS = "RNA_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
+
+logger = logging.getLogger("rna")
 
 
 class Workers(Protocol):
@@ -26,8 +31,8 @@ class Workers(Protocol):
     def capacity(self) -> int:
         """Return how many batches to have under way."""
 
-    def submit(self, points: Sequence[int]) -> Any:
-        """Return a future of the points' Batch."""
+    def submit(self, points: Sequence[int]) -> Future[Batch]:
+        """Start on some points."""
 
     def close(self) -> None:
         """Stop whatever is still running."""
@@ -117,15 +122,30 @@ class Cluster:
         self.client, self.death = client, distributed.KilledWorker
         # Unlike scattered data, a task's result is made again if its worker dies.
         self.job = client.submit(pickle.loads, shipped(job), pure=False)
-        self.threads, self.counted = 0, -1.0
+        self.threads, self.counted, self.last_staffed = 0, -math.inf, time.monotonic()
 
     def capacity(self) -> int:
-        if time.monotonic() > self.counted + 1:  # Workers come and go.
-            self.threads, self.counted = sum(self.client.nthreads().values()), time.monotonic()
+        if (now := time.monotonic()) > self.counted + 1:  # Workers come and go.
+            self.threads, self.counted = sum(self.client.nthreads().values()), now
+            if self.threads:
+                self.last_staffed = now
+            elif now > self.last_staffed + PATIENCE_SECONDS:
+                logger.warning("The cluster has no workers, and the sweep waits until it has.")
+                self.last_staffed = math.inf
         return 2 * max(self.threads, 2)
 
-    def submit(self, points: Sequence[int]) -> Any:
-        return self.client.submit(run_and_pack, self.job, points, pure=False)
+    def submit(self, points: Sequence[int]) -> Future[Batch]:
+        fetched: Future[Batch] = Future()
+
+        # This runs in another thread: a result that dies with its worker may be long in coming.
+        def fetch(remote: Any) -> None:
+            try:
+                fetched.set_result(remote.result())
+            except BaseException as error:
+                fetched.set_exception(error)
+
+        self.client.submit(run_and_pack, self.job, points, pure=False).add_done_callback(fetch)
+        return fetched
 
     def close(self) -> None:
         if self.client.status == "running":

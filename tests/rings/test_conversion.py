@@ -178,3 +178,8 @@ def test_a_large_modulus_loads_no_heavy_library():
     )
     root = Path(rings.__file__).parents[1]
     assert subprocess.check_output([sys.executable, "-c", code], text=True, cwd=root) == "set()\n"
+
+
+@pytest.mark.parametrize("text", ["0.50", "-0.05", "007.10", "-12/18", "0/5", "1.0", "3/010"])
+def test_plain_numerals_are_read_as_the_parser_reads_them(text):
+    assert rings.Rationals().convert(text) == rings.Rationals().convert(f"({text})")

@@ -146,7 +146,7 @@ def _decode_wiring(spec: dict[str, Any], decoder: Decoder) -> Wiring:
     np.less(sources[1:], sources[:-1], out=falls[1:-1])
     falls[starts] = False
     _require(not falls.any(), "the sources of a node are out of order")
-    shape = tuple(spec.get("shape", [len(degrees)]))
+    shape = tuple(spec["shape"])
     lengths = all(type(length) is int and length >= 0 for length in shape)
     _require(lengths and math.prod(shape) == len(degrees), "the shape does not match the nodes")
     return Wiring(starts, sources, shape)
