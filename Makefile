@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow bench
+.PHONY: demo test test-slow test-notebooks notebooks bench
 
 demo: $(VENV)/.has-core
 	@$(BIN)/python -c "import rna; print(rna.attractors(rna.models.budding_yeast()))"
@@ -16,6 +16,13 @@ test: $(VENV)/.has-test
 
 test-slow: $(VENV)/.has-test
 	$(BIN)/pytest -q -n auto -m slow
+
+# Runs every notebook, and drives the widget in the system's Chromium.
+test-notebooks: $(VENV)/.has-test
+	$(BIN)/pytest -q -n 2 --maxschedchunk 1 --durations 0 tests/viz/jupyter
+
+notebooks: $(VENV)/.has-all
+	$(BIN)/jupyter lab notebooks/tour.ipynb --ServerApp.root_dir=notebooks $(JUPYTER_FLAGS)
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks $(ROWS)

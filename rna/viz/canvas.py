@@ -68,7 +68,7 @@ def ink_and_paper(ax: Axes) -> tuple[Any, Any]:
 def legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str], **options: Any) -> None:
     """Put a key to the right of the axes, where it hides nothing."""
     place = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False, "fontsize": 9}
-    rows = ax.get_position().height * ax.figure.get_figure(root=True).get_figheight() / 0.19  # type: ignore[union-attr]
+    rows = ax.get_position().height * ax.figure.bbox.height / ax.figure.dpi / 0.19
     options = {"ncols": -(-len(labels) // max(int(rows), 2)), "columnspacing": 0.8} | options
     # Axes of a fixed aspect shrink inside their room, and the key's room is beyond its right edge.
     ax.set_anchor("E")

@@ -121,7 +121,8 @@ class Equations:
                 for i, tap in taps[: self.terms]
             ]
             total = _sum(ring, terms, len(taps) > self.terms, _entry(ring, parts.bias, channel))
-            yield f"{symbol([0] * len(stencil.extent), channel)} &:= {self._applied(channel, total)}"
+            own = symbol([0] * len(stencil.extent), channel)
+            yield f"{own} &:= {self._applied(channel, total)}"
 
     def _rule(self, place: int) -> str | None:
         """Return a logical model's rule, which says more than the weights that encode it."""

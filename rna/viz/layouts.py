@@ -18,6 +18,7 @@ Layout = str | Mapping[Hashable, Any] | None
 
 # Kamada and Kawai's method is the tidier, but slow past this size.
 _STRESSED_NODES = 120
+_UNTANGLED_NODES = 20
 
 
 def positions(net: Network, layout: Layout) -> Array:
@@ -113,9 +114,47 @@ def _spring(net: Network) -> Array:
     else:
         found = nx.spring_layout(graph, seed=0)
     points = np.array([found[v] for v in range(len(net))])
+    if len(net) <= _UNTANGLED_NODES and 2 < graph.size() <= 3 * _UNTANGLED_NODES:
+        points = _untangled(points, np.array(graph.edges))
     points -= points.mean(axis=0)
     # The long axis goes across the page.
     return _spread(points @ np.linalg.svd(points, full_matrices=False)[2].T)
+
+
+def _untangled(points: Array, edges: Array) -> Array:
+    """Move each node in turn to the best of a few places nearby, after Davidson and Harel.
+
+    Distances alone, which Kamada and Kawai fit, let an arc run through a node.
+    """
+    places = points[:, 0] + 1j * points[:, 1]
+    places /= np.abs(np.diff(places[edges])).mean()
+    moves = np.append(0, np.exp(2.4j * np.arange(19)) * np.linspace(0.3, 1, 19))
+    for reach in (1.2, 0.8, 0.5, 0.25):
+        for node in range(len(places)):
+            trials = np.tile(places, (len(moves), 1))
+            trials[:, node] += reach * moves
+            places = trials[_clutter(trials, edges).argmin()]
+    return np.stack([places.real, places.imag], axis=1)
+
+
+def _clutter(places: Array, edges: Array) -> Array:
+    """Score layouts, given as complex numbers by (layout, node)."""
+    starts, ends = places[:, edges[:, 0], None], places[:, edges[:, 1], None]
+    lengths = np.abs(ends - starts) + 1e-9
+    # In an edge's own frame, it runs from 0 to 1.
+    seen = (places[:, None] - starts) * np.conj(ends - starts) / lengths**2
+    is_end = (edges[..., None] == np.arange(places.shape[1])).any(axis=1)
+    clearance = np.abs(seen - np.clip(seen.real, 0, 1)) * lengths + is_end
+    sides = np.sign(seen.imag) * ~is_end
+    straddles = sides[..., edges[:, 0]] * sides[..., edges[:, 1]] < 0
+    apart = np.abs(places[:, None] - places[..., None]) + np.eye(places.shape[1])
+    costs = (
+        60 * np.maximum(0.42 - clearance, 0) ** 2,
+        12 * np.maximum(0.9 - apart, 0) ** 2,
+        0.25 * (straddles & straddles.swapaxes(1, 2)),
+        0.6 * (lengths - 1) ** 2,
+    )
+    return np.sum([cost.sum(axis=(1, 2)) for cost in costs], axis=0)
 
 
 def _spread(points: Array) -> Array:

@@ -145,7 +145,9 @@ class Phases(Palette):
 
 def _bar(ax: Axes, colours: Any, low: float, high: float) -> Any:
     scale = ScalarMappable(Normalize(low, high), colours)
-    bar = ax.figure.colorbar(scale, ax=ax, fraction=0.05, pad=0.03, shrink=0.8, aspect=18)
+    inches = ax.get_position().height * ax.figure.bbox.height / ax.figure.dpi
+    shrink = min(1, 2.4 / inches)
+    bar = ax.figure.colorbar(scale, ax=ax, fraction=0.05, pad=0.03, shrink=shrink, aspect=18)
     bar.ax.tick_params(labelsize=8)
     return bar
 

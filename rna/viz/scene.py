@@ -20,13 +20,14 @@ _DOT = 4.5
 _SAMPLES = 33
 # Past this many pairs of an arc and a node, arcs no longer steer around nodes.
 _STEERED = 20_000
+_SEARCHED_ARCS = 200
 _BENDS = np.array([0, 0.07, -0.07, 0.13, -0.13, 0.2, -0.2, 0.3, -0.3, 0.42, -0.42])
 _STATIONS = np.array([16, 14, 18, 12, 20, 10, 22, 8, 24, 7, 9, 11, 13, 15, 17, 19, 21, 6, 5, 26, 4])
 
 
 @lru_cache(4096)
 def _width(character: str) -> float:
-    font = FontProperties("DejaVu Sans", size=100)
+    font = FontProperties(family=["DejaVu Sans"], size=100)
     if ord(character) >= 0x2E80:
         return 1.0
     return float(text_to_path.get_text_width_height_descent(character, font, False)[0]) / 100
@@ -49,8 +50,8 @@ class Scene:
     """A sketch with a place for everything.
 
     Nodes are boxes with `centres`, `halves` of their sides, and corners of some `radii`. Arcs are
-    Bézier curves with `controls`, seen as `lines` that end in `heads`. An arc's label is at the
-    point `stations[arc]` of its line. `texts` are what each box must hold, if not just its name.
+    Bézier curves with `controls`, seen as `lines` that end in `heads`. Their labels are boxes
+    with `label_centres` and `label_halves`. `texts` are what each box must hold, if not its name.
     """
 
     def __init__(self, sketch: Sketch, points: Array, texts: Sequence[str] | None = None) -> None:
@@ -61,10 +62,10 @@ class Scene:
         sizes = [half_size(text, LABEL_SIZE) if text else (0, 0) for text in sketch.labels]
         self.label_halves = np.array(sizes, float).reshape(-1, 2) + np.array([1.5, 0.5])
         scale = self._least_scale(points)
-        for _ in range(6):
+        for attempt in range(6):
             self.centres = points * scale
             self._route()
-            if self._place_labels():
+            if self._place_labels(crossings=attempt // 2):
                 break
             scale *= 1.18
 
@@ -153,22 +154,35 @@ class Scene:
         return bent(chosen)
 
     def _loop(self, node: int, arc: int, taken: Array) -> Array:
-        """Turn a loop to where there is most room, and by preference outwards."""
+        """Turn a loop to where it and its label have most room, and by preference outwards."""
         centre, (half_width, half_height) = self.centres[node], self.halves[node]
         ways = np.exp(1j * (math.pi / 2 + np.linspace(0, math.tau, 24, endpoint=False)))
         headings = np.stack([ways.real, ways.imag], axis=1)
         # On a long box, a loop leaves from the end that it points to.
         roots = centre + np.outer(np.clip(2 * ways.real, -1, 1), [half_width - half_height, 0])
-        reach = half_height + 2.6 * self.head + (np.abs(headings) @ self.label_halves[arc]) / 2
-        middles = roots + headings * (0.85 * reach[:, None])
-        near = taken[np.abs(taken - centre).max(axis=1) < half_width + 3 * reach.max()]
-        room = np.linalg.norm(middles[:, None] - near, axis=2).min(axis=1, initial=24)
-        boxes = self._outside(middles[:, None], np.delete(np.arange(len(self.centres)), node))
+        reach = half_height + 2.6 * self.head
+        label = self._beyond(roots + reach * headings, headings, arc)
+        probes = np.stack([roots + 0.85 * reach * headings, label], axis=1)[:, :, None]
+        near = taken[np.abs(taken - centre).max(axis=1) < half_width + 4 * reach]
+        room = np.linalg.norm(probes - near, axis=3).min(axis=(1, 2), initial=24)
+        others = np.delete(np.arange(len(self.centres)), node)
+        room = np.minimum(room, self._outside(probes, others).min(axis=(1, 2), initial=24))
         outward = centre - self.centres.mean(axis=0) + [0, 1e-3]
-        outward /= np.linalg.norm(outward)
-        best = (np.minimum(room, boxes.min(axis=1, initial=24)) + 2 * headings @ outward).argmax()
-        arms = ways[best] * np.exp([0.62j, -0.62j]) * reach[best] / (0.75 * math.cos(0.62))
+        best = (room + 2 * headings @ outward / np.linalg.norm(outward)).argmax()
+        arms = ways[best] * np.exp([0.62j, -0.62j]) * reach / (0.75 * math.cos(0.62))
         return np.asarray(roots[best] + [[0, 0], *([z.real, z.imag] for z in arms), [0, 0]])
+
+    def _beyond(self, points: Array, headings: Array, arc: int) -> Array:
+        """Return where an arc's label just clears some points, in the given directions."""
+        return np.asarray(points + np.clip(2.5 * headings, -1, 1) * (self.label_halves[arc] + 1.5))
+
+    def _spots(self, arc: int) -> Array:
+        """Return the places for a label, best first. A loop is too small to bear one."""
+        if self.sketch.sources[arc] != self.sketch.targets[arc]:
+            return np.asarray(self.lines[arc, _STATIONS])
+        points = self.lines[arc, [18, 16, 20, 14, 22, 12, 24]]
+        headings = points - self.lines[arc, [0, -1]].mean(axis=0)
+        return self._beyond(points, headings / np.linalg.norm(headings, axis=1)[:, None], arc)
 
     def _trim(self) -> None:
         def crossing(nodes: Array, end: float, gap: float) -> Array:
@@ -188,37 +202,33 @@ class Scene:
         barb = along[:, ::-1] * [-1, 1] * 0.36 * self.head
         self.heads = np.stack([tips, necks - along + barb, necks, necks - along - barb], axis=1)
 
-    def _place_labels(self) -> bool:
-        """Put each label where it covers least, and tell whether all are clear of each other."""
-        self.stations = np.full(len(self.lines), _SAMPLES // 2)
+    def _place_labels(self, crossings: int) -> bool:
+        """Put each label where it covers least, and tell whether each hides only so many arcs."""
+        self.label_centres = self.lines[:, _SAMPLES // 2].copy()
         centres = np.concatenate([self.centres, self.heads.mean(axis=1)])
         halves = np.concatenate([self.halves, np.full((len(self.heads), 2), self.head / 2)])
         lengths = np.linalg.norm(self.lines[:, -1] - self.lines[:, 0], axis=1)
-        is_clear = True
+        is_clear, is_hopeless = True, len(self.lines) > _SEARCHED_ARCS
         for arc in sorted(self.labelled, key=lambda arc: lengths[arc]):
-            spots, half = self.lines[arc, _STATIONS], self.label_halves[arc]
-            depths = np.maximum(halves + half + 2 - np.abs(spots[:, None] - centres), 0)
-            covered = depths.prod(axis=2).sum(axis=1)
-            crossed = np.zeros(len(spots))
-            if len(self.lines) <= 200:
-                under = (np.abs(spots[:, None, None] - self.lines) < half + 2).all(axis=3)
-                crossed = np.delete(under.any(axis=2), arc, axis=1).sum(axis=1)
-            best = (
-                covered + 20 * (covered > 0) + 4 * crossed + np.linspace(0, 3, len(spots))
-            ).argmin()
-            is_clear &= not covered[best] and crossed[best] <= 1
-            self.stations[arc] = _STATIONS[best]
+            spots, half = self._spots(arc), self.label_halves[arc]
+            depths = halves + half - np.abs(spots[:, None] - centres)
+            covered = np.maximum(depths + 0.5, 0).prod(axis=2).sum(axis=1)
+            # Labels side by side would read as one.
+            crowded = (depths + np.array([9, 2]) > 0).all(axis=2).sum(axis=1)
+            lines = self.lines[:0] if is_hopeless else np.delete(self.lines, arc, axis=0)
+            under = (np.abs(spots[:, None, None] - lines) < half + 2).all(axis=3)
+            crossed = under.any(axis=2).sum(axis=1)
+            costs = covered + 20 * (covered > 0) + 4 * crossed + 2 * crowded
+            best = (costs + np.linspace(0, 3, len(spots))).argmin()
+            is_clear &= not covered[best] and crossed[best] <= crossings
+            self.label_centres[arc] = spots[best]
             centres, halves = np.vstack([centres, spots[best]]), np.vstack([halves, half])
-        return is_clear or len(self.lines) > 200
+        return is_clear or is_hopeless
 
     def cut_controls(self, arc: int) -> Array:
         """Return the controls of the part of an arc's curve that lies between its nodes."""
         points = on_curves(self.controls[arc], np.linspace(*self._spans[arc], 4))
         return np.linalg.solve(on_curves(np.eye(4), np.linspace(0, 1, 4)), points)
-
-    @property
-    def label_centres(self) -> Array:
-        return np.asarray(self.lines[np.arange(len(self.lines)), self.stations])
 
     @property
     def bounds(self) -> tuple[Array, Array]:

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rings._html import Html, beside, block, card, code, facts, note, table
+from rings._html import Html, beside, block, card, code, facts, note, table, tag
 from rna._base.errors import TooLargeError
 from rna._base.limits import describe_count
 from rna.dynamics.results import GroupedAttractors, format_state, spell_count
-from rna.viz.attractors import basin_sizes
 from rna.viz.displays.pieces import (
     DRAWN_CELLS,
     ROWS,
@@ -24,6 +23,7 @@ from rna.viz.displays.pieces import (
     state_table,
     title_of,
 )
+from rna.viz.palettes import BLUE
 from rna.viz.runs import snapshot, space_time
 from rna.viz.statistics import spectrum
 from rna.viz.text import names_of
@@ -79,16 +79,20 @@ def attractors(found: Attractors) -> Html:
     def row(a: Any) -> list[Any]:
         state = code(format_state(net.ring, a.state.reshape(len(net), *net.ring.element_shape)))
         if a.share is None:
-            return [spell_count(a.basin_size), spell_count(a.period), state]
-        return ["{:.3f} ({:.3f}–{:.3f})".format(a.share, *a.interval), spell_count(a.size), state]
+            size, share = spell_count(a.basin_size), a.basin_size / shown[0].basin_size
+        else:
+            size, share = "{:.3f} ({:.3f}–{:.3f})".format(a.share, *a.interval), a.share
+        look = f"width: {12 * share:.2f}em; min-width: 1px; height: 1em; background-color: {BLUE}"
+        return [state, spell_count(a.size), size, tag("div", style=look)]
 
     is_counted = shown[0].basin_size is not None
-    listing = table(map(row, shown), ["basin" if is_counted else "share", "period", "first state"])
-    bars = is_counted and found.count > 1 and figure(lambda: basin_sizes(found, most=ROWS))
+    listing = table(
+        map(row, shown), ["first state", "period", "basin" if is_counted else "share", ""]
+    )
     lost = getattr(found, "unsettled", 0)
     return card(
         _heading(found),
-        beside(listing, bars),
+        block(listing),
         more(found.count - ROWS),
         note(f"The nodes are {listed(net.nodes, len(net), 16)}."),
         note(f"{lost:,} starts did not settle within the budget.") if lost else "",

@@ -8,7 +8,16 @@ from typing import Any
 from rings._html import Html, beside, block, card, facts, table
 from rna.learning import Gradient, Training
 from rna.viz.digraph import draw
-from rna.viz.displays.pieces import ROWS, Displays, brief, figure, more, title_of, value_text
+from rna.viz.displays.pieces import (
+    ROWS,
+    Displays,
+    brief,
+    figure,
+    is_drawable,
+    more,
+    title_of,
+    value_text,
+)
 from rna.viz.learning import learning_curve
 from rna.viz.sketch import LABELLED_ARCS
 from rna.viz.text import label, names_of
@@ -32,6 +41,13 @@ def training(run: Training) -> Html:
         *((name.replace("_", " "), brief(value)) for name, value in chosen.items()),
     )
     return card(f"{type(run).__name__}: {run.method}, {run.status}", beside(_curve(run), summary))
+
+
+def fit(found: Any) -> Html:
+    net = found.network
+    picture = found.status == "found" and is_drawable(net) and figure(lambda: draw(net))
+    reasons = dict.fromkeys(str(why) for why in (found.reason, found.certificate) if why)
+    return card(title_of(found), *map(block, reasons), beside(picture, _curve(found)))
 
 
 def learnt(run: Any) -> Html:
@@ -59,4 +75,4 @@ def gradient(found: Gradient) -> Html:
     return card(title, beside(block(weights, more(net.arc_count - ROWS)), biases))
 
 
-DISPLAYS: Displays = {"Training": training, "Learnt": learnt, "Gradient": gradient}
+DISPLAYS: Displays = {"Training": training, "Fit": fit, "Learnt": learnt, "Gradient": gradient}

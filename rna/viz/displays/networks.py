@@ -49,7 +49,7 @@ _TURNS = {
 
 def network(net: Network) -> Html:
     wiring = net.parts.wiring
-    equations = Equations(net, ROWS if len(net) <= 2 * ROWS else 5, 9 if len(net) < 50 else 6)
+    equations = Equations(net, ROWS if len(net) <= 2 * ROWS else 5, 9)
     picture = Html()
     if isinstance(wiring, Stencil) and (len(wiring.shape) > 1 or len(net) > ROWS):
         picture = _neighbourhood(net, wiring)

@@ -132,7 +132,9 @@ class Explorer(widgets.VBox):  # type: ignore[misc, name-defined]
         }
 
     def _button(self, name: str, action: Callable[[], Any]) -> Any:
-        button = self.buttons[name] = widgets.Button(description=name, layout={"width": "auto"})
+        button = self.buttons[name] = widgets.Button(
+            description=name, layout={"width": "auto", "margin": "2px 1em 2px 2px"}
+        )
         button.on_click(lambda _: self._act(action))
         return button
 

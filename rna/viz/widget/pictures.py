@@ -5,15 +5,17 @@ from __future__ import annotations
 from contextlib import suppress
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from rings._html import Html, beside, block, joined, tag
 from rna._base.errors import RNAError
+from rna.viz import canvas
 from rna.viz.digraph import Drawing, scene_of
 from rna.viz.displays.pieces import DRAWN_CELLS, figure, is_drawable, state_table, title_of
 from rna.viz.layouts import positions
 from rna.viz.learning import decision_regions, learning_curve
 from rna.viz.runs import snapshot, space_time
-from rna.viz.sketch import sketch_of
+from rna.viz.sketch import NAMED_NODES, sketch_of
 from rna.viz.widget.session import Session
 
 _SHOWN_TIMES = 30
@@ -31,7 +33,7 @@ class Pictures:
         session = self.session
         words = [f"t = {session.time:,}", title_of(session.network), str(session.schedule)]
         if run := session.training:
-            words[0] = f"epoch {run.epochs:,}, {run.measure} {float(run.error or 0):.4g}"
+            words[0] += f" · epoch {run.epochs:,}, {run.measure} {float(run.error or 0):.4g}"
         return tag("div", " · ".join(words), classes="rna-status")
 
     def html(self) -> Html:
@@ -42,11 +44,17 @@ class Pictures:
         pictures = beside(self._digraph(), *(self._learning() or [self._run()]))
         return joined([self.status(), block(values), pictures])
 
+    @property
+    def _is_learning(self) -> bool:
+        """Whether weights matter more than the state: there are cases, and no step was taken."""
+        return self.session.cases is not None and not self.session.time
+
     def _digraph(self) -> Html:
         if (points := self._points) is None:
             return Html()
         # Boxes and colours are sized for the whole run, so that they stay still as it plays.
-        net, states = self.session.network, np.stack(self.session.history)[-_SHOWN_TIMES:]
+        session, net = self.session, self.session.network
+        states = None if self._is_learning else np.stack(session.history)[-_SHOWN_TIMES:]
         return figure(lambda: Drawing(scene_of(sketch_of(net), points, states), None, states).ax)
 
     def _run(self) -> Html:
@@ -57,11 +65,22 @@ class Pictures:
             return figure(lambda: snapshot(net, session.state))
         states = np.stack(session.history)[0 if self.is_lattice else -_SHOWN_TIMES :]
         first = session.time + 1 - len(states)
-        return figure(lambda: space_time(net, states, first=first, legend=self._points is None))
+        # The window keeps its size from the first step, and fills up.
+        window = max(len(states), min(len(net) // 2, 100) if self.is_lattice else 0, _SHOWN_TIMES)
+
+        def plot() -> Axes:
+            is_across = not self.is_lattice and len(net) <= NAMED_NODES
+            ax = canvas.axes(None, 5.5, max(0.2 * len(net) + 0.8, 1.7) if is_across else 3.2)
+            space_time(net, states, first=first, ax=ax, legend=self._points is None)
+            ends = first - 0.5, first + window - 0.5
+            ax.set(aspect="auto", **{"xlim": ends} if is_across else {"ylim": ends[::-1]})
+            return ax
+
+        return figure(plot)
 
     def _learning(self) -> list[Html]:
         session, shown = self.session, []
-        if session.cases is None or (session.time and not session.training):
+        if session.cases is None or not self._is_learning:
             return []
         if (run := session.training) is not None:
             shown.append(figure(lambda: learning_curve(run)))

@@ -14,6 +14,7 @@ from rna._base.arrays import Array
 from rna._base.errors import NetworkError, RNAError
 from rna._base.limits import require_count
 from rna.learning import Multilayer, Training, train
+from rna.learning.cases import read_cases
 from rna.network import Network
 from rna.network.reading import as_ring
 from rna.schedules import Schedule, as_schedule
@@ -49,10 +50,13 @@ class Session:
                 "and D too, or choose from state, schedule and seed."
             )
         self.seed, self.cases, self.options = require_count(seed, "seed"), cases, options
-        # Each ring is reached from the network as last edited, so a round trip loses nothing.
+        # Each ring is reached from what was last edited, so a round trip loses nothing.
         self._edited = self._untrained = self.network = net
         self.set_schedule(schedule)
+        if state is None and cases is not None and net.parts.inputs:
+            state = _first_case(net, cases[0])
         self._start = self._resting(net) if state is None else one_state(net, state)
+        self._typed_start = net.ring, self._start
         self.reset()
 
     @property
@@ -93,6 +97,7 @@ class Session:
         self.history[-1] = one_state(net, shaped(net, changed))
         if self.time == 0:
             self._start = self.history[-1]
+            self._typed_start = net.ring, self._start
 
     def set_weight(self, source: Hashable, target: Hashable, value: Any) -> None:
         self._edit(weights={(source, target): value})
@@ -116,11 +121,9 @@ class Session:
         carry, remark = _carrier(old.ring, ring)
         net = old.over(ring, carry, **changes)
         try:
-            starts = self.network.ring.to_elements(self._start)
-            carry = _carrier(self.network.ring, ring)[0] or rings.canonical_map(
-                self.network.ring, ring
-            )
-            start = ring.from_elements([carry(value) for value in starts])
+            source, values = self._typed_start
+            carry = _carrier(source, ring)[0] or rings.canonical_map(source, ring)
+            start = ring.from_elements([carry(value) for value in source.to_elements(values)])
             start = one_state(net, shaped(net, start))
         except (RNAError, RingError):
             start, remark = self._resting(net), f"{remark} The start did not fit, so it is new."
@@ -130,16 +133,27 @@ class Session:
         return remark.strip()
 
     def train(self, epochs: int, **options: Any) -> None:
-        """Carry on training for some more epochs."""
+        """Carry on training for some more epochs. The run starts again, with the new weights."""
         if self.cases is None:
             raise NetworkError("There are no cases to train on. Call rna.explore(mlp, X, D).")
         options = {"seed": self.seed} | self.options | options | {"epochs": epochs}
         self.training = train(self.training or self.network, *self.cases, **options)
         self.network = self.training.network
+        self._rewind()
 
     @property
     def can_train(self) -> bool:
         return self.cases is not None or isinstance(self.network, Multilayer)
+
+
+def _first_case(net: Network, X: Any) -> Array:
+    """Return the state with the first pattern on the inputs, and zero elsewhere."""
+    patterns = read_cases(net.ring, net.inputs, X, "X").array
+    state = net.ring.from_elements([net.ring.zero] * len(net))
+    state = state.astype(np.result_type(state, patterns))
+    if len(patterns):
+        state[list(net.parts.inputs)] = patterns[0]
+    return state
 
 
 def _carrier(source: Semiring, target: Semiring) -> tuple[Callable[[Any], Any] | None, str]:
