@@ -4,7 +4,7 @@ from rna.learning.gradients import Gradient, gradient, jacobian
 from rna.learning.multilayer import Multilayer, initialised
 from rna.learning.results import Training
 from rna.learning.training import train
-from rna.learning.unrolling import unroll
+from rna.learning.unrolling import roll, unroll
 
 __all__ = [
     "Gradient",
@@ -13,6 +13,7 @@ __all__ = [
     "gradient",
     "initialised",
     "jacobian",
+    "roll",
     "train",
     "unroll",
 ]

@@ -11,6 +11,7 @@ import numpy as np
 
 from rna._base.arrays import Array
 from rna.engine.backward.choice import variant_for
+from rna.engine.backward.plan import is_finite
 from rna.engine.backward.variant import Job
 from rna.engine.driver import MAX_DRAWS, SLICE_SECONDS
 
@@ -61,7 +62,7 @@ class Descent:
 
         over, partial = divmod(at.start // size + done, self._batches)
         last = over - (not partial)
-        if not (abs(errors[last]) < math.inf and self.variant.is_finite()):
+        if not (abs(errors[last]) < math.inf and is_finite(self.job.state)):
             raise DivergedError(at.epoch + last + 1)
         self.errors[at.epoch : at.epoch + over] = errors[:over]
         if over < len(errors):

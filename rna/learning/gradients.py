@@ -14,10 +14,11 @@ from rna._base.errors import ActivationError, NetworkError
 from rna._base.limits import require_memory
 from rna.engine.backward.choice import variant_for
 from rna.engine.backward.formulas import Loss
+from rna.engine.backward.plan import is_finite
 from rna.engine.backward.variant import Job, Variant
 from rna.learning.cases import read_cases, read_pairs
 from rna.learning.formal import formal_jacobians, formal_sums
-from rna.learning.jobs import is_real, loss_of, plan_of
+from rna.learning.jobs import is_real, loss_of, parameters_of, plan_of
 from rna.learning.multilayer import Multilayer
 from rna.network import Network
 from rna.network.views import ArcView, NodeView
@@ -142,12 +143,10 @@ def checked_sweep(
 ) -> tuple[Variant, Any]:
     """Sweep rows of coordinates. Return the variant and the error, if everything is finite."""
     plan, size = plan_of(mlp), max(len(patterns), 1)
-    job = Job(plan, plan.packed(mlp.circuit), patterns, targets, loss, size, recorded=recorded)
+    job = Job(plan, parameters_of(mlp), patterns, targets, loss, size, recorded=recorded)
     variant, mlp.circuit.memo["explanation"] = variant_for(job)
     error = variant.sum_all()
-    with np.errstate(invalid="ignore"):
-        finite = all(np.all(abs(x) < np.inf) for x in (error, variant.gradient, variant.records))
-    if not finite:
+    if not all(map(is_finite, (np.asarray(error), variant.gradient, variant.records))):
         _require_outputs(mlp, patterns)
         raise ActivationError(
             "The error or one of its derivatives is infinite or undefined for these cases. Keep "

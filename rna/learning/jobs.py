@@ -10,7 +10,7 @@ import numpy as np
 
 import rings
 from rings import RingError, Semiring
-from rna._base.arrays import Array
+from rna._base.arrays import Array, frozen
 from rna._base.errors import FormulaError, NetworkError, NotDifferentiableError
 from rna.activations import Function
 from rna.engine import Explanation, Wiring
@@ -31,8 +31,10 @@ if TYPE_CHECKING:
 GRADIENT_FREE = "learn without gradients, by rna.solve_weights, rna.perceptron or rna.reinforce"
 _LOSSES = {"squared": SQUARED_ERROR, "cross_entropy": CROSS_ENTROPY}
 _BINARY_CROSS_ENTROPY = "(-d*log(y) if d != 0 else 0) - ((1 - d)*log(1 - y) if d != 1 else 0)"
-# With fewer arcs for each layer, or fewer cases, stepping the network stage by stage is as quick.
-_LEAST_ARCS, _LEAST_CASES = 2**12, 16
+# Deeper networks repay a call of BLAS for each layer only if their layers have this many arcs.
+_FEW_LAYERS, _LEAST_ARCS = 8, 2**10
+# With fewer, the network steps stage by stage as quickly.
+_LEAST_CASES = 16
 
 # The latest plan of each digraph, and what else it depends on. New weights need no new plan.
 _plans: WeakKeyDictionary[Wiring, tuple[tuple[Any, ...], Plan]] = WeakKeyDictionary()
@@ -61,23 +63,28 @@ def plan_of(mlp: Multilayer) -> Plan:
     return plan
 
 
+def parameters_of(mlp: Multilayer) -> Array:
+    """Return the weights and biases as the sweep reads them."""
+    return mlp.circuit.prepared("parameters", lambda: frozen(plan_of(mlp).packed(mlp.circuit)))
+
+
 def dense_outputs(mlp: Multilayer, patterns: Array) -> Array | None:
     """Return the outputs by BLAS, which reads the patterns in place, if that suits the job."""
-    ring, least = mlp.ring, _LEAST_ARCS * len(mlp.layer_places)
-    if mlp.arc_count < least or len(patterns) < _LEAST_CASES or ring.is_exact or forced():
+    depth = len(mlp.layer_places)
+    is_thin = depth > _FEW_LAYERS and mlp.arc_count < _LEAST_ARCS * depth
+    if is_thin or len(patterns) < _LEAST_CASES or mlp.ring.is_exact or forced():
         return None
 
-    def packed() -> tuple[Plan, Array] | None:
+    def dense_plan() -> Plan | None:
         with suppress(NotDifferentiableError):
-            if is_real(ring) and is_dense(plan := plan_of(mlp)):
-                return plan, plan.packed(mlp.circuit)
+            if is_real(mlp.ring) and is_dense(plan := plan_of(mlp)):
+                return plan
         return None
 
-    if not (ready := mlp.circuit.prepared("packed", packed)):
+    if not (plan := mlp.circuit.prepared("dense plan", dense_plan)):
         return None
-    plan, state = ready
     rows = plan.rows_of(patterns)
-    job = Job(plan, state, rows, rows[:, :0], loss_of(mlp, plan, None), len(rows))
+    job = Job(plan, parameters_of(mlp), rows, rows[:, :0], loss_of(mlp, plan, None), len(rows))
     if (outputs := Matrices(job).outputs()) is None:
         return None
     mlp.circuit.memo["explanation"] = Explanation(

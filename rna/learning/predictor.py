@@ -12,6 +12,7 @@ import rings
 from rings import Semiring
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
+from rna._base.limits import require_count
 from rna._base.seeds import Seed, generator
 from rna.activations import Split, as_activation, identity
 from rna.engine.backward.softmax import softmax
@@ -21,6 +22,9 @@ from rna.learning.results import Training
 from rna.learning.settings import require_number
 from rna.learning.training import train
 from rna.network.reading import as_ring
+
+# The last fifth of the epochs run at a fifth of the rate, which stills the noise of small batches.
+_COOLING = 5
 
 
 class Recipe(NamedTuple):
@@ -104,19 +108,23 @@ def fit(X: Array, D: Array, classifies: bool, recipe: Recipe, seed: Seed) -> Pre
     )
     size = len(X) if recipe.batch_size == "all" else recipe.batch_size
     share = min(size / len(X), 1) if isinstance(size, int | np.integer) and size > 0 else 1
+    epochs = require_count(recipe.epochs, "epochs", 1)
     training = train(
         mlp,
         patterns,
         targets,
         rate=recipe.rate,
         momentum=recipe.momentum,
-        epochs=recipe.epochs,
+        epochs=epochs - epochs // _COOLING,
         batch_size=recipe.batch_size,
         shuffle=True,
         optimiser=recipe.optimiser,
         decay=recipe.penalty * share,
         seed=rng,
     )
+    if training.status == "finished":
+        cooler = {"rate": recipe.rate / _COOLING, "epochs": epochs // _COOLING}
+        training = train(training, patterns, targets, **cooler)  # type: ignore[arg-type]
     if training.status == "interrupted":
         # Otherwise Ctrl-C would only move a grid search on, with a half-trained candidate.
         raise KeyboardInterrupt

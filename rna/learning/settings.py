@@ -41,7 +41,8 @@ def settled(given: Mapping[str, Any], earlier: Mapping[str, Any]) -> dict[str, A
 
 
 def require_number(value: Any, name: str, below: float = math.inf) -> None:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 <= value < below:
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (is_number and 0 <= value < below):
         limit = f" and below {below}" if below < math.inf else ""
         raise NetworkError(f"{name} must be a number of at least 0{limit}, not {value!r:.60}.")
 

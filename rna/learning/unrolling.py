@@ -12,7 +12,7 @@ from rna._base.limits import require_count, require_memory
 from rna.activations import Expression
 from rna.engine import Labels, Wiring
 from rna.formula import element
-from rna.learning.multilayer import Multilayer
+from rna.learning.multilayer import Multilayer, N
 from rna.network import Network
 from rna.network.nodes import NONE, Nodes, PerNode
 
@@ -104,3 +104,26 @@ def unroll(
             frozen_bias=marked(parts.frozen_bias, nodes),
         )
     )
+
+
+def roll(unrolled: Multilayer, network: N) -> N:
+    """Return the network with the weights and biases that its unrolled form has come to.
+
+    >>> doubling = Network.from_matrix("Z", [[2]], "x")
+    >>> roll(unroll(doubling, 3).replace(weights=5), doubling).weights[0, 0]
+    5
+    """
+    pairs = [(of.parts.weights.values, of.parts.bias.values) for of in (unrolled, network)]
+    names = {name[0] if isinstance(name, tuple) and name else None for name in unrolled.nodes}
+    fits = all(mine.shape == theirs.shape for mine, theirs in zip(*pairs, strict=True))
+    if not fits or unrolled.ring != network.ring or names != set(network.nodes):
+        raise NetworkError(f"{unrolled!r} is not what rna.unroll made of {network!r}.")
+    return with_values(network, *pairs[0], unrolled.parts.bias.given)
+
+
+def with_values(network: N, weights: Array, bias: Array, biased: Array | None = None) -> N:
+    """Return the network with new values in the slots of its weights and biases."""
+    parts = network.parts
+    new_weights = parts.weights.revalued(weights, np.broadcast_to(True, len(weights)))
+    new_bias = parts.bias.revalued(bias, parts.bias.given if biased is None else biased)
+    return network.with_parts(replace(parts, weights=new_weights, bias=new_bias))

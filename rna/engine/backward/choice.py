@@ -31,7 +31,7 @@ def _chosen(job: Job, epochs: int) -> tuple[Variant, str]:
     plan, size = job.plan, job.batch_size
     if path := forced():
         kinds = {"interpreted": Interpreted, "matrix": Matrices, "compiled": _compiled}
-        return kinds[path](job), "it was asked for"  # type: ignore[operator]
+        return kinds[path](job), "it was asked for"
     if plan.base.is_exact:
         return Interpreted(job), "the ring is exact"
     by_objects, by_matrices = Interpreted.seconds_for(job), Matrices.seconds_for(job)

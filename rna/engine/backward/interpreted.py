@@ -13,7 +13,7 @@ from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_TRAINED_BITS
 from rna.engine.backward.formulas import evaluator, products
 from rna.engine.backward.objects import Calculus, ObjectSweep
-from rna.engine.backward.plan import Plan
+from rna.engine.backward.plan import Plan, is_finite
 from rna.engine.backward.variant import Job, Variant
 
 
@@ -122,7 +122,7 @@ class Interpreted(Variant, ObjectSweep):
 
     def update(self) -> None:
         super().update()
-        if self.plan.base.is_exact and self.is_finite():
+        if self.plan.base.is_exact and is_finite(self.job.state):
             sizes = (max(abs(q.numerator), q.denominator) for q in self.job.state[0])
             if max(sizes).bit_length() > MAX_TRAINED_BITS:
                 raise TooLargeError(

@@ -13,7 +13,8 @@ from rna.engine.backward.variant import Job, Variant
 from rna.engine.kernels.backward import sweep_forward
 from rna.engine.matrix import selector
 
-_MAX_WIDTH = 512
+# A tile has this many cases, or more if it would still have fewer values than this.
+_WIDTH, _VALUES = 512, 2**15
 
 
 class Block:
@@ -41,7 +42,7 @@ class Block:
 
 
 def _coordinates(nodes: Array, d: int) -> Array:
-    return (nodes[:, None] * d + np.arange(d)).ravel()
+    return np.ravel(nodes[:, None] * d + np.arange(d))
 
 
 def _add_at(array: Array, places: slice | Array, values: Array) -> None:
@@ -62,7 +63,7 @@ class Matrices(Variant):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         plan, d = job.plan, job.plan.dimension
-        self.width = max(min(job.batch_size, _MAX_WIDTH), 1)
+        self.width = max(min(job.batch_size, max(_WIDTH, _VALUES // plan.wiring.size)), 1)
         self._blocks, self._input_rows = dict(enumerate(blocks_of(plan), 1)), plan.inputs * d
         self._rules = [evaluator(formulas, plan.base) for formulas in plan.activations]
         self._slopes = [evaluator(formulas, plan.base) for formulas in plan.slopes]
@@ -106,14 +107,13 @@ class Matrices(Variant):
             _add_at(weights, block.cells, scattered)
         if d > 1:
             weights = (weights @ self._table).reshape(rows, columns, d, d).transpose(0, 3, 1, 2)
-        return weights.reshape(rows * d, columns * d)
+        return np.reshape(weights, (rows * d, columns * d))
 
     def present(self, cases: Array) -> None:
         count, rows = len(cases), selector(cases)
         self._patterns, self._targets = self.job.patterns[rows].T, self.job.targets[rows]
         size = self.plan.wiring.size * self.plan.dimension * count
         self._a, self._y, self._g = self._room[:, :size].reshape(3, -1, count)
-        self._g[0 if self._copies_inputs or self.job.recorded else self._input_rows :] = 0
         if self._copies_inputs:
             self._y[: self._input_rows] = self._patterns
 
@@ -146,6 +146,7 @@ class Matrices(Variant):
     def score(self) -> tuple[Any, bool]:
         error, seeds = self.scored(self._y[self._outputs].T, self._targets)
         if seeds is not None:
+            self._g[0 if self._copies_inputs or self.job.recorded else self._input_rows :] = 0
             self._g[self._outputs] = seeds.T
         return error, seeds is not None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -14,6 +15,7 @@ from rna._base.arrays import Array
 from rna.engine.backward.formulas import Formulas
 from rna.engine.circuit import Circuit
 from rna.engine.lowering import dimension_of, join, split
+from rna.engine.matrix import selector
 from rna.engine.wiring import Wiring
 from rna.formula.differentiate import pullback
 
@@ -51,12 +53,13 @@ class Plan:
         self.place = np.argsort(self.order).astype(np.int32)
         self.outputs = self.place[list(outputs)]
 
-        self.trainable, self.weight_count = int(learns.sum()), len(circuit.weights.values)
+        self.trainable, weight_count = int(learns.sum()), len(circuit.weights.values)
         gap = PADDING + -self.trainable % PADDING
         self.size = len(learns) + gap + PADDING + -(len(learns) + gap) % PADDING
-        self.position = np.empty(len(learns), np.int32)
-        self.position[learns] = np.arange(self.trainable)
-        self.position[~learns] = np.arange(self.trainable, len(learns)) + gap
+        position = np.empty(len(learns), np.int32)
+        position[learns] = np.arange(self.trainable)
+        position[~learns] = np.arange(self.trainable, len(learns)) + gap
+        self._places = list(map(selector, np.split(position, [weight_count])))
 
         # Arcs into inputs do nothing.
         fed, old = self.order[self.inputs :], circuit.wiring
@@ -64,8 +67,8 @@ class Plan:
         starts = np.concatenate([np.zeros(self.inputs + 1, int), np.cumsum(old.in_degrees[fed])])
         self.wiring = Wiring(starts, self.place[old.sources[arcs]])
         self.products = len(arcs) * self.dimension**2
-        self.slots = self.position[circuit.weights.slot_of()[arcs]]
-        self.bias_slots = self.position[self.weight_count + circuit.bias.slot_of()[self.order]]
+        self.slots = position[circuit.weights.slot_of()[arcs]]
+        self.bias_slots = position[weight_count + circuit.bias.slot_of()[self.order]]
         self.is_tied = circuit.weights.slots is not None or circuit.bias.slots is not None
 
         self.rule_of = circuit.rule_of[self.order].astype(np.int32)
@@ -96,18 +99,25 @@ class Plan:
     def packed(self, circuit: Circuit, moments: int = 0) -> Array:
         """Return a row of the circuit's parameters, then a row of zeros for each moment."""
         state = self.blank(1 + moments)
-        values = np.concatenate([circuit.weights.values, circuit.bias.values])
-        state[0].reshape(self.size, -1)[self.position] = split(self.ring, values)
+        for places, labels in zip(self._places, (circuit.weights, circuit.bias), strict=True):
+            state[0].reshape(self.size, -1)[places] = split(self.ring, labels.values)
         return state
 
     def blank(self, rows: int) -> Array:
         return aligned_zeros(rows * self.size * self.dimension, self.base.dtype).reshape(rows, -1)
 
     def unpacked(self, row: Array) -> tuple[Array, Array]:
-        """Return the elements of a row of parameters: by weight slot, and by bias slot."""
-        elements = self.elements(row.reshape(self.size, -1).take(self.position, axis=0))
-        return elements[: self.weight_count], elements[self.weight_count :]
+        """Return a row's elements: by weight slot, and by bias slot; perhaps views."""
+        weights, bias = (self.elements(row.reshape(self.size, -1)[at]) for at in self._places)
+        return weights, bias
 
     def elements(self, coordinates: Array) -> Array:
         exact = self.base.is_exact
         return join(self.ring, self.base.array(coordinates) if exact else coordinates)
+
+
+def is_finite(numbers: Array) -> bool:
+    """Whether floats all are, or exact numbers have no NaN among them."""
+    if numbers.dtype.hasobject:
+        return not any(isinstance(x, float) and not math.isfinite(x) for x in numbers.flat)
+    return bool(np.isfinite(numbers).all())

@@ -62,7 +62,7 @@ def _program(plan: Plan) -> _Program:
     rules = np.stack([forward.rules.reshape(-1, 4), backward.rules.reshape(-1, 4)], axis=1)
     rules[:, 1, OFFSET] += len(forward.constants)
     ends = np.union1d(plan.bounds, np.flatnonzero(np.diff(plan.rule_of)) + 1)
-    fields = _regular(plan) | {
+    fields: dict[str, Any] = _regular(plan) | {
         "stages": plan.stages,
         "output_count": len(plan.output_rows),
         "trainable": plan.trainable,
@@ -162,25 +162,22 @@ class Tiles(Variant):
         job, plan, lanes, dtype = self.job, self.plan, self.width, self.gradient.dtype
         # Spans overshoot, so they need spare room, and may not overwrite what they read.
         tile = (plan.wiring.size + PADDING) * plan.dimension * lanes
-        sizes = {
-            "gradient": len(self.gradient),
-            "a": tile if lanes == 1 or self._program.reads_net_inputs else "y",
-            "y": tile,
-            "by_output": tile,
-            "by_net_input": tile if lanes == 1 else "by_output",
-            "across": "y" if lanes == 1 else self._program.fields["pitch"] * lanes,
-            "spare": HEIGHT * lanes,
-            "wanted": len(plan.output_rows) * lanes,
-            "lanes": lanes,
-        }
+        sizes = {"gradient": len(self.gradient), "y": tile, "by_output": tile, "lanes": lanes}
+        sizes |= {"spare": HEIGHT * lanes, "wanted": len(plan.output_rows) * lanes}
+        if lanes == 1:
+            sizes |= {"a": tile, "by_net_input": tile}
+        else:
+            sizes["across"] = self._program.fields["pitch"] * lanes
+            sizes |= {"a": tile} if self._program.reads_net_inputs else {}
         firsts, apart = {}, 0
         for name, size in sizes.items():
-            if not isinstance(size, str):
-                firsts[name], apart = apart, apart + size + -size % PADDING
-        room = aligned_zeros(self._parts * apart, dtype)
-        self._gradients = room.reshape(self._parts, apart)[:, : len(self.gradient)]
-        places = {name: firsts.get(size, firsts.get(name)) for name, size in sizes.items()}
-        shared = dict(
+            firsts[name], apart = apart, apart + size + -size % PADDING
+        # What has no room of its own is worked on in place.
+        firsts = dict.fromkeys(("a", "across"), firsts["y"]) | firsts
+        firsts.setdefault("by_net_input", firsts["by_output"])
+        rooms = aligned_zeros(self._parts * apart, dtype).reshape(self._parts, apart)
+        self._gradients = rooms[:, : len(self.gradient)]
+        shared: dict[str, Any] = dict(
             **self._program.fields,
             width=lanes,
             cases=self.cases,
@@ -198,8 +195,7 @@ class Tiles(Variant):
             targets=job.targets,
             records=self.records,
         )
-        rooms = room.reshape(self._parts, apart)
-        return [Work(**shared, **{name: own[at:] for name, at in places.items()}) for own in rooms]
+        return [Work(**shared | {name: own[at:] for name, at in firsts.items()}) for own in rooms]
 
     def descend(
         self, order: Array, shuffled: bool, start: int, batches: int, goal: Any, errors: Array
@@ -208,8 +204,8 @@ class Tiles(Variant):
         statuses = self._works[0].board[crew.STATUS :: crew.ROW]
         statuses[:] = crew.IDLE
         # A moment that only decays would stay subnormal for ever, which many CPUs are slow on.
-        moments = self.job.state[1:]
-        moments[abs(moments) < np.finfo(moments.dtype).tiny] = 0
+        for moments in self.job.state[1:]:
+            moments[abs(moments) < np.finfo(moments.dtype).tiny] = 0
 
         def run(part: int, _: int) -> int:
             try:

@@ -95,10 +95,6 @@ class Variant:
             row[:] = new
         self.gradient[:] = 0
 
-    def is_finite(self) -> bool:
-        with np.errstate(invalid="ignore"):
-            return bool((abs(self.job.state) < math.inf).all())
-
     def _evaluated(self, formulas: Any, arguments: list[Any]) -> Any:
         """Return the formulas' values, each in the shape of the first argument."""
         evaluate, shape = evaluator(formulas, self.plan.base), arguments[0].shape

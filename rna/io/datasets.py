@@ -1,0 +1,136 @@
+"""A table of cases, as delimited text: named columns of numbers or of categories."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import rings
+from rna._base.arrays import Array
+from rna._base.errors import FileError
+from rna.io.columns import find_key, listed
+from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, parse_table
+from rna.io.files import file_error, logger, quoted, read_text
+from rna.io.numerals import is_missing, is_number, plain_numbers
+
+# Among words, these marks of a missing number are answers in their own right.
+_ANSWERS = ("none", "-")
+_REALS = rings.Reals()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Columns of text under their `names`, which without a header are numbers from 0."""
+
+    rows: Table
+    names: list[str]
+    decimal: str | None
+
+    def find(self, key: str) -> int:
+        """Return the place of a column, given its name or its number."""
+        if (name := find_key(self.names, key)) is not None:
+            if self.names.count(name) > 1:
+                raise self.error(f"two columns are named {quoted(name)}. Rename one.")
+            return self.names.index(name)
+        if re.fullmatch(r"-?\d{1,9}", key) and -len(self.names) <= int(key) < len(self.names):
+            return int(key) % len(self.names)
+        raise self.error(f"there is no column {quoted(key)}. Its columns are {listed(self.names)}.")
+
+    def error(self, cause: str) -> FileError:
+        return file_error(self.rows.origin, None, cause)
+
+    def is_numeric(self, column: int) -> bool:
+        return mostly_numbers(dict.fromkeys(self.rows.column(column)))
+
+    def words(self, column: int) -> Array:
+        """Return a column of categories, with "" where one is missing."""
+        cells = self.rows.column(column)
+        read = {cell: _category(cell) for cell in set(cells)}
+        return np.array([read[cell] for cell in cells], object)
+
+    def note_lookalikes(self, column: int, categories: list[str]) -> None:
+        """Point out categories that may be one mistyped. They may not be, like Aa and AA."""
+        seen: dict[str, str] = {}
+        for word in categories:
+            if (other := seen.setdefault(word.casefold().rstrip("."), word)) != word:
+                both = f"both {quoted(other)} and {quoted(word)}"
+                name = quoted(self.names[column])
+                logger.info(f"column {name} has {both}, which count as different categories.")
+                return
+
+    def numbers(self, columns: Sequence[int]) -> Array:
+        """Return columns of numbers side by side, with NaN where one is missing."""
+        cells = self.rows.column(*columns) if columns else []
+        distinct = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
+
+        def error(index: int, cause: str) -> FileError:
+            row, place = divmod(cells.index(distinct[index]), len(columns))
+            return self.rows.error(row, f"in column {quoted(self.names[columns[place]])}, {cause}")
+
+        texts = plain_numbers(distinct, self.rows.separator, self.decimal, error)
+        values = {}
+        for index, (cell, text) in enumerate(zip(distinct, texts, strict=True)):
+            try:
+                values[cell] = _REALS.convert(text if is_number(text) else np.nan)
+            except rings.RingError:
+                remedy = "Correct it, or name the column in --categorical."
+                raise error(index, f"{quoted(cell)} is not a finite number. {remedy}") from None
+        flat = np.fromiter((values.get(cell, np.nan) for cell in cells), float, len(cells))
+        return flat.reshape(len(self.rows), len(columns))
+
+
+def _category(cell: str) -> str:
+    is_gap = is_missing(cell) and cell.lower() not in _ANSWERS
+    return "" if is_gap else unicodedata.normalize("NFKC", cell)
+
+
+def read_dataset(
+    path: Path,
+    known: Collection[str] = (),
+    *,
+    header: bool | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+) -> Dataset:
+    """Read a table. Some `known` names of columns help to find its header below any title."""
+    table = parse_table(read_text(path, encoding), path, separator)
+    names, rows = _split(table, known, header)
+    if not len(rows):
+        raise file_error(path, None, "it has no rows below its header. Give one for each case.")
+    width = len(names) if names else int(rows.widths.max())
+    rows.require_width(width)
+    if len(short := np.flatnonzero(rows.counts < width)):
+        raise rows.error(
+            short[0],
+            f"{rows.counts[short[0]]} cells where the table has {width} columns. Write a "
+            "separator for each empty cell, or remove the line.",
+        )
+    return Dataset(rows, names or list(map(str, range(width))), decimal)
+
+
+def _split(
+    table: Table, known: Collection[str], header: bool | None
+) -> tuple[list[str] | None, Table]:
+    names, rows = table.split()
+    if header is False:
+        return None, rows if names is None else table[len(table) - len(rows) - 1 :]
+    words = [name for name in known if not is_number(name)]
+    for index in range(min(len(table), TOP_ROWS) if words else 0):
+        row = table.row(index)
+        if sum(map(bool, row)) > 1 and all(find_key(row, name) for name in words):
+            return row, table[index + 1 :]
+    if names is None and (header or _names_words(rows)):
+        return rows.row(0), rows[1:]
+    return names, rows
+
+
+def _names_words(rows: Table) -> bool:
+    """Whether the first row is words that never recur, as a header over categories would be."""
+    first, rest = rows.row(0), rows[1:]
+    return not any(is_number(cell) or cell in rest.column(at) for at, cell in enumerate(first))
