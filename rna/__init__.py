@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from rna.network import *  # noqa: F403
     from rna.network.infinite import *  # noqa: F403
     from rna.sweeps import *  # noqa: F403
+    from rna.symbolic import *  # noqa: F403
     from rna.viz import explore as explore
 
 __version__ = "0.1.0"
@@ -105,6 +106,20 @@ _HOMES = {
         "oja",
         "perceptron",
         "reinforce",
+    ],
+    "rna.symbolic": [
+        "Derivative",
+        "GradientCheck",
+        "Notation",
+        "SymbolicGradient",
+        "Verdict",
+        "Verdicts",
+        "Witness",
+        "check_derivative",
+        "check_gradient",
+        "check_many",
+        "derivative",
+        "symbolic_gradient",
     ],
     "rna.sweeps": ["SweepWarning", "sweep"],
     "rna.io": ["load", "save", "to_onnx", "to_pandas", "to_scipy"],

@@ -15,6 +15,7 @@ COMMANDS = {
     "run": "run a network for some steps, and print its state",
     "attractors": "list a network's attractors and their basins",
     "train": "learn one column of a table from the others",
+    "check": "prove or refute a hand-derived derivative",
     "maxcut": "seek a graph's maximum cut, by annealing",
 }
 
@@ -71,14 +72,14 @@ def _execute(arguments: Sequence[str]) -> int:
 
     try:
         with _notes() as notes:
-            module.execute(options)
+            status = module.execute(options)
     except (RNAError, RingError) as error:
         return _fail(_KEYWORD.sub(_as_option, str(error)).replace("weighted=False", "--unweighted"))
     # After the work, so that a failure is a single line.
     sys.stdout.flush()
     for note in notes:
         print(f"rna: {_one_line(note)}", file=sys.stderr)
-    return 0
+    return status or 0
 
 
 def _with_negative_values(arguments: Sequence[str]) -> list[str]:

@@ -1,0 +1,265 @@
+"""Checks the numbers that a user's own backward function returns."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import rings
+from rings import RingError
+from rna._base.arrays import Array
+from rna._base.errors import NetworkError, RNAError
+from rna.engine.lowering import base_of, join, split
+from rna.formula.differentiate import differentiate
+from rna.formula.numeric import straight_line
+from rna.formula.tree import CONDITIONS, walk
+from rna.learning import Multilayer, gradient
+from rna.learning.cases import read_cases, read_pairs
+from rna.network import Network
+from rna.symbolic.answers import read_answer
+from rna.symbolic.model import Quantity, spellings
+
+
+class Mismatch(NamedTuple):
+    name: str
+    found: Any
+    expected: Any
+
+
+class Kink(NamedTuple):
+    """In row `case` of X, a node's net input is where its slope changes from `left` to `right`."""
+
+    node: Hashable
+    case: int
+    left: float
+    right: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GradientCheck:
+    """`verdict` is "agrees", "differs" or "not differentiable". Only "differs" is false.
+
+    `compared` counts the derivatives that were compared, and `mismatches` lists the wrong ones,
+    the worst first.
+    """
+
+    verdict: str
+    hint: str
+    network: Multilayer
+    compared: int
+    mismatches: tuple[Mismatch, ...] = ()
+    kinks: tuple[Kink, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict != "differs"
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return f"<GradientCheck {self.verdict}. {self.hint}>"
+
+
+def check_gradient(
+    network: Network,
+    backward: Any,
+    X: Any,
+    D: Any = None,
+    *,
+    loss: str | None = None,
+    tolerance: float | None = None,
+) -> GradientCheck:
+    """Compare backward(network, X, D) with the derivatives of E, which use no finite differences.
+
+    It returns derivatives summed over the cases: a mapping from arcs and nodes, a matrix for each
+    layer, or a pair of weights and biases. Without targets, E is the sum of the outputs. Each must
+    be within `tolerance` of its own size (1e-5; 1e-3 in float32), give or take rounding; in an
+    exact ring, equal. Cases that put a node at a kink are reported, and not held against it.
+
+    >>> mlp = Multilayer.from_matrices([[[3]]], "1e-9*x**2")
+    >>> check_gradient(mlp, lambda net, X, D: {("x1", "o1"): 3e-9}, [[1]]).mismatches[0].name
+    'w[x1,o1]'
+    """
+    mlp = Multilayer.from_network(network)
+    ring, given = mlp.ring, D
+    is_number = isinstance(tolerance, int | float)
+    if tolerance is not None and not (is_number and 0 <= tolerance < np.inf):
+        raise NetworkError(f"tolerance must be a number of at least 0, not {tolerance!r}.")
+    if D is None:
+        count = len(read_cases(ring, mlp.inputs, X, "X").array)
+        D = ring.from_elements([ring.zero] * (count * len(mlp.outputs)))
+        D, loss = D.reshape(count, len(mlp.outputs), *ring.element_shape), loss or "y"
+    patterns, targets = (cases.array for cases in read_pairs(ring, *mlp.ends, X, D))
+
+    def answer(rows: Any) -> dict[Quantity, Any]:
+        if not callable(backward):
+            return read_answer(mlp, backward)
+        own = None if given is None else targets[rows].copy()
+        return read_answer(mlp, backward(network, patterns[rows].copy(), own))
+
+    kinks, everything = _kinks(mlp, patterns), slice(None)
+    rounds: list[tuple[Any, set[int]]] = [(everything, _upstream(mlp, kinks))]
+    smooth = np.setdiff1d(np.arange(len(patterns)), [kink.case for kink in kinks])
+    if kinks and len(smooth) and callable(backward):
+        rounds.append((smooth, set()))
+    wrong: list[Mismatch] = []
+    for rows, excused in rounds:
+        found = answer(rows)
+        excused_slots = _tied_to(mlp, excused)
+        found = {q: g for q, g in found.items() if q not in excused_slots}
+        wrong = wrong or _mismatches(mlp, found, patterns[rows], targets[rows], loss, tolerance)
+    hints = [_described(wrong, len(found), len(patterns))] if wrong or found else []
+    for kink in kinks[:1]:
+        hints.insert(
+            len(wrong),
+            f"Not differentiable: slopes {kink.left:g} and {kink.right:g} meet at node "
+            f"{kink.node!r} in case {kink.case}, so what depends on that was not compared.",
+        )
+    verdict = "differs" if wrong else "not differentiable" if kinks else "agrees"
+    return GradientCheck(verdict, " ".join(hints), mlp, len(found), tuple(wrong), tuple(kinks))
+
+
+def _expected(mlp: Multilayer, wanted: list[Quantity], X: Array, D: Array, loss: Any) -> Array:
+    found, nodes = gradient(mlp, X, D, loss=loss), mlp.nodes
+    weights, bias = found.weights, found.bias
+    values = [
+        weights[nodes[q.at[0]], nodes[q.at[1]]] if q.kind == "w" else bias[nodes[q.node]]
+        for q in wanted
+    ]
+    return mlp.ring.from_elements(values)
+
+
+def _mismatches(
+    mlp: Multilayer, found: dict[Quantity, Any], X: Array, D: Array, loss: Any, tolerance: Any
+) -> list[Mismatch]:
+    ring, wanted, names = mlp.ring, list(found), spellings(mlp.nodes)
+    if not wanted:
+        return []
+    exact = _expected(mlp, wanted, X, D, loss)
+    expected, typed = ring.to_elements(exact), list(found.values())
+    has_floats = any(np.asarray(value).dtype.kind in "fc" for value in typed)
+    if ring.is_exact and not (has_floats and isinstance(base_of(ring), rings.Rationals)):
+        excess = np.array([not _equal(ring, *pair) for pair in zip(typed, expected, strict=True)])
+    else:
+        try:
+            kind = complex if isinstance(ring, rings.Complexes) else float
+            ours, theirs = exact.astype(kind), np.array(typed, kind).reshape(exact.shape)
+        except (TypeError, ValueError):
+            raise NetworkError(f"The backward function must return elements of {ring}.") from None
+        is_single = ring.dtype.char in "fF" or np.asarray(typed[0]).dtype.char in "fF"
+        epsilon = float(np.finfo(np.float32 if is_single else np.float64).eps)
+        tolerance = (1e-3 if is_single else 1e-5) if tolerance is None else tolerance
+
+        def size(values: Array) -> Array:
+            return np.abs(values).reshape(len(wanted), -1).max(axis=1)  # type: ignore[no-any-return]
+
+        allowed = tolerance * size(ours) + 16 * epsilon * size(ours).max()
+        for seed in range(0 if ring.is_exact else 3):
+            # What a last digit's change does to a derivative shows how much cancels within it.
+            shaken, *cases = _shaken(mlp, X, D, 16 * epsilon, seed)
+            try:
+                allowed += 2 * size(_expected(shaken, wanted, *cases, loss) - ours)  # type: ignore[call-arg]
+            except RNAError:
+                break
+        with np.errstate(all="ignore"):
+            error = np.nan_to_num(size(theirs - ours), nan=np.inf)
+            excess = np.where(error > allowed, error / allowed, 0)
+    order = (i for i in np.argsort(-excess.astype(float), kind="stable").tolist() if excess[i])
+    spelled = [f"{q.kind}[{','.join(names[v] for v in q.at)}]" for q in wanted]
+    return [Mismatch(spelled[i], typed[i], expected[i]) for i in order]
+
+
+def _equal(ring: rings.Semiring, typed: Any, expected: Any) -> bool:
+    try:
+        return ring.eq(ring.convert(typed), expected)
+    except RingError:
+        return False
+
+
+def _shaken(mlp: Multilayer, X: Array, D: Array, by: float, seed: int) -> tuple[Any, Array, Array]:
+    rng, ring, parts = np.random.default_rng(seed), mlp.ring, mlp.parts
+
+    def shaken(values: Array) -> Array:
+        numbers = split(ring, values)
+        noise = 1 + by * rng.uniform(-1, 1, numbers.shape)
+        return join(ring, (numbers * noise).astype(numbers.dtype))
+
+    weights, bias = (of.revalued(shaken(of.values), of.given) for of in (parts.weights, parts.bias))
+    return mlp.with_parts(replace(parts, weights=weights, bias=bias)), shaken(X), D
+
+
+def _kinks(mlp: Multilayer, patterns: Array) -> list[Kink]:
+    circuit, ring, kinks = mlp.circuit, mlp.ring, []
+    piecewise = CONDITIONS | {"min", "max", "abs"}
+    rules = {
+        number: rule.formulas
+        for number, rule in enumerate(circuit.rules)
+        if any(node.op in piecewise for node in walk(rule.formulas or ()))
+    }
+    if not rules or ring.characteristic or isinstance(ring, rings.Symbolic):
+        return []
+    states = mlp.replace(outputs=mlp.nodes, readout=None).forward(patterns)
+    net_inputs = split(ring, mlp.net_input(states)).astype(float)
+    for number, formulas in rules.items():
+        nodes = np.flatnonzero((circuit.rule_of == number) & mlp.parts.free())
+        a = np.moveaxis(net_inputs[:, nodes], -1, 0)
+        for j, formula in enumerate(formulas or ()):
+            slope, nudge = straight_line([differentiate(formula, f"x{j}")]), np.zeros_like(a)
+            nudge[j] = np.abs(a[j]) * 1e-14 + 1e-100
+            with np.errstate(all="ignore"):
+                left, right = (
+                    np.asarray(slope(a + s * nudge)[0], float) + 0 * a[j] for s in (-1, 1)
+                )
+            for case, at in np.argwhere(~np.isclose(left, right, 1e-6, 1e-40, True)).tolist():
+                sides = float(left[case, at]), float(right[case, at])
+                kinks.append(Kink(mlp.nodes[nodes[at]], case, *sides))
+    return sorted(kinks, key=lambda kink: kink.case)
+
+
+def _upstream(mlp: Multilayer, kinks: list[Kink]) -> set[int]:
+    wiring, found = mlp.parts.wiring, {mlp.nodes.position(kink.node) for kink in kinks}
+    for v in np.concatenate(mlp.layer_places)[::-1].tolist() if kinks else ():
+        if v in found:
+            found.update(wiring.sources[wiring.starts[v] : wiring.starts[v + 1]].tolist())
+    return found
+
+
+def _tied_to(mlp: Multilayer, nodes: set[int]) -> set[Quantity]:
+    """Return the parameters of some nodes, and whatever is tied to those."""
+    parts, found = mlp.parts, set[Quantity]()
+    sources, targets = parts.wiring.sources, parts.wiring.targets()
+    for kind, labels, ends in (
+        ("w", parts.weights, np.column_stack([sources, targets])),
+        ("b", parts.bias, np.arange(len(mlp))[:, None]),
+    ):
+        slots = labels.slot_of()
+        shared = np.isin(slots, slots[np.isin(ends[:, -1], list(nodes))])
+        found |= {Quantity(kind, tuple(at)) for at in ends[shared].tolist()}
+    return found
+
+
+def _described(wrong: list[Mismatch], compared: int, cases: int) -> str:
+    if not wrong:
+        return f"{compared:,} derivative{'s agree' if compared != 1 else ' agrees'}."
+    name, found, expected = wrong[0]
+    text = f"∂E/∂{name} is {expected}, not {found}; {len(wrong):,} of {compared:,} differ."
+    if len(wrong) > 1:
+        text += (
+            f" Others: {', '.join(each.name for each in wrong[1:5])}{', ...' * (len(wrong) > 5)}."
+        )
+    if not all(isinstance(each.expected, float | complex) and each.expected for each in wrong):
+        return text
+    ratios = np.array([complex(each.found) / each.expected for each in wrong])
+    if np.allclose(ratios, -1, 1e-4):
+        return f"{text} Each has the wrong sign."
+    if np.allclose(ratios, ratios[0].real, 1e-4, 0) and ratios[0]:
+        is_mean = cases > 1 and np.isclose(ratios[0] * cases, [1, 2], 1e-4).any()
+        why = ": E is a sum over the cases, not a mean" * bool(is_mean)
+        return f"{text} Each is off by a factor of {ratios[0].real:.4g}{why}."
+    if np.allclose([np.conj(each.found) / each.expected for each in wrong], 1, 1e-4):
+        return f"{text} Each is the conjugate: the gradient is ∂E/∂Re + i ∂E/∂Im."
+    return text

@@ -1,0 +1,173 @@
+"""Decides claims: a point refutes one, a normal form proves it, and nothing else counts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import rings
+from rings.fields import FiniteField
+from rna._base.deadlines import check_deadline, seconds_left, time_limited
+from rna._base.errors import TimeLimitError
+from rna.engine.linear.matrices import is_prime
+from rna.formula import Formula
+from rna.formula.differentiate import ONE, minus, plus
+from rna.formula.tree import CONDITIONS, walk
+from rna.symbolic.algebra import total
+from rna.symbolic.arithmetic import arithmetic_of
+from rna.symbolic.equations import Equations, quantities_in
+from rna.symbolic.model import Quantity
+from rna.symbolic.points import POINTS, Point, Sampler
+from rna.symbolic.polynomials import UnprovableError
+from rna.symbolic.prover import Prover
+from rna.symbolic.reading import Claim
+
+_MAX_LISTED_POINTS = 2**16
+_PIECEWISE = CONDITIONS | {"abs", "min", "max", "floor"}
+
+
+class Decision(NamedTuple):
+    verdict: str
+    reason: str
+    claim: Claim
+    point: Point | None = None
+    compared: str = "formulas"
+
+
+class Judge:
+    """With `distribution`, the targets sum to 1."""
+
+    def __init__(self, equations: Equations, claims: Sequence[Claim], distribution: bool) -> None:
+        self.equations, self.claims, self.model = equations, claims, equations.model
+        model, self.algebra = self.model, self.model.algebra
+        sides = [side for claim in claims for side in claim[:2]]
+        # A bias that the network lacks exists once a formula speaks of it.
+        biases = (q for q in quantities_in(*sides) if q.kind == "b" and q.node not in model.biased)
+        self._overrides = {
+            a: plus(equations.definition(a) or total([]), model.symbol("b", b.node))
+            for b in biases
+            if (a := Quantity("a", b.at))
+        }
+        targets = [model.symbol("d", v) for v in model.outputs] if distribution else []
+        if targets:
+            self._overrides[targets[-1].value] = minus(ONE, total(targets[:-1]))
+        self.shrunk = {target.value: Fraction(1, len(targets)) for target in targets[:-1]}
+        self.sampler = Sampler(arithmetic_of(self.algebra), self.definition, self.shrunk)
+        typed = list(walk(claim.right for claim in claims))
+        self.has_poles = any(map(_may_be_undefined, typed))
+        self.is_piecewise = any(node.op in _PIECEWISE for node in typed) or any(
+            curve.has_formula and curve.is_piecewise for curve in set(model.curves.values())
+        )
+        self.is_discrete = not self.algebra.is_real or isinstance(self.algebra.base, rings.Integers)
+        # How many points it takes to see most of what a formula does.
+        self.glance = 12 if self.is_piecewise or self.is_discrete else 6 if self.has_poles else 2
+        # A quotient of analytic functions has no region of poles, but roots and pieces may leave one.
+        is_patchy = self.is_piecewise or any(n.op != "div" for n in typed if _may_be_undefined(n))
+        self._survey = 40 if self.has_poles and is_patchy else self.glance
+
+    def definition(self, quantity: Quantity) -> Formula | None:
+        return self._overrides.get(quantity) or self.equations.definition(quantity)
+
+    @cached_property
+    def _prover(self) -> Prover:
+        return Prover(self.algebra, self.definition)
+
+    def decide(self) -> Decision:
+        for point in self.sampler.points(self.glance):
+            for claim in self.claims:
+                if point.differ(claim.left, claim.right):
+                    return self._refuted(claim, point)
+        decisions = []
+        for claim in self.claims:
+            check_deadline()
+            decisions.append(self._decide(claim))
+            if decisions[-1].verdict == "refuted":
+                return decisions[-1]
+        return min(decisions, key=lambda d: (d.verdict == "proved", d.compared == "formulas"))
+
+    def _refuted(self, claim: Claim, point: Point) -> Decision:
+        return Decision(
+            "refuted", "The two sides differ at the witness.", claim, point, "functions"
+        )
+
+    def _decide(self, claim: Claim) -> Decision:
+        obstacle = self._obstacle(self._prover, claim) or self._gap(claim)
+        if obstacle is None:
+            return Decision("proved", "The two sides have the same normal form.", claim)
+        for point in self.sampler.points(POINTS, self.glance):
+            if point.differ(claim.left, claim.right):
+                return self._refuted(claim, point)
+        if self.algebra.ring.size and (decision := self._as_functions(claim)):
+            return decision
+        reason = f"No point was found at which the two sides differ, but {obstacle}."
+        return Decision("undecided", reason, claim)
+
+    def _obstacle(self, prover: Prover, claim: Claim) -> str | None:
+        """Return why there is no proof, or None if there is one."""
+        try:
+            # Half of the time is kept for a longer search.
+            with time_limited(max(seconds_left() / 2, 1e-9), "The proof"):
+                if prover.proves(claim.left, claim.right):
+                    return None
+        except UnprovableError as error:
+            return str(error)
+        except (TimeLimitError, RecursionError):
+            return "the proof ran out of time or depth. Raise time_limit=, or check shorter steps"
+        return "the rules of the normal form do not make them equal"
+
+    def _gap(self, claim: Claim) -> str | None:
+        """Return why a proof about points where both sides are defined would not be enough."""
+        gaps, agreed = 0, False
+        for number, point in enumerate(self.sampler.points(POINTS)):
+            if number >= self._survey and agreed:
+                break
+            found = point.differ(claim.left, claim.right)
+            if found:
+                return "they differ"
+            agreed = agreed or found is not None
+            gaps += found is None and point.differ(claim.left, claim.left) is not None
+        # One gap may be a pole that was hit by chance; among whole numbers, many may.
+        if gaps > 1 and not (self.is_discrete and agreed):
+            return "the formula is undefined on a region where the derivative exists"
+        return None if agreed else "none was found at which both are defined"
+
+    def _as_functions(self, claim: Claim) -> Decision | None:
+        """Compare the two sides at every point of a finite ring."""
+        ring, sample = self.algebra.ring, next(self.sampler.points(1))
+        reason = f"The two sides are the same function on {ring}, but not the same formula."
+        proved = Decision("proved", reason, claim, None, "functions")
+        fresh = Point(sample.arithmetic, self.definition, sample.drawn_for)
+        fresh.differ(claim.left, claim.right)
+        assert ring.size
+        is_field = isinstance(ring, FiniteField) or (
+            isinstance(ring, rings.IntegersMod) and is_prime(ring.size)
+        )
+        if is_field and self._gap(claim) is None:
+            if self._obstacle(Prover(self.algebra, self.definition, ring.size), claim) is None:
+                return proved
+        if ring.size ** len(fresh.drawn) > _MAX_LISTED_POINTS:
+            return None
+        agreed = False
+        with suppress(TimeLimitError):
+            for values in product(list(ring.elements()), repeat=len(fresh.drawn)):
+                check_deadline()
+                chosen = dict(zip(fresh.drawn, values, strict=True))
+                point = Point(
+                    sample.arithmetic, self.definition, lambda q, c=chosen: c.get(q, ring.zero)
+                )  # type: ignore[misc]
+                if found := point.differ(claim.left, claim.right):
+                    return self._refuted(claim, point)
+                agreed = agreed or found is not None
+            return proved if agreed and not fresh.functions else None
+        return None
+
+
+def _may_be_undefined(node: Formula) -> bool:
+    if node.op in ("div", "pow"):
+        last = node.args[1]
+        return last.op != "number" or (node.op == "pow" and (last.value < 0 or last.value % 1 > 0))
+    return node.op in ("log", "sqrt", "tan", "undefined")

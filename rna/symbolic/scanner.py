@@ -1,0 +1,256 @@
+"""Text to tokens. A letter and its indices make one token, as only the notation can tell them."""
+
+from __future__ import annotations
+
+import re
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple, NoReturn
+
+from rna._base.limits import MAX_FORMULA_DEPTH
+from rna.formula import Formula
+from rna.symbolic.algebra import meant, ratio
+from rna.symbolic.indices import Index, Indices, Ref
+from rna.symbolic.text import BRACKETS, Text
+from rna.symbolic.vocabulary import Call, Vocabulary
+
+_NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_OPERATOR = re.compile(r"\*\*|[<>!=]=|:=|&&|[-+*/^=<>≤≥≠⊙,∂⁄]")
+_OPERATORS = {
+    **dict.fromkeys(["+", "-"], "SIGN"),
+    **dict.fromkeys(["*", "/"], "TIMES"),
+    **dict.fromkeys(["^", "**"], "_POWER"),
+    **dict.fromkeys(["=", ":="], "_EQUALS"),
+    **dict.fromkeys(["<", ">", "<=", ">=", "==", "!=", "≤", "≥", "≠"], "COMPARE"),
+    **{"⊙": "ODOT", ",": "_COMMA", "∂": "PARTIAL", "⁄": "_FRACTION", "&&": "LOGIC"},
+}
+_CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|", "⟦": "⟧"}
+_FENCES = {"|": ("_BAR", "_UNBAR"), "⟦": ("_CASES", "_END")}
+_BRACKETS, _MARK = re.compile(BRACKETS), re.compile(r" *([_^])(?! *\*| *\{ *\* *\}) *")
+_STAR = re.compile(r" *\^ *(?:\*|\{ *\* *\})")
+_TIME = re.compile(r" *\( *t *(- *1 *)?\)")
+_UNLAYERED = ("input", "network_output", "target")
+
+
+class Token(NamedTuple):
+    kind: str
+    value: Any
+    at: int
+
+
+class Scanner:
+    def __init__(self, text: Text, vocabulary: Vocabulary, indices: Indices) -> None:
+        self.text, self.chars, self.vocabulary, self.indices = text, text.chars, vocabulary, indices
+        self.is_layered = vocabulary.notation.is_layered
+        self.at, self.tokens, self.opened = 0, list[Token](), list[int]()
+        while self.at < len(self.chars):
+            self._next()
+        if self.opened:
+            self.refuse(f"this {self.chars[self.opened[-1]]} is never closed", self.opened[-1])
+
+    def refuse(self, why: str, at: int | None = None) -> NoReturn:
+        self.text.refuse(why, self.at if at is None else at)
+
+    def _emit(self, kind: str, value: Any, end: int) -> None:
+        self.tokens.append(Token(kind, value, self.at))
+        self.at = end
+
+    def _last(self, back: int = 1) -> str:
+        return self.tokens[-back].kind if len(self.tokens) >= back else ""
+
+    def _next(self) -> None:
+        chars, at = self.chars, self.at
+        char, inside = chars[at], chars[self.opened[-1]] if self.opened else ""
+        if inside == "⟦" and (
+            word := re.match(r"[&;,.]|(?:if|for|when|otherwise|else)\b", chars[at : at + 10])
+        ):
+            kind = "_ROW" if char == ";" else "_WHEN"
+            if char in ",." or self._last() == kind:
+                self.at += word.end()
+            else:
+                self._emit(kind, char, at + word.end())
+        elif char in " \n;" or (char == "&" and chars[at : at + 2] != "&&"):
+            self.at += 1
+        elif char == _CLOSERS.get(inside) and (
+            char != "|" or self._last() in ("LEAF", "_CLOSE", "_UNBAR")
+        ):
+            self.opened.pop()
+            self._emit(_FENCES.get(inside, ("", "_CLOSE"))[1], char, at + 1)
+        elif char in _CLOSERS:
+            if len(self.opened) >= MAX_FORMULA_DEPTH:
+                self.refuse(f"it is nested more than {MAX_FORMULA_DEPTH} deep")
+            self.opened.append(at)
+            self._emit(_FENCES.get(char, ("_OPEN",))[0], char, at + 1)
+        elif char in _CLOSERS.values():
+            self.refuse(f"{_CLOSERS[inside]} was expected" if inside else f"{char} closes nothing")
+        elif number := _NUMBER.match(chars, at):
+            self._number(number[0])
+        elif star := _STAR.match(chars, at):
+            self._emit("_STAR", "^*", star.end())
+        elif operator := _OPERATOR.match(chars, at):
+            self._emit(_OPERATORS[operator[0]], operator[0], operator.end())
+        elif char in "√‾":
+            self._emit(
+                "FUNCTION",
+                Call(
+                    "sqrt" if char == "√" else "conj", self.text[at : at + 1], is_tight=char == "‾"
+                ),
+                at + 1,
+            )
+            if char == "√" and chars[at + 1 :].lstrip().startswith("["):
+                self.refuse("write other roots as powers, such as ^(1/3)")
+        elif char == "∑":
+            self._sum(at + 1)
+        elif char.isalpha():
+            self._word()
+        else:
+            self.refuse(f"{char!r} has no meaning here")
+
+    def _number(self, digits: str) -> None:
+        if "_FRACTION" in (self._last(), self._last(2) if self._last() == "LEAF" else ""):
+            digits = digits[0]  # As in \frac12.
+        elif self._last() == "LEAF" and self.tokens[-1].value.op == "number":
+            if self._last(2) != "_POWER" and "_FRACTION" not in (self._last(3), self._last(2)):
+                self.refuse("two numbers stand side by side. Put * between them, or join them")
+        if len(digits) > 1000 or len(digits.lower().partition("e")[2].lstrip("+-0")) > 4:
+            self.refuse("this number is too long or too large")
+        end = self.at + len(digits)
+        is_indicator = digits == "1" and self.chars.startswith("_{", end)
+        self._emit("LEAF", ratio(meant(Fraction(Decimal(digits)))), end + is_indicator)
+
+    def _group(self, at: int) -> tuple[Text, int]:
+        """Return what the bracket at a place holds, and where it ends."""
+        depth, pair = 0, self.chars[at] + _CLOSERS[self.chars[at]]
+        for end in range(at, len(self.chars)):
+            depth += (self.chars[end] == pair[0]) - (self.chars[end] == pair[1])
+            if not depth:
+                return self.text[at + 1 : end], end + 1
+        self.refuse(f"this {pair[0]} is never closed", at)
+
+    def _script(self, at: int, pattern: str) -> tuple[Text, int]:
+        if self.chars.startswith(("{", "(", "["), at):
+            return self._group(at)
+        if not (found := re.compile(pattern).match(self.chars, at)):
+            self.refuse("an index is missing here", at)
+        return self.text[at : found.end()], found.end()
+
+    def _subscript(self, at: int, count: int | None, by_name: bool) -> tuple[Text, int]:
+        """Without braces, take the longest start of a word that is indices, as in y_jy_i."""
+        run, end = self._script(at, r"\w+(?:(?<=\b\w)')?")
+        if end - at == len(run.chars):
+            for size in range(min(len(run.chars), 100), 0, -1):
+                rest = run.chars[size:]
+                if (not rest or self.vocabulary.starts(rest)) and self.indices.readings(
+                    run.chars[:size], count, by_name, loosely=False
+                ):
+                    return run[:size], at + size
+        return run, end
+
+    def _scripts(self, role: str, at: int, count: int | None) -> tuple[Ref, int]:
+        """Read the indices that follow a letter. It may have none."""
+        indices, by_name, lower, upper = self.indices, not self.is_layered, None, None
+        has_layer = self.is_layered and role not in _UNLAYERED
+        if square := _BRACKETS.match(self.chars, at):
+            lower, at = self.text[at + 1 : square.end() - 1], square.end()
+            for found in indices.readings(lower.chars, count, True)[:1]:
+                if not any(index.variable for index in found):
+                    return Ref(role, found, self.text[self.at : at], is_directed=True), at
+            by_name = by_name or bool(re.search(r"[^\W\d]\w", lower.chars))
+        elif digits := re.compile("[0-9]+").match(self.chars, at):
+            lower, at = self.text[at : digits.end()], digits.end()
+        while mark := _MARK.match(self.chars, at):
+            if mark[1] == "_" and lower is None:
+                lower, at = self._subscript(mark.end(), count, by_name)
+            elif mark[1] == "^" and has_layer and upper is None:
+                upper, at = self._script(mark.end(), r"[0-9]+|[^\W\d_]")
+            elif mark[1] == "^" and lower is None and self._is_power_before_index(mark.end()):
+                power, at = self._script(mark.end(), "[0-9]+")
+                self.power = ratio(int(power.chars))
+            else:
+                break
+        found = () if lower is None else indices.read(lower, count, by_name)
+        if has_layer and not by_name and (lower is None) != (upper is None) and count is not None:
+            self.refuse("this needs a layer above and a number below, as in a^2_1 or w^1_{12}")
+        layer = () if upper is None else indices.read(upper, 1, False)
+        is_directed = lower is not None and "→" in lower.chars
+        return Ref(role, layer + found, self.text[self.at : at], by_name, is_directed), at
+
+    def _is_power_before_index(self, at: int) -> bool:
+        return bool(re.compile(r"(?:[0-9]{1,6}|\{[0-9]{1,6}\}) *_").match(self.chars, at))
+
+    def _word(self) -> None:
+        word, end = self.vocabulary.word(self.text, self.at)
+        self.power: Formula | None = None
+        if word.kind == "letter":
+            self._letter(word.value, end)
+        elif word.kind == "function":
+            self._function(word.value, end)
+        elif word.kind == "sum":
+            self._sum(end)
+        elif word.kind == "node":
+            ref = Ref("output", (Index(None, word.value),), self.text[self.at : end])
+            self._emit("LEAF", Formula("ref", value=ref), end)
+        else:
+            self._emit(word.kind, word.value, end)
+        if self.power is not None:
+            self.tokens += [Token("_POWER", "^", self.at), Token("LEAF", self.power, self.at)]
+
+    def _letter(self, role: str, end: int) -> None:
+        count = self.vocabulary.index_count(role)
+        pair = re.compile(r"\(([^(),]+,[^(),]+)\)").match(self.chars, end)
+        if role in ("error", "weight") and pair and not self.is_layered:
+            ends = self.indices.read(self.text[slice(*pair.span(1))], 2, True)
+            end = pair.end()
+            ref = Ref("weight", ends, self.text[self.at : end], is_directed=role == "error")
+        elif role == "error":
+            ref = Ref(role, (), self.text[self.at : end])
+        else:
+            ref, end = self._scripts(role, end, count)
+        leaf = Formula("ref", value=ref)
+        if self._last() == "STEP":
+            self.at, time = self.tokens.pop().at, _TIME.match(self.chars, end)
+            has_momentum = any(found[1] for found in _TIME.finditer(self.chars))
+            when = "before" if time and time[1] else "momentum" if has_momentum else "plain"
+            leaf, end = Formula("step", leaf, value=(when, ref.text)), time.end() if time else end
+        self._emit("LEAF", leaf, end)
+
+    def _function(self, name: str, at: int) -> None:
+        primes, node, chars = 0, None, self.chars
+        while more := re.compile(
+            r" *('|\^ *(?:[0-9]{1,6}\b|\{ *[0-9]{1,6} *\})|[_^]|(?<! )\[)"
+        ).match(chars, at):
+            is_activation = name in self.vocabulary.activations and node is None
+            if more[1] == "'":
+                primes, at = primes + 1, more.end()
+            elif len(more[1]) > 1 and not (is_activation and self.is_layered):
+                self.power, at = ratio(int(more[1].strip("^{ }"))), more.end()
+            elif is_activation and (more[1] != "[" or re.compile(r"\[[^\[\]]*\]").match(chars, at)):
+                ref, end = self._scripts("net_input", at, 1)
+                if end == at:
+                    self.refuse("put a power after the argument, as in f(a)^2", at)
+                node, at = Formula("ref", value=ref), end
+            elif more[1] == "[":
+                break
+            else:
+                self.refuse(f"{name} takes no such index or power. Put a power last", more.start(1))
+        if primes > 4:
+            self.refuse("derivatives go up to the fourth")
+        call = Call(name, self.text[self.at : at], primes, node, self.power)
+        self.power = None
+        self._emit("FUNCTION", call, at)
+        if node and not chars[at:].lstrip().startswith(("(", "{")):
+            (
+                self._emit("_OPEN", "(", at),
+                self._emit("LEAF", node, at),
+                self._emit("_CLOSE", ")", at),
+            )
+
+    def _sum(self, at: int) -> None:
+        scripts = {"_": self.text[self.at : self.at + 1][:0], "^": self.text[:0]}
+        if self.chars.startswith("[", at) and _BRACKETS.match(self.chars, at):
+            scripts["_"], at = self._group(at)
+        while mark := _MARK.match(self.chars, at):
+            plain = r"(?:outputs|out)\b|[0-9]+|[^\W\d_]'*"
+            scripts[mark[1]], at = self._script(mark.end(), plain)
+        domain = self.indices.domain(scripts["_"], scripts["^"].chars, not self.is_layered)
+        self._emit("SUM", domain._replace(text=self.text[self.at : at]), at)

@@ -1,0 +1,297 @@
+"""A derivation's lines: which are definitions, and which are claims."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from rna._base.errors import FormulaError
+from rna.formula import Formula, fold
+from rna.formula.tree import walk
+from rna.symbolic.algebra import exactly
+from rna.symbolic.grammar import parse, require_small_powers
+from rna.symbolic.indices import LAST_LAYER, Index, Indices, Ref
+from rna.symbolic.model import Model
+from rna.symbolic.notation import OWN, Notation
+from rna.symbolic.scanner import Scanner
+from rna.symbolic.text import BRACKETS, Text, UnreadableError, as_typed, cleaned
+from rna.symbolic.vocabulary import Vocabulary, plain_name
+
+_MARKS = re.compile(rf"{BRACKETS}|[<>!=]=|:=|[(\[{{⟦)\]}}⟧;\n=]")
+_FILLER = (
+    r"(?:all|every|each|any|is|an|the|in|nodes?|units?|neurons?|layers?|arcs?|[^\W\d_])\b|[∈,()\s]"
+)
+_KIND = r"(?:outputs?|hidden|otherwise|∈\s*[OH])\b"
+# Words after an equation that say where it holds.
+_SCOPE = re.compile(
+    rf"[\s,&]+(?:(?:\(?\s*(?:for|if|when)\b|∀|\((?!\s*\w\s*\))|\w(?=\s*∈)|(?={_KIND}))"
+    rf"(?:(?!{_KIND})(?:{_FILLER})){{0,30}}+({_KIND})|(?:for\b|∀))(?:{_FILLER}){{0,30}}+$"
+)
+_LABEL = re.compile(r"[A-Za-z][A-Za-z ]{2,40}:(?!=)")
+_LEFT = re.compile(
+    r"(?P<letter>[^\W\d_][^\W_]*)(?P<scripts>(?:[_^](?:\{[^{}]*\}|\w+)|\[.*\])*)"
+    r"(?:\((?P<parameters>[^\W\d]\w*(?:, *[^\W\d]\w*)*)\))?"
+)
+
+
+class Statement(NamedTuple):
+    """Sides that are said to be equal, at "output" nodes, at "hidden" ones, or wherever they exist."""
+
+    sides: list[Formula]
+    text: Text
+    scope: str | None = None
+
+    @property
+    def subject(self) -> Ref | None:
+        """The left side, if that is one letter with its indices."""
+        return self.sides[0].value if self.sides[0].op == "ref" else None
+
+
+def refs_in(tree: Formula) -> list[Ref]:
+    """Return a tree's letters, less those that carry the index of a sum inside it."""
+    found: dict[int, list[Ref]] = {}
+
+    def within(tree: Formula) -> list[Ref]:
+        if id(tree) not in found:
+            refs = []
+            for node in walk([tree]):
+                if node.op == "sum":
+                    domain, body = node.value
+                    tested = (i.variable for _, indices in domain.tests for i in indices)
+                    own = set(domain.variables) or set(tested)
+                    refs += [ref for ref in within(body) if own and not own & set(ref.variables)]
+                elif node.op == "ref":
+                    refs.append(node.value)
+            found[id(tree)] = list({id(ref): ref for ref in refs}.values())
+        return found[id(tree)]
+
+    return within(tree)
+
+
+def _outside_brackets(text: Text, signs: tuple[str, ...]) -> Iterator[re.Match[str]]:
+    depth = 0
+    for mark in _MARKS.finditer(text.chars):
+        depth += (mark[0] in tuple("([{⟦")) - (mark[0] in tuple(")]}⟧"))
+        if depth <= 0 and mark[0] in signs:
+            yield mark
+
+
+def _halves(line: Text) -> tuple[Text, Text] | None:
+    mark = next(_outside_brackets(line, ("=", ":=")), None)
+    return mark and (line[: mark.start()].stripped(), line[mark.end() :].stripped())
+
+
+def _lines(text: Text, ends_bare: bool) -> list[Text]:
+    """Split at line ends, unless the next line plainly continues a formula."""
+    cuts = [-1, *(mark.start() for mark in _outside_brackets(text, (";", "\n"))), len(text.chars)]
+    pieces = [text[a + 1 : b].stripped() for a, b in zip(cuts, cuts[1:], strict=False)]
+    pieces, lines = [piece for piece in pieces if piece.chars], list[list[Text]]()
+    for piece in pieces:
+        first = piece.chars[0]
+        continues = bool(lines) and (first in "+*/=⊙" or lines[-1][-1].chars[-1] in "+-*/=⊙")
+        if lines and first == "-" and not continues and not _halves(piece):
+            before = _halves(lines[-1][0])
+            is_definition = before and _LEFT.fullmatch(before[0].chars)
+            continues = not (ends_bare and piece is pieces[-1] and is_definition)
+        if continues:
+            lines[-1] += [Text(" ", piece.places[:1], text.typed), piece]
+        else:
+            lines.append([piece])
+    return [
+        Text("".join(p.chars for p in line), tuple(n for p in line for n in p.places), text.typed)
+        for line in lines
+    ]
+
+
+def _scoped(line: Text) -> Iterator[tuple[Text, str | None]]:
+    """Yield a line without the words that say where it holds; for cases by node, one for each."""
+    line, scope = line.stripped(" \n&,."), ""
+    cases = re.fullmatch(r"([^⟦]*=[\s&]*)⟦([^⟦]*(?:output|hidden|∈)[^⟦]*)⟧", line.chars)
+    if cases:
+        for row in re.finditer(r"[^;]*[^;\s][^;]*", cases[2]):
+            span = slice(cases.start(2) + row.start(), cases.start(2) + row.end())
+            for part, kind in _scoped(line[: cases.end(1)] + line[span]):
+                other = "hidden" if re.search(r"output|∈\s*O", cases[2]) else "output"
+                yield part, other if kind == "otherwise" else kind
+        return
+    if label := _LABEL.match(line.chars):
+        line, scope = line[label.end() :].stripped(), label[0].lower()
+    if words := _SCOPE.search(line.chars, max(len(line.chars) - 200, 0)):
+        line, scope = line[: words.start()], words[1] or scope
+    kinds = {"output": "output|O$", "hidden": "hidden|H$", "otherwise": "otherwise"}
+    yield line, next((kind for kind, words in kinds.items() if re.search(words, scope)), None)
+
+
+class Derivation:
+    """What a text defines and claims, as trees."""
+
+    def __init__(self, model: Model, notation: Notation) -> None:
+        self.model, self.notation = model, notation
+        self.vocabulary, self.indices = Vocabulary(model, OWN), Indices(model)
+        names = {
+            plain_name(cleaned(k).chars): self.expression(v) for k, v in notation.names.items()
+        }
+        if notation != OWN:
+            self.vocabulary = Vocabulary(model, notation)
+        self.vocabulary.names |= names
+        self.claims: list[Statement] = []
+        # The lines that define each new letter.
+        self.rules: dict[str, list[Statement]] = {}
+        self.loss: Formula | None = None
+
+    def _sides(self, text: Text) -> list[Formula]:
+        self.indices.bound.clear()
+        return parse(Scanner(text, self.vocabulary, self.indices).tokens, text)
+
+    def expression(self, given: Any) -> Formula:
+        """Read one formula. Of an equation, that is its right side."""
+        if not isinstance(given, str):
+            return self._from_object(given)
+        return self._sides(cleaned(given).stripped(" \n&,."))[-1]
+
+    def quantity(self, given: Any) -> Formula:
+        """Read what `of` or `wrt` names. A node is its output, and an arc its weight."""
+        nodes = self.model.network.nodes
+        if not isinstance(given, str) and not hasattr(given, "free_symbols"):
+            is_arc = isinstance(given, tuple) and len(given) == 2 and given not in nodes
+            ends = tuple(Index(None, nodes.position(end)) for end in (given if is_arc else [given]))
+            ref = Ref("weight" if is_arc else "output", ends, as_typed(str(given)), True, True)
+            return Formula("ref", value=ref)
+        return self.expression(given)
+
+    def _from_object(self, given: Any) -> Formula:
+        if not hasattr(given, "free_symbols") and not hasattr(given, "real"):
+            raise FormulaError(f"A formula is text or a SymPy expression, not {given!r:.60}.")
+        import sympy
+
+        from rna.formula.sympy_bridge import read_sympy
+
+        commuting = []
+
+        def visit(node: Formula, args: list[Formula]) -> Formula:
+            if node.op == "number" and isinstance(node.value, sympy.Symbol):
+                commuting.append(node.value.is_commutative)
+                return self.expression(node.value.name)
+            if node.op == "apply":
+                call = self.expression(f"{node.value}({','.join('0' * len(args))})")
+                return Formula(call.op, *args, *call.args[len(args) :], value=call.value)
+            return Formula(node.op, *args, value=node.value) if args else exactly(node.value)
+
+        try:
+            tree = fold([read_sympy(sympy.sympify(given, strict=True))], visit)[0]
+        except (AttributeError, OverflowError, ValueError, sympy.SympifyError) as error:
+            if isinstance(error, FormulaError):
+                raise
+            raise FormulaError(f"A formula must be a finite scalar, not {given!r:.60}.") from None
+        if sum(commuting) > 1 and not self.model.algebra.commutes:
+            raise FormulaError(
+                f"Factors do not commute in {self.model.algebra.ring}, but SymPy has reordered "
+                "these. Make the symbols with commutative=False, or pass text."
+            )
+        require_small_powers([tree])
+        return tree
+
+    def read(self, given: Any, question: Formula | None) -> None:
+        """Take in a text. Its last line answers the question, if there is one."""
+        if not isinstance(given, str):
+            is_equation = getattr(given, "is_Equality", False)
+            sides = [self.expression(side) for side in (given.args if is_equation else [given])]
+            self._claim(Statement(sides, cleaned("")), question)
+            return
+        text = cleaned(given)
+        lines = [each for line in _lines(text, question is not None) for each in _scoped(line)]
+        if not lines:
+            raise FormulaError("The formula is empty.")
+        for line, scope in lines[:-1]:
+            if not self._define(line, scope):
+                self._claim(Statement(self._sides(line), line, scope), None)
+        line, scope = lines[-1]
+        if question is not None and (halves := _halves(line)) and self._is_label(halves[0]):
+            line = halves[1]
+        self._claim(Statement(self._sides(line), line, scope), question)
+
+    def _claim(self, statement: Statement, question: Formula | None) -> None:
+        subject = statement.subject if len(statement.sides) > 1 else None
+        if question is not None and subject and subject.role == "signal":
+            roles = [getattr(arg.value, "role", None) for arg in question.args]
+            question = None if roles == ["error", "net_input"] else question
+        sides = [*filter(None, [question]), *statement.sides]
+        if len(sides) < 2:
+            why = "this line claims nothing. Write it as an equation, or give of= and wrt="
+            statement.text.refuse(why)
+        self.claims.append(statement._replace(sides=sides))
+
+    def _is_label(self, left: Text) -> bool:
+        """Whether a left side only names the answer, as "grad" and "dE/dw" do."""
+        try:
+            refs = refs_in(self._sides(left)[0])
+        except UnreadableError:
+            return bool(re.fullmatch(r"[\w{} ]+(/[\w ]+)?", left.chars)) and "[" not in left.chars
+        return any(not ref.indices and ref.role != "error" for ref in refs) or not refs
+
+    def _define(self, line: Text, scope: str | None) -> bool:
+        """Take in a line if it is a definition."""
+        halves, vocabulary = _halves(line), self.vocabulary
+        if not halves or not (left := _LEFT.fullmatch(halves[0].chars)):
+            return False
+        letter, right = plain_name(left["letter"]), halves[1]
+        role = vocabulary.letters.get(letter)
+        if role == "error" and not left["scripts"] and not self.claims:
+            if not left["parameters"]:
+                self.loss = self._sides(right)[-1]
+            return not left["parameters"]
+        if left["parameters"]:
+            return not left["scripts"] and not role and self._define_function(letter, left, right)
+        if left["scripts"] and self._is_indexed(letter, halves):
+            if (role := vocabulary.letters[letter]).startswith("="):
+                self.rules.setdefault(role, []).append(Statement(self._sides(line), line, scope))
+            return role.startswith("=")
+        vocabulary.names[plain_name(left[0])] = self._sides(right)[-1]
+        return True
+
+    def _is_indexed(self, letter: str, halves: tuple[Text, Text]) -> bool:
+        """Whether a left side has indices, as g_j has, or is just a name, as g_out is."""
+        vocabulary = self.vocabulary
+        is_new = letter not in vocabulary.letters
+        if is_new:
+            vocabulary.define_letter(letter)
+        try:
+            (left,) = self._sides(halves[0])
+            variables = set(left.value.variables) - {LAST_LAYER} if left.op == "ref" else None
+            if variables is not None:
+                if (
+                    not variables
+                    or "[" in halves[0].chars
+                    or self.uses(self._sides(halves[1])[-1], variables)
+                ):
+                    return True
+        except UnreadableError:
+            if re.search(r"[\[^,]", halves[0].chars):
+                raise
+        if is_new:
+            del vocabulary.letters[letter]
+        return False
+
+    def uses(self, tree: Formula, variables: set[str]) -> bool:
+        pending, seen = [tree], set[int]()
+        while pending:
+            for node in walk([pending.pop()]):
+                if node.op == "sum" and id(node) not in seen:
+                    seen.add(id(node))
+                    pending.append(node.value[1])
+                elif node.op == "ref" and variables & set(node.value.variables):
+                    return True
+        return False
+
+    def _define_function(self, name: str, left: re.Match[str], right: Text) -> bool:
+        vocabulary, parameters = self.vocabulary, left["parameters"].replace(",", " ").split()
+        if any(word.kind == "function" for word in vocabulary.meanings(name, "(")):
+            return False
+        outer = vocabulary.names
+        vocabulary.names = outer | {
+            plain_name(p): Formula("local", value=f"({p})") for p in parameters
+        }
+        vocabulary.functions[name] = [f"({p})" for p in parameters], self._sides(right)[-1]
+        vocabulary.names = outer
+        return True
