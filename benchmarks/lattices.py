@@ -213,6 +213,7 @@ import numpy as np, rna
 x = np.random.default_rng(0).integers(2, size=(16384, 16384), dtype=np.uint8)
 y = rna.models.life(x.shape).run(x, 20)
 assert y.dtype == np.uint8
-assert np.array_equal(y[20:80, 20:80], rna.models.life((100, 100)).run(x[:100, :100], 20)[20:80, 20:80])
+corner = rna.models.life((100, 100)).run(x[:100, :100], 20)
+assert np.array_equal(y[20:80, 20:80], corner[20:80, 20:80])
 """
     yield peak_memory("Life on a 16,384² torus, uint8, 20 steps, in a fresh process", code, 2)

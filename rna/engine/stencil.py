@@ -184,7 +184,7 @@ class TapWeights(Labels):
         vars(self).update(stencil=stencil, values=frozen(values), given=frozen(given))
 
     @property
-    def slots(self) -> Array:  # type: ignore[override]
+    def slots(self) -> Array:
         return self.stencil.arc_taps()
 
     @property

@@ -88,7 +88,7 @@ class Grid(NamedTuple):
         if self.kind == "S":
             inside = np.where(laps.any(axis=0), nearest[::-1], places)
         else:
-            turned = np.where(crossed, sides - 1 - places + shifts, places)
+            turned = np.where(crossed, sides - 1 - places - shifts, places)
             inside = np.where(twists, turned, places + crossed * shifts) % sides
         # On these surfaces a corner cell is its own diagonal neighbour.
         return tuple(np.where(laps.all(axis=0) & (self.kind in "CS"), nearest, inside))

@@ -52,7 +52,7 @@ class Text:
             self.refuse(other.start(1), f"the format {other[1]} is not read. Save it as RLE.")
         if _HEADER.search(self.text) or re.search(r"^[^#!\n]+!|^[^#!\n]*\$", self.text, re.M):
             return self._run_length()
-        if self.path.suffix.lower() == ".rle" and re.search(r"^\s*[\db]", self.text, re.M):
+        if self.path.suffix.lower() == ".rle" and re.search(r"^[^\S\n]*[\db]", self.text, re.M):
             return self._run_length()
         return self._plain()
 
@@ -136,7 +136,8 @@ class Text:
         self.refuse(offset, cause, TooLargeError)
 
     def _plain(self) -> Drawing:
-        remarks, rows, offset, rule, rule_at = [], [], 0, None, 0
+        rows: list[tuple[int, str]] = []
+        remarks, offset, rule, rule_at = [], 0, None, 0
         for line in self.text.split("\n"):
             if (content := line.strip()).startswith(("!", "#")):
                 remarks.append(content[1:].strip())

@@ -53,13 +53,14 @@ def automaton(
     """
     extent, states = read_shape(shape), _require_states(states)
     offsets = neighbourhoods.neighbourhood(neighbourhood, len(extent), radius, centre=True)
-    size, activation = states ** len(offsets), None
-    if callable(rule) and size > MAX_RULE_TABLE:
+    activation: Activation
+    if callable(rule) and states ** len(offsets) > MAX_RULE_TABLE:
         activation = Function(OnDigits(rule, states, len(offsets)), Function(rule).name)
-    _require_table(0 if activation else size)
-    keys = [] if activation else list(product(range(states), repeat=len(offsets)))
+    else:
+        _require_table(states ** len(offsets))
+        keys = list(product(range(states), repeat=len(offsets)))
+        activation = looking_up(_outputs(rule, keys, states))
     weights = {offset: states**place for place, offset in enumerate(reversed(offsets))}
-    activation = activation or looking_up(_outputs(rule, keys, states))
     return _automaton(extent, dict(reversed(weights.items())), activation, states, options)
 
 

@@ -80,7 +80,7 @@ def block_rule(rule: Any, shape: Any, obstacles: Any = None) -> Network:
         bias = np.zeros((*extent, 1 + len(clocks)), np.int64)
         bias[..., 0] = _frozen(read_obstacles(obstacles, extent)) << len(reads)
     activations = [bit_rule(rules, bias is not None)] + [NEGATION] * len(clocks)
-    options = {"channels": len(activations), "bias": bias, "alphabet": (0, 1)}
+    options: dict[str, Any] = {"channels": len(activations), "bias": bias, "alphabet": (0, 1)}
     return lattice(rings.Integers(), extent, weights, activations, **options)
 
 

@@ -60,8 +60,8 @@ def finite_automaton(transitions: Any, start: Hashable, accepting: Any = ()) -> 
     def is_state(value: Any) -> bool:
         return isinstance(value, Hashable) and value in neurons_of
 
-    several = isinstance(accepting, Iterable) and not (is_state(accepting) or accepting == "")
-    final = list(accepting) if several and not isinstance(accepting, str) else [accepting]
+    several = isinstance(accepting, Iterable) and not isinstance(accepting, str)
+    final = list(accepting) if several and not is_state(accepting) else [accepting]
     for state in (start, *final):
         if not is_state(state):
             raise NetworkError(
@@ -101,12 +101,14 @@ def read_word(automaton: Network, word: Iterable[Hashable]) -> Reading:
     ]
     if len(starts) != 1 or ACCEPT not in nodes:
         raise NetworkError(f"Expected a network from finite_automaton, not {automaton!r:.80}.")
+    if not isinstance(word, Iterable):
+        raise NetworkError(f"A word is a string or a list of symbols, not {word!r:.60}.")
     ring, inputs, accept = automaton.ring, list(automaton.parts.inputs), nodes.index(ACCEPT)
-    places = {nodes[place][1]: place for place in inputs}  # type: ignore[index]
+    places = {nodes[place][1]: place for place in inputs}
     off, on = ring.from_elements([ring.zero, ring.one])
     x, stages = np.full((1, len(nodes)), off), automaton.stages(synchronous)
     x[0, starts[0]] = on
-    states = [{nodes[starts[0]][1]}]  # type: ignore[index]
+    states = [{nodes[starts[0]][1]}]
     for position, symbol in enumerate(word, 1):
         if not isinstance(symbol, Hashable) or symbol not in places:
             raise NetworkError(
@@ -116,7 +118,7 @@ def read_word(automaton: Network, word: Iterable[Hashable]) -> Reading:
         x[0, places[symbol]] = on
         x = advance(automaton.circuit, x, 1, stages)
         x[0, places[symbol]] = x[0, accept] = off
-        states.append({nodes[place][1] for place in np.flatnonzero(x[0] != off).tolist()})  # type: ignore[index]
+        states.append({nodes[place][1] for place in np.flatnonzero(x[0] != off).tolist()})
     return Reading(bool(advance(automaton.circuit, x, 1, stages)[0, accept] == on), states)
 
 
@@ -199,9 +201,9 @@ def state_machine(
         frontier = _every_pattern(net, others, "start=")
     elif len(frontier := as_tuples(net.read_states(start).array[:, others])) != 1:
         raise NetworkError(f"start must be one state, not a batch of {len(frontier)}.")
-    states, transitions = dict.fromkeys(frontier), {}
-    order = np.argsort([*others, *inputs])
-    with Progress(0, "Exploring", "transitions") as progress:
+    transitions: dict[tuple[Values, Values], Values] = {}
+    states, order = dict.fromkeys(frontier), np.argsort([*others, *inputs])
+    with Progress(MAX_MACHINE_TRANSITIONS, "Exploring", "transitions") as progress:
         while frontier:
             _require_small(len(states) * len(letters), "start= and symbols=")
             pairs = list(product(frontier, letters))
@@ -222,7 +224,7 @@ def state_machine(
 def _every_pattern(net: Network, places: Iterable[int], remedy: str) -> list[Values]:
     alphabets, count = [], 1
     for node in map(net.nodes.__getitem__, places):
-        if (net.ring.size or 0) > MAX_MACHINE_TRANSITIONS and net.parts.alphabets.distinct == ():
+        if net.parts.alphabets[net.nodes.index(node)] is None:
             _require_small(net.ring.size or 0, remedy)
         if (letters := net.alphabets[node]) is None:
             raise NetworkError(

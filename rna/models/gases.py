@@ -55,12 +55,15 @@ def fhp(shape: Any, obstacles: Any = None, *, edges: Any = "periodic") -> Networ
 
 def gas_weights(steps: Sequence[Offset]) -> dict[tuple[Offset, int, int], int]:
     """A node reads the site upstream from its own direction on, so one rule serves them all."""
-    count, weights = len(steps), {}
+    count = len(steps)
+    weights: dict[tuple[Offset, int, int], int] = {}
     for direction, (down, right) in enumerate(steps):
         sources = [(direction + turn) % count for turn in range(count)]
         for place, source in enumerate(sources + [count] * (steps == HEXAGONAL)):
             weights[(-down, -right), source, direction] = 1 << place
-    return {**weights, ((0, 0), count, count): 1} if steps == HEXAGONAL else {**weights}
+    if steps == HEXAGONAL:
+        weights[(0, 0), count, count] = 1
+    return weights
 
 
 def _gas(

@@ -108,7 +108,12 @@ def _birth_and_survival(text: str) -> LifeRule:
         unnamed = "SBC?"[len(fields)] if not lettered or len(fields) >= 2 else "?"
         letter = match[1].upper().replace("G", "C") or unnamed
         if position < len(body) and (not match[0] or letter == "?" or letter in fields):
-            _refuse(text, position, "it is out of place")
+            why = (
+                "a grid goes in shape= and edges="
+                if body[position] == ":"
+                else "it is out of place"
+            )
+            _refuse(text, position, why)
         fields[letter], position = (match[2] or "", max(match.start(2), position)), match.end()
     if missing := [letter for letter in "BS" if letter not in fields]:
         _refuse(text, len(text), f"the {missing[0]} part is missing")

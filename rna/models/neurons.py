@@ -147,7 +147,7 @@ class _Circuit:
     def neurons(self) -> Neurons:
         names = {gate: f"gate {gate.number + 1}" for gate in self.gates.values()} | self.names
         return {
-            names[gate]: ({names.get(node, node): w for node, w in weights}, threshold)  # type: ignore[call-overload]
+            names[gate]: ({names.get(node, node): w for node, w in weights}, threshold)
             for (weights, threshold), gate in self.gates.items()
         }
 

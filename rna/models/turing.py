@@ -133,8 +133,9 @@ def turing_machine(table: Any, start: Hashable = None, blank: Hashable = 0) -> T
 
 
 def _action(key: tuple[Any, Any], entry: Any) -> Action:
-    if isinstance(entry, tuple | list) and len(entry) == 3 and str(entry[1]).upper() in _MOVES:
-        return entry[0], _MOVES[str(entry[1]).upper()], entry[2]
+    match entry:
+        case (Hashable() as written, move, Hashable() as state) if str(move).upper() in _MOVES:
+            return written, _MOVES[str(move).upper()], state
     raise NetworkError(
         f"The entry for {key} is {entry!r:.60}. It must be (symbol to write, move, next state), "
         "where a move is 'L', 'R' or 'N'."

@@ -112,6 +112,8 @@ def test_configurations_and_histories():
     frames = np.asarray(history)
     assert (frames.shape, frames.dtype, history.origin) == ((5, 4, 4), np.uint8, (0, 0))
     np.testing.assert_array_equal(frames[4, 1:, 1:], GLIDER)
+    assert np.asarray(history[::4]).shape == (2, 4, 4)
+    assert LIFE.step(set(history[0])) == history[1]
     assert np.asarray(LIFE.step(GLIDER)).dtype == np.int64
     assert np.asarray(LIFE.step([[1]])).shape == (0, 0)
     assert pickle.loads(pickle.dumps((LIFE, history))) == (LIFE, history)
@@ -132,7 +134,7 @@ def test_the_light_cone_gives_exact_values(path):
 def test_a_finite_cone_takes_any_number_of_steps():
     net = rna.InfiniteNetwork(
         "Z/1000",
-        lambda n: [(n, 1), (n // 2, 0)],
+        lambda n: {n // 2: 0, n: 1},
         activation_of=lambda n: "x" if n else "0",
         bias_of=lambda n: n,
     )

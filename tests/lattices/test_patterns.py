@@ -86,13 +86,14 @@ def test_life_history_keeps_its_live_cells(load):
         ("T4,3+1", "HIJKLA LABCDE DEFGHI HIJKLA LABCDE"),
         ("K4*,3", "ILKJIL DABCDA HEFGHE LIJKLI ADCBAD"),
         ("K4,3*", "DIJKLA LABCDI HEFGHE DIJKLA LABCDI"),
-        ("K4*+1,3", "JILKJI DABCDA HEFGHE LIJKLI BADCBA"),
-        ("K3,4*+1", "FJKLD CABCA LDEFJ IGHIG FJKLD CABCA"),
+        # Golly 3.3 shifts a twisted edge this way, though its manual draws the other.
+        ("K4*+1,3", "LKJILK DABCDA HEFGHE LIJKLI DCBADC"),
+        ("K3,4*+1", "LJKLJ IABCG FDEFD CGHIA LJKLJ IABCG"),
         ("C4,3", "ALKJID LABCDI HEFGHE DIJKLA IDCBAL"),
         ("S3", "AADGC AABCG BDEFH CGHII GCFII"),
     ],
 )
-def test_edges_join_as_in_gollys_manual(grid, surroundings, load, rng):
+def test_edges_join_as_in_golly(grid, surroundings, load, rng):
     cells = np.array([[ord(cell) - ord("A") for cell in row] for row in surroundings.split()])
     net = load(f"x = 0, y = 0, rule = B3/S23:{grid}\n!").network
     boxed = rna.models.life(cells.shape, edges="fixed")

@@ -131,7 +131,8 @@ class Configuration(Displayed, Mapping[Hashable, Any]):
         return hash(self.key())
 
     def __repr__(self) -> str:
-        box = f" in a {'×'.join(map(str, self.shape))} box at {self.origin}" if len(self) else ""
+        sides = "×".join(map(str, self.shape)) + "-long" * (len(self.shape) == 1)
+        box = f" in a {sides} box at {self.origin}" if len(self) else ""
         return (
             f"<Configuration: {len(self):,} node{'s' * (len(self) != 1)}{box}, on a background "
             f"of {self.background.tolist()}>"
@@ -156,8 +157,12 @@ class History(Displayed, tuple[Configuration, ...]):
         _require_box([len(self), 2, *(end - first).tolist()], self[-1].elements.dtype)
         return np.asarray([state.window(first, end - first) for state in self], dtype)
 
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return History(found) if isinstance(index, slice) and found else found
+
     def __repr__(self) -> str:
-        return f"<History of {len(self):,} configurations>"
+        return f"<History of {len(self):,} configuration{'s' * (len(self) != 1)}>"
 
 
 def _require_box(sides: Sequence[int], dtype: np.dtype[Any]) -> None:

@@ -67,8 +67,7 @@ class InfiniteNetwork(Infinite):
 
     def window(self, nodes: Iterable[Hashable]) -> Network:
         """Return the finite network of these nodes. Their other sources follow them, as inputs."""
-        listed = _listed(nodes, MAX_CONE_NODES)
-        return self._window(listed, partial(self._arcs, most=MAX_CONE_NODES))
+        return self._window(_listed(nodes, MAX_CONE_NODES), self._arcs)
 
     def step(self, x: Any, nodes: Iterable[Hashable] | None = None) -> Values:
         """Return the values after one step."""
@@ -118,7 +117,7 @@ class InfiniteNetwork(Infinite):
         if not isinstance(x, Mapping) and not callable(x):
             raise NetworkError(f"A state is a mapping or a function of the node, not {x!r:.60}.")
         steps, most = require_count(steps, "steps"), require_count(max_nodes, "max_nodes", 1)
-        arcs = cache(partial(self._arcs, most=most))
+        arcs = cache(self._arcs)
         if nodes is None:
             return self._through_active_region(x, steps, arcs, most, record)
         return self._through_light_cone(x, steps, _listed(nodes, most), arcs, most, record)
@@ -156,14 +155,14 @@ class InfiniteNetwork(Infinite):
     def _through_active_region(
         self, x: Any, steps: int, arcs: Callable[[Hashable], Arcs], most: int, record: bool
     ) -> Iterator[Values]:
-        successors = self._quiescent_successors(x)
+        self._require_quiescent(x)
         net = self._window([], arcs, also=x)
         yield (x := self._nonzero(net, self._start(net, x)[0]))
         with Progress(steps, "Running", "steps") as progress:
             while steps:
                 # The region grows while that is cheap, and serves for a step each time it does.
                 region, length = dict.fromkeys(x), 0
-                for size in _rings_around(region, successors, most, "active region"):
+                for size in _rings_around(region, self._successors, most, "active region"):
                     if (length := length + 1) == steps or size > min(2 * len(x) + 128, most // 2):
                         break
                 else:
@@ -178,30 +177,33 @@ class InfiniteNetwork(Infinite):
                 steps -= length
                 progress.advance(length)
 
-    def _quiescent_successors(self, x: Any) -> Callable[[Any], Iterable[Hashable]]:
+    def _require_quiescent(self, x: Any) -> None:
         remedy = "Name the nodes that you want with nodes=."
         if self.successors is None:
             raise NetworkError(f"Without successors=, nothing says where a change goes. {remedy}")
         if isinstance(x, Mapping) and self.activation_of is self.bias_of is None:
             lone = self._window([0], lambda _: [])
             if is_zero(self.ring, lone.step(self._start(lone, {}))).all():
-                return self.successors
+                return
         raise NetworkError(
             "Infinitely many nodes may differ from zero, unless the state is a mapping and all "
             f"nodes share an activation and a bias with f(bias) = 0. {remedy}"
         )
 
-    def _arcs(self, node: Hashable, most: int) -> Arcs:
-        given = self.in_arcs(node)
-        pairs = given.items() if isinstance(given, Mapping) else given
-        arcs = list(islice(pairs, most + 1)) if isinstance(pairs, Iterable) else [None]
-        if not all(isinstance(arc, tuple | list) and len(arc) == 2 for arc in arcs):
+    def _arcs(self, node: Hashable) -> Arcs:
+        # A list would be ambiguous: its pairs could be (source, weight), or nodes themselves.
+        if not isinstance(arcs := self.in_arcs(node), Mapping):
             raise NetworkError(
-                f"in_arcs({node!r:.60}) is {given!r:.60}. It must map sources to weights, or list "
-                "pairs (source, weight)."
+                f"in_arcs({node!r:.60}) is {arcs!r:.60}. It must map each source to a weight, as "
+                "in {n - 1: 1, n + 1: 1}."
             )
-        require_room(len(arcs), most, f"list of arcs into {node!r:.60}")
-        return arcs
+        return list(arcs.items())
+
+    def _successors(self, node: Hashable) -> Iterable[Hashable]:
+        assert self.successors is not None
+        if not isinstance(found := self.successors(node), Iterable) or isinstance(found, str):
+            raise NetworkError(f"successors({node!r:.60}) is {found!r:.60}. It must list nodes.")
+        return found
 
     def _window(
         self, nodes: list[Hashable], arcs: Callable[[Hashable], Arcs], also: Iterable[Hashable] = ()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Self
@@ -50,7 +50,7 @@ class InfiniteLattice(Infinite):
     <Configuration: 5 nodes in a 3×3 box at (10, 10), on a background of 0>
     """
 
-    def __init__(self, lattice: Network, axes: Iterable[int] | None = None) -> None:
+    def __init__(self, lattice: Network, axes: Sequence[int] | int | None = None) -> None:
         stencil = stencil_of(lattice)
         every = range(len(stencil.extent))
         endless = list(every if axes is None else np.ravel(axes).tolist())
@@ -67,10 +67,11 @@ class InfiniteLattice(Infinite):
     def ring(self) -> Semiring:
         return self.unit.ring
 
-    def configuration(self, x: Any = None, origin: Any = None, background: Any = None) -> Any:
+    def configuration(self, x: Any, origin: Any = None, background: Any = None) -> Configuration:
         """Return the state that is `background`, by default zero, but for x.
 
-        x maps nodes to values, or is an array whose first corner lies at `origin`.
+        x is an array whose first corner lies at `origin`, a mapping from nodes to values, or a set
+        of the nodes that are one.
         """
         ring, lengths = self.ring, self.lengths
         if isinstance(x, Configuration):
@@ -79,8 +80,9 @@ class InfiniteLattice(Infinite):
                 return x
             return self.configuration(dict(x), origin, usual)
         usual = self._background(background)
-        if x is None or isinstance(x, Mapping):
-            nodes = list(x or ())
+        x = dict.fromkeys(x, ring.one) if isinstance(x, set | frozenset) else x
+        if isinstance(x, Mapping):
+            nodes = list(x)
             places = np.array([read_index(node, lengths) for node in nodes], np.int64)
             places = places.reshape(len(nodes), len(lengths))
             with naming(lambda at: f"The state of node {nodes[at[0]]!r}", "The state"):

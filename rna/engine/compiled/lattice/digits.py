@@ -55,13 +55,13 @@ def _machine(site: Site) -> tuple[Machine, int] | None:
         return None
     program, nothing = assemble([(rule,)], arithmetic, bounded=True), frozen(np.zeros(1, np.uint8))
     design = Design(arithmetic, 1, (Term(0, 0, 0, 1),), program.shapes)
-    net = Net(*[nothing] * 5, *program[1:])
+    net = Net(nothing, nothing, nothing, nothing, nothing, *program[1:])
     return Machine(design, net, lambda y: y[..., None], lambda y: y[..., 0]), base
 
 
 def _on_taps(formula: Formula, weights: list[int], base: int) -> Formula:
     """Replace digits by taps, and what is left of the net input by the symbol "sum"."""
-    taps = {}
+    taps: dict[Formula, Formula] = {}
     for tap, weight in enumerate(weights):
         shifted = [Formula("floordiv", _SUM, element(weight))] + [_SUM] * (weight == 1)
         taps |= {Formula("mod", x, element(base)): symbol(f"x{tap}") for x in shifted}
