@@ -20,7 +20,7 @@ def planted(ring, sizes, activation, seed):
 
 
 def tiny_network(ring, activation, rng, unknowns):
-    """A random DAG with skip arcs, ties and frozen parameters, and its unknowns as groups of keys."""
+    """A random DAG with skip arcs, ties and frozen parameters, and its groups of unknowns."""
     dag = nx.DiGraph()
     inputs = ["a", "b"][: rng.integers(1, 3)]
     others = ["g", "h"][: rng.integers(3)] + ["y", "z"][: 1 + (rng.random() < 0.25)]

@@ -81,10 +81,10 @@ def backtrack(
                     variable = output_of(tables[unit], modulus, total)
                 elif arc < starts[unit]:
                     variable = biases[unit]
-                elif (source := y[sources[arc], case]) == zero:
-                    continue
                 else:
-                    variable = weights[arc]
+                    variable, source = weights[arc], y[sources[arc], case]
+                    if source == zero:
+                        continue
                 if is_open[variable]:
                     trail[depth, VARIABLE], trail[depth, CHOICE] = variable, 0
                     trail[depth, AT_CASE], trail[depth, BEFORE] = case, before

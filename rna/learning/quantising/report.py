@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rna._base.arrays import Array
+from rna._base.display import Displayed
 from rna.engine.backward.softmax import softmax
 from rna.learning.cases import read_cases
 from rna.learning.features import patterns_of
@@ -26,7 +27,7 @@ class Wrap(NamedTuple):
     bits: int
 
 
-class Quantised:
+class Quantised(Displayed):
     """A `network` over Z/n that imitates the `original` over R, and a report on it.
 
     `ranges[v]` bounds v's net input, in fixed point, for all inputs within `input_range`. From
@@ -125,9 +126,7 @@ class Quantised:
         ]
         if self._overflow is not None:
             count = len(self._overflow.cases)
-            lines.append(
-                f"On the data: {f'{count:,}' if count else 'no'} wrap-around{'s' * (count != 1)}; "
-            )
+            lines.append(f"On the data: {count:,} wrap-around{'s' * (count != 1)}; ")
             lines[-1] += f"outputs are off by up to {self.error:.3g}."
             lines += [
                 f"  Row {wrap.case}, node {wrap.node!r}: {wrap.true} is read as {wrap.wrapped}, "
