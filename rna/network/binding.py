@@ -27,7 +27,10 @@ def circuit_of(parts: Parts) -> Circuit:
                 f"Node {parts.nodes[missing[0]]!r} has no activation. Give it one, or name it in "
                 "inputs= if it should hold its value."
             )
-        kinds = activations.index[free].astype(np.int64) * (size + 1) + alphabets.index[free]
+        width = len(alphabets.distinct) + 1
+        kinds = activations.index[free].astype(np.int64) * width + alphabets.index[free] + 1
+        # NumPy sorts narrow integers in linear time.
+        kinds = kinds.astype(np.min_scalar_type(width * len(activations.distinct)))
         _, firsts, numbers = np.unique(kinds, return_index=True, return_inverse=True)
         # Inputs never update, so any rule does for them.
         examples, rule_of = free[firsts].tolist(), np.zeros(size, np.int32)
