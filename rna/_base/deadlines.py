@@ -124,7 +124,8 @@ def run_with_alarm(function: Callable[..., T], *arguments: Any) -> T:
         return run_in_child(function, *arguments)
     previous = signal.signal(signal.SIGALRM, lambda *_: check_deadline())
     try:
-        signal.setitimer(signal.ITIMER_REAL, min(max(seconds_left(), 1e-3), 1e8), _POLL_SECONDS)
+        # Each tick also lets other threads run, which code that keeps the GIL would not.
+        signal.setitimer(signal.ITIMER_REAL, _POLL_SECONDS, _POLL_SECONDS)
         try:
             return function(*arguments)
         finally:

@@ -14,9 +14,9 @@ from rna._base.arrays import Array
 from rna._base.deadlines import time_limited
 from rna._base.display import Displayed
 from rna._base.errors import NetworkError, NotLinearError, TooLargeError
-from rna._base.limits import MAX_LINEAR_DIMENSION, describe_count
+from rna._base.limits import MAX_LINEAR_DIMENSION
 from rna.dynamics.listings import SORTED_UP_TO, CyclePicker, Listing, lexicographic, listed
-from rna.dynamics.results import Attractors, Group, GroupedAttractors, Kind
+from rna.dynamics.results import Attractors, Group, GroupedAttractors, Kind, spell_count
 from rna.dynamics.spaces import fixed_stages, one_state
 from rna.engine import Stages
 from rna.engine.linear import matrices
@@ -53,7 +53,8 @@ class CycleStructure(Displayed):
 
     def __repr__(self) -> str:
         pairs = [
-            f"{describe_count(n)} of length {describe_count(p)}" for p, n in self.cycles.items()
+            f"{spell_count(n, False)} of length {spell_count(p, False)}"
+            for p, n in self.cycles.items()
         ]
         if len(pairs) > 8:
             pairs[4:-2] = [f"... ({len(pairs):,} lengths in all)"]

@@ -21,6 +21,7 @@ from rna._base.display import Displayed
 from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_ATTRACTORS, describe_count, require_count, require_memory
 from rna.dynamics.listings import Listing
+from rna.dynamics.spaces import one_state
 from rna.network import Network
 from rna.schedules import Schedule
 
@@ -38,18 +39,18 @@ def format_state(ring: Semiring, state: Array) -> str:
     return line if len(line) <= 80 else f"{line[:77]}..."
 
 
-def spell_count(count: int | None) -> str:
-    """Spell a count, and a large power of a small number as such.
+def spell_count(count: int | None, both: bool = True) -> str:
+    """Spell a count exactly if that fits on a line, and a large power of a small prime as such.
 
-    >>> spell_count(1000), spell_count(2**70)
-    ('1,000', '2^70 = 1,180,591,620,717,411,303,424')
+    >>> spell_count(1000), spell_count(2**70), spell_count(2**70, both=False)
+    ('1,000', '2^70 = 1,180,591,620,717,411,303,424', '2^70')
     """
     if count is None:
         return "?"
     for base in (2, 3, 5, 7) if count >= 2**40 else ():
         if base ** (exponent := round(math.log(count, base))) == count:
-            return f"{base}^{exponent}" + (f" = {count:,}" if count < 10**24 else "")
-    return describe_count(count)
+            return f"{base}^{exponent}" + (f" = {count:,}" if both and count < 10**24 else "")
+    return f"{count:,}" if count < 10**45 else describe_count(count)
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,6 +172,10 @@ class StateSet(Found[Array]):
         net = self.network
         return _shaped(net, self._at(places) if places else net.ring.from_elements([]))
 
+    def __contains__(self, x: Any) -> bool:
+        (wanted,) = _shaped(self.network, one_state(self.network, x))
+        return any(np.array_equal(state, wanted) for state in self)
+
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         _require_listable(self.network, self.count, self.noun[1], "found.count or found[:10]")
         return np.asarray(self.items(range(self.count)), dtype)
@@ -230,7 +235,7 @@ class Attractors(Found[Attractor]):
 
     def __repr__(self) -> str:
         shown = self.kinds[:_SHOWN]
-        rows = [tuple("?" if n is None else describe_count(n) for n in kind) for kind in shown]
+        rows = [tuple(spell_count(n, both=False) for n in kind) for kind in shown]
         left_out = self.count - sum(kind.number for kind in shown)
         return self._table([("number", "size", "period", "basin"), *rows], left_out)
 

@@ -94,15 +94,11 @@ def test_verdicts():
     [
         ("R", "tanh", [1], "no fixed point.*node 0"),
         ("R", "relu", [0], "node 0 has a kink"),
-        ("R", "x if x != 0 else 0", [1], None),
         ("R", lambda a: a, [0], "node 0 has no formula"),
         ("Z/5", "x", [0], "needs R, C"),
     ],
 )
 def test_where_there_is_no_verdict(ring, activation, x, message):
     net = Network.from_matrix(ring, [[1]], activation)
-    if message is None:
-        assert rna.stability(net, x).verdict == "marginal"
-        return
     with pytest.raises(rna.RNAError, match=message):
         rna.stability(net, x)

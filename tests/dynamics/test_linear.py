@@ -9,7 +9,7 @@ import pytest
 import rings
 import rna
 from rna import Network, models
-from rna.engine import forced_path
+from rna.engine import choice, forced_path
 from rna.engine.linear import matrices
 from rna.engine.linear.affine import affine_map
 from rna.engine.linear.periods import Orbits
@@ -70,7 +70,8 @@ def test_dynamics_over_rings_that_are_not_fields():
     assert [(sorted(a.states.ravel()), a.basin_size) for a in found] == [([4, 8], 8), ([0], 4)]
 
 
-def test_rule_90_on_199_cells():
+def test_rule_90_on_199_cells(monkeypatch):
+    monkeypatch.setattr(choice, "EXACT_PATIENCE_SECONDS", 100)  # Compiling would take longer.
     net, longest = models.elementary(90, 199), 90546471444873528678335943241
     structure = rna.cycle_structure(net)
     assert max(structure.cycles) == longest
@@ -145,6 +146,7 @@ def test_solving_over_the_rationals():
         rna.fixed_points(Network.from_matrix("Q", [[1]], "x"))
 
 
+@forced_path("interpreted")
 def test_consensus_over_gf3():
     rows = [row for row in product(range(3), repeat=3) if sum(row) % 3 == 1]
     nets = (Network.from_matrix("GF(3)", list(w), "x") for w in product(rows, repeat=3))
@@ -186,10 +188,10 @@ def test_what_is_not_affine_is_refused_by_name():
 
 def test_a_modulus_too_hard_to_factor_is_reported():
     net = Network.from_matrix(rings.IntegersMod(2**1277 - 1), [[3]], "x")
-    with pytest.raises(rna.TimeLimitError, match="Could not factor the modulus.*1,277 bits"):
-        rna.cycle_structure(net, time_limit=0.7)
     assert rna.fixed_points(net).count == 1
     assert net.replace(weights=2).settle([1]).period == 1277
+    with pytest.raises(rna.TimeLimitError, match="Could not factor the modulus.*1,277 bits"):
+        rna.cycle_structure(net, time_limit=0.7)
 
 
 @pytest.mark.parametrize("ring", [rings.MaxPlus(), rings.MinPlus()], ids=str)

@@ -172,7 +172,8 @@ def test_a_limit_marks_the_result_incomplete():
     assert (found.count, found.complete) == (3, False)
     assert "incomplete" in repr(found)
     assert not net.step(np.array(found)).any()
-    assert rna.fixed_points(models.budding_yeast(), limit=7).complete
+    steady = rna.fixed_points(models.budding_yeast(), limit=7)
+    assert (steady.complete, [0] * 11 in steady, [1] * 11 in steady) == (True, True, False)
 
 
 def test_what_no_method_reaches_is_refused_with_its_size():

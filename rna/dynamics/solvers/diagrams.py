@@ -102,28 +102,35 @@ class Diagrams(Logic):
         return state, spelled
 
 
-def _within(
-    encoding: Encoding, limit: int, copies: int, build: Callable[[Diagrams, Layout], Any]
-) -> Listing:
-    layout = Layout(encoding, sum(encoding.widths) > _WORTH_REORDERING, copies)
+def _layout(encoding: Encoding, copies: int = 1) -> Layout:
+    return Layout(encoding, sum(encoding.widths) > _WORTH_REORDERING, copies)
+
+
+def _built(layout: Layout, limit: int, build: Callable[[Diagrams], Any]) -> Any:
     try:
-        return layout.listing(build(Diagrams(copies * layout.bits, limit), layout))
+        return build(Diagrams(layout.copies * layout.bits, limit))
     except InterruptedError:
         raise TooLargeError(f"Its decision diagrams pass {limit:,} nodes.") from None
 
 
-def solutions(encoding: Encoding, question: Question, limit: int) -> Listing:
-    def build(algebra: Diagrams, layout: Layout) -> Any:
+def diagram_of(layout: Layout, question: Question, limit: int) -> Any:
+    def build(algebra: Diagrams) -> Any:
         state, spelled = algebra.state(layout)
-        return algebra.all_of(spelled + encoding.conditions(algebra, state, question))
+        return algebra.all_of(spelled + layout.encoding.conditions(algebra, state, question))
 
-    return _within(encoding, limit, 1, build)
+    return _built(layout, limit, build)
+
+
+def solutions(encoding: Encoding, question: Question, limit: int) -> Listing:
+    layout = _layout(encoding)
+    return layout.listing(diagram_of(layout, question, limit))
 
 
 def gardens(encoding: Encoding, stages: Stages, limit: int) -> Listing:
     """Return the states that follow none, forgetting each old bit once no equation needs it."""
+    layout = _layout(encoding, copies=2)
 
-    def build(algebra: Diagrams, layout: Layout) -> Any:
+    def build(algebra: Diagrams) -> Any:
         (old, old_spelled), (new, new_spelled) = algebra.state(layout), algebra.state(layout, 1)
         outputs, bits = encoding.after(algebra, old, stages), algebra.variables.variable_ids()[::2]
         equations = [
@@ -141,4 +148,4 @@ def gardens(encoding: Encoding, stages: Stages, limit: int) -> Listing:
         zeros = algebra.variables.mk_conjunctive_clause(dict.fromkeys(bits, False))
         return algebra.all_of([*new_spelled, image.l_not()]).l_and(zeros)
 
-    return _within(encoding, limit, 2, build)
+    return layout.listing(_built(layout, limit, build))
