@@ -272,3 +272,15 @@ def test_named_neighbourhoods_have_no_weights_under_over():
 def test_bad_lattices(shape, weights, options, message):
     with pytest.raises(rna.RNAError, match=message):
         models.linear("Z", shape, weights, **options)
+
+
+def test_a_fault_in_a_band_names_its_node(monkeypatch):
+    monkeypatch.setenv("RNA_THREADS", "2")
+    for module in (threads, backend):
+        monkeypatch.setattr(module, "WORTH_SHARING_SECONDS", 1e-12)
+    table = act.Table({0: 0, 1: 1})
+    net = models.lattice("Z", (64, 20), {(0, -1): 1, (-1, 0): 1}, table, edges="fixed")
+    x = np.zeros((64, 20), int)
+    x[40, 3] = 1
+    with forced_path("stencil"), pytest.raises(rna.ActivationError, match=r"\(41, 4\).*input 2"):
+        net.run(x, 8)
