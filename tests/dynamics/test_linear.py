@@ -9,7 +9,7 @@ import pytest
 import rings
 import rna
 from rna import Network, models
-from rna.engine import choice, forced_path
+from rna.engine import forced_path
 from rna.engine.linear import matrices
 from rna.engine.linear.affine import affine_map
 from rna.engine.linear.periods import Orbits
@@ -70,8 +70,7 @@ def test_dynamics_over_rings_that_are_not_fields():
     assert [(sorted(a.states.ravel()), a.basin_size) for a in found] == [([4, 8], 8), ([0], 4)]
 
 
-def test_rule_90_on_199_cells(monkeypatch):
-    monkeypatch.setattr(choice, "EXACT_PATIENCE_SECONDS", 100)  # Compiling would take longer.
+def test_rule_90_on_199_cells():
     net, longest = models.elementary(90, 199), 90546471444873528678335943241
     structure = rna.cycle_structure(net)
     assert max(structure.cycles) == longest
