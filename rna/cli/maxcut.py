@@ -13,6 +13,7 @@ from rna.cli.arguments import add_file_arguments, count, load_file
 from rna.dynamics.energy.annealing import DEFAULT_RESTARTS, DEFAULT_SWEEPS
 from rna.dynamics.energy.function import symmetric_arcs
 from rna.models import max_cut
+from rna.models.couplings import undirected
 from rna.network import Network
 
 
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> None:
     """Anneal, and print the best cut with each node's side."""
-    net = _undirected(options)
+    net = _load_edges(options)
     found = max_cut(net, options.sweeps, options.restarts, options.seed)
     best, side = int(found.cuts.argmax()), list(found.side.values())
     cuts: list[Any] = states.as_json(found.cuts, net)
@@ -50,14 +51,13 @@ def execute(options: argparse.Namespace) -> None:
         print(" ".join([f"side {which}:", *members]))
 
 
-def _undirected(options: argparse.Namespace) -> Network:
+def _load_edges(options: argparse.Namespace) -> Network:
     """Load the file. One that lists no pair of nodes both ways is a list of undirected edges."""
     net = load_file(options, ring=options.ring)
     u, v, weights = net.arcs()
     forward, backward = (a.astype(np.int64) * len(net) + b for a, b in ((u, v), (v, u)))
     if not np.isin(forward[u != v], backward).any():
-        arcs = (np.concatenate([a, b[u != v]]) for a, b in ((u, v), (v, u), (weights, weights)))
-        net = Network.from_arcs(net.ring, net.nodes, *arcs, "x", weight_key=net.weight_key)
+        net = undirected(net.parts, u, v, weights)
     try:
         symmetric_arcs(net)
     except NetworkError as error:

@@ -26,6 +26,7 @@ from rna.network.states import read_states
 
 METHODS = ("exact", "sampled")
 _LEAST_CHAINS = 128
+_MEMORY = 0.99
 
 
 def boltzmann(
@@ -54,7 +55,7 @@ def boltzmann(
     if restricted:
         upper[:visible, :visible] = upper[visible:, visible:] = 0
     names = [f"{kind}{i + 1}" for kind, n in (("v", visible), ("h", hidden)) for i in range(n)]
-    options = {"nodes": names, "outputs": names[:visible], "bias": 0, "alphabet": alphabet}
+    options: Any = {"nodes": names, "outputs": names[:visible], "bias": 0, "alphabet": alphabet}
     return Network.from_matrix("R", upper + upper.T, sign if alphabet[0] else heaviside, **options)
 
 
@@ -79,20 +80,21 @@ def train_boltzmann(
     net: Network,
     patterns: Any,
     *,
-    rate: float = 0.1,
+    rate: float = 0.05,
     momentum: float = 0.9,
     epochs: int = 1000,
     method: str = "exact",
-    sweeps: int = 5,
+    sweeps: int = 10,
     seed: Seed = None,
 ) -> Learnt:
     """Fit the outputs' distribution at T = 1 to the patterns: Δw_uv ∝ ⟨y_u y_v⟩_data − ⟨y_u y_v⟩.
 
     Nodes that are not outputs are hidden. The averages are "exact", over every state, or "sampled"
-    from persistent chains that take `sweeps` sweeps an epoch. Absent biases stay absent.
+    from persistent chains that take `sweeps` sweeps an epoch. The steps are Adam's, and shrink
+    from `rate` to nothing. Absent biases stay absent.
 
     >>> xor = [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]]
-    >>> bool(train_boltzmann(boltzmann(3, 2), xor, rate=1).errors[-1] < 0.02)
+    >>> bool(train_boltzmann(boltzmann(3, 2), xor).errors[-1] < 0.02)
     True
     """
     machine = _Machine(net, patterns)
@@ -109,11 +111,15 @@ def train_boltzmann(
             f"2^{MAX_TRAINED_SPINS}. Pass method='sampled'."
         )
     gradients = machine.exact() if method == "exact" else machine.sampled(sweeps, generator(seed))
-    errors, velocity = [], np.zeros_like(machine.parameters)
+    errors, (velocity, power) = [], np.zeros((2, len(machine.parameters)))
     with Progress(epochs, "Learning", "epochs") as progress:
-        for _, (gradient, error) in zip(range(epochs), gradients, strict=False):
-            velocity = momentum * velocity + rate * gradient
-            machine.parameters += velocity
+        for epoch, (gradient, error) in zip(range(epochs), gradients, strict=False):
+            velocity = momentum * velocity + (1 - momentum) * gradient
+            # Gradients shrink by orders of magnitude, so steps are measured against recent ones.
+            power = _MEMORY * power + (1 - _MEMORY) * gradient**2
+            size = np.sqrt(power / (1 - _MEMORY ** (epoch + 1))) + 1e-8
+            # Chains lag behind the weights, and catch up only as those come to rest.
+            machine.parameters += rate * (1 - epoch / epochs) ** 2 * velocity / size
             errors.append(error)
             progress.advance(1)
     return Learnt(machine.network(), frozen(np.array(errors)), method)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 import rings
-from rna._base.arrays import magnitude
+from rna._base.arrays import Array, magnitude
 from rna._base.errors import NetworkError
 from rna.activations import identity
 from rna.dynamics.energy.function import symmetric_arcs
@@ -47,6 +47,16 @@ def symmetric_parts(net: Network) -> Parts:
     wiring, weights = symmetric_arcs(net)
     parts = bare_parts(net.ring, net.nodes, wiring, Labels.explicit(weights[:, 0]))
     return replace(parts, attributes=net.parts.attributes)
+
+
+def undirected(parts: Parts, u: Array, v: Array, weights: Array) -> Network:
+    """Return the network on the same nodes with two arcs for each listed edge, or one loop."""
+    sources, targets, both = (
+        np.concatenate([there, back[u != v]])
+        for there, back in ((u, v), (v, u), (weights, weights))
+    )
+    arcs = sources, targets, both
+    return Network.from_arcs(parts.ring, parts.nodes, *arcs, identity, weight_key=parts.weight_key)
 
 
 def scaled(parts: Parts, factor: Any) -> Parts:

@@ -71,10 +71,10 @@ def hopfield(
     # A node that the patterns leave wholly free has no input but its own value.
     arcs = ~np.eye(size, dtype=bool)
     if rule == "projection":
-        np.fill_diagonal(arcs, matrix[..., 0].diagonal() > 1 - _TOLERANCE)
+        np.fill_diagonal(arcs, matrix[0].diagonal() > 1 - _TOLERANCE)
     sources = np.broadcast_to(np.arange(size, dtype=np.int32), arcs.shape)[arcs]
     wiring = Wiring(np.concatenate([[0], np.cumsum(arcs.sum(axis=1))]), sources, shape)
-    coordinates = np.compress(arcs.ravel(), matrix.reshape(size**2, -1), axis=0)
+    coordinates = np.stack([part[arcs] for part in matrix], axis=1)
     base = scalars_of(ring)
     weights = lowering.join(
         ring, base.array(coordinates.astype(np.int64) if base.is_exact else coordinates)
@@ -174,7 +174,7 @@ def _on_roots(array: Array, ring: Semiring, phases: int | None) -> tuple[Any, Ar
 
 
 def _matrix(ring: Semiring, patterns: Array, rule: str) -> Array:
-    """Return the weights' coordinates by (target, source).
+    """Return the weights by (coordinate, target, source).
 
     As real vectors, the multiples ξ·e of the patterns by the basis span a space. Both rules are
     BᵀB for rows B that span it; that map is left multiplication, so it shows w when applied to 1.
@@ -195,4 +195,4 @@ def _matrix(ring: Semiring, patterns: Array, rule: str) -> Array:
         mirrored = matrix.swapaxes(1, 2).copy()
         mirrored[1:] *= -1
         matrix = (matrix + mirrored) / 2
-    return np.asarray(np.moveaxis(matrix, 0, -1))
+    return np.asarray(matrix)

@@ -10,13 +10,21 @@ import numpy as np
 
 from rna._base.errors import NetworkError
 from rna.activations import heaviside, sign
-from rna.models.couplings import TOWER, read_graph, ring_holding, scaled, symmetric_parts
+from rna.models.couplings import (
+    TOWER,
+    read_graph,
+    ring_holding,
+    scaled,
+    symmetric_parts,
+    undirected,
+)
 from rna.models.lattices import lattice
 from rna.models.neighbourhoods import neighbourhood
 from rna.network import Network
 from rna.network.editing import mapped
 from rna.network.lattice import read_shape
-from rna.network.reading import from_matrix, naming
+from rna.network.nodes import Nodes
+from rna.network.reading import from_arcs, from_matrix, naming
 
 
 def ising(
@@ -75,12 +83,11 @@ def qubo(Q: Any) -> Network:
                     f"The keys of Q are pairs (u, v), not {pair!r:.60}. A linear term is (u, u)."
                 )
         places = {name: i for i, name in enumerate(dict.fromkeys(v for pair in Q for v in pair))}
-        ends = ([places[pair[end]] for pair in Q] for end in (0, 1))
-        terms = Network.from_arcs(ring_holding(Q), places, *ends, list(Q.values()), heaviside).parts
+        rows, columns = ([places[pair[end]] for pair in Q] for end in (0, 1))
+        terms = from_arcs(ring_holding(Q), Nodes.of(places), rows, columns, list(Q.values()))
     else:
         terms = from_matrix(ring_holding(Q), Q, None, rows_are_targets=False)
     u, v, values = terms.wiring.sources, terms.wiring.targets(), scaled(terms, -1).weights.entries
     bias = terms.wiring.totals(np.where(u == v, values, terms.ring.zero))
-    both = (np.concatenate([a[u != v], b[u != v]]) for a, b in ((u, v), (v, u), (values, values)))
-    parts = symmetric_parts(Network.from_arcs(terms.ring, terms.nodes, *both, heaviside))
+    parts = symmetric_parts(undirected(terms, u[u != v], v[u != v], values[u != v]))
     return Network.from_parts(parts, activation=heaviside, bias=bias, alphabet=(0, 1))

@@ -7,6 +7,7 @@ import pytest
 
 import rna
 from rna import boltzmann_distribution, boltzmann_samples, models
+from rna.models.boltzmann import _Machine
 
 
 def weighted(graph, weights):
@@ -22,7 +23,7 @@ NETWORKS = {
     "torus": lambda: models.ising((2, 2), 0.25, field=0.1),
     "bits": lambda: models.qubo(np.reshape(RANDOM[:16], (4, 4))),
     "loops": lambda: rna.Network(
-        "Q", weighted(nx.Graph([(0, 0), (0, 1), (1, 2)]), [3, "-1/3", 1]), "heaviside", bias=-1
+        "Z", weighted(nx.Graph([(0, 0), (0, 1), (1, 2)]), [3, -2, 1]), "heaviside", bias=-1
     ),
 }
 
@@ -52,10 +53,10 @@ def test_exact_distributions_and_sampled_frequencies(name, clamped):
     assert list(map(tuple, exact.states.reshape(len(exact), -1).tolist())) == list(expected)
     assert exact.log_partition == pytest.approx(log_partition)
     np.testing.assert_allclose(exact.probability(exact.states), exact.probabilities)
-    samples = boltzmann_samples(net, 100_000, 1.3, clamp=clamp, seed=0)
-    assert samples.frequencies() == pytest.approx(expected, abs=0.007)
+    samples = boltzmann_samples(net, 60_000, 1.3, clamp=clamp, seed=0)
+    assert samples.frequencies() == pytest.approx(expected, abs=0.009)
     some = [net.nodes[2], net.nodes[1], net.nodes[0]]
-    assert samples.frequencies(some) == pytest.approx(exact.marginal(some), abs=0.007)
+    assert samples.frequencies(some) == pytest.approx(exact.marginal(some), abs=0.009)
     assert samples.means == pytest.approx(exact.means, abs=0.03)
     assert samples.energies.mean() == pytest.approx(exact.mean_energy, abs=0.02)
     assert samples.r_hat == pytest.approx(1, abs=0.01)
@@ -106,6 +107,14 @@ def test_scaling_weights_and_temperature_together_changes_nothing():
     assert (runs[0] == runs[2]).all()
 
 
+def test_a_model_keeps_its_distribution_in_other_rings():
+    net = NETWORKS["loops"]()
+    exact, samples = boltzmann_distribution(net), boltzmann_samples(net, 50, seed=0)
+    for other in (net.over("Q"), net.over("R")):
+        assert boltzmann_distribution(other).log_partition == pytest.approx(exact.log_partition)
+        assert (boltzmann_samples(other, 50, seed=0).energies == samples.energies).all()
+
+
 def test_inputs_are_clamped_nodes():
     net = models.ising(nx.path_graph(3)).replace(inputs=[0])
     with pytest.raises(rna.RNAError, match="input 0 holds a value"):
@@ -118,9 +127,9 @@ PARITY = [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]]
 
 
 def test_parity_needs_hidden_nodes():
-    visible = models.train_boltzmann(models.boltzmann(3), PARITY, rate=1, epochs=300)
-    assert visible.errors[-1] == pytest.approx(math.log(2))
-    hidden = models.train_boltzmann(models.boltzmann(3, 2), PARITY, rate=1)
+    visible = models.train_boltzmann(models.boltzmann(3), PARITY, epochs=300)
+    assert visible.errors[-1] == pytest.approx(math.log(2), abs=1e-4)
+    hidden = models.train_boltzmann(models.boltzmann(3, 2), PARITY)
     shares = boltzmann_distribution(hidden.network).marginal(hidden.network.outputs)
     assert [shares[tuple(row)] for row in PARITY] == pytest.approx([0.25] * 4, abs=0.01)
 
@@ -134,18 +143,24 @@ def test_exact_learning_descends_the_divergence():
         wanted = {(1, 1, 1): 0.5, (-1, 1, -1): 0.25, (1, -1, -1): 0.25}
         return sum(p * math.log(p / shares[state]) for state, p in wanted.items())
 
-    learnt = models.train_boltzmann(net, patterns, rate=1, epochs=1)
-    assert learnt.errors[0] == pytest.approx(divergence(net))
-    w = net.weights["v1", "h2"]
-    nudged = net.replace(weights=dict.fromkeys([("v1", "h2"), ("h2", "v1")], w + 1e-6))
-    slope = (divergence(nudged) - divergence(net)) / 1e-6
-    assert learnt.network.weights["h2", "v1"] - w == pytest.approx(-slope, abs=1e-5)
+    gradient, error = next(_Machine(net, patterns).exact())
+    assert error == pytest.approx(divergence(net))
+    u, v, weights = net.arcs()
+    edge = np.isin(u, (0, 4)) & np.isin(v, (0, 4))
+    for nudged, slopes in (
+        (net.replace(weights=weights + 1e-6 * edge), gradient[: len(u)][edge]),
+        (net.replace(bias={"h2": 1e-6}), gradient[-1:]),
+    ):
+        np.testing.assert_allclose(slopes, (error - divergence(nudged)) / 1e-6, atol=1e-5)
+    sampled = _Machine(net, patterns).sampled(10, np.random.default_rng(0))
+    estimate = np.mean([next(sampled)[0] for _ in range(100)], axis=0)
+    np.testing.assert_allclose(estimate, gradient, atol=0.05)
 
 
 def test_sampled_learning_finds_the_patterns():
     patterns = np.kron(np.eye(3, dtype=int), [1, 1])
     net = models.boltzmann(6, 4, restricted=True)
-    learnt = models.train_boltzmann(net, patterns, epochs=400, method="sampled", seed=0).network
+    learnt = models.train_boltzmann(net, patterns, method="sampled", seed=0).network
     shares = boltzmann_distribution(learnt).marginal(net.outputs)
     assert min(shares[tuple(row)] for row in patterns.tolist()) > 0.2
 

@@ -93,14 +93,26 @@ def test_a_memory_of_bits_runs_as_its_twin_of_spins(rng):
 
 @pytest.mark.parametrize(
     ("load", "overlap", "margin"),
-    [(0.10, 0.998, 0.003), (0.138, 0.938, 0.04), (0.16, 0.695, 0.09), (0.20, 0.383, 0.04)],
+    [(0.10, 0.998, 0.003), (0.138, 0.938, 0.05), (0.16, 0.695, 0.12), (0.20, 0.383, 0.04)],
 )
 def test_capacity_at_a_thousand_nodes(load, overlap, margin, rng):
     found = []
+    # The reference is itself a sample, and at the edge one recall's overlap varies by 0.3.
     for _ in range(3):
         patterns, net = memory_of("real", rng, (round(1000 * load), 1000))
-        found.append((rna.recall(net, patterns[:64]) * patterns[:64]).mean())
+        found.append((rna.recall(net, patterns[:128]) * patterns[:128]).mean())
     assert np.mean(found) == pytest.approx(overlap, abs=margin)
+
+
+def test_recall_past_capacity_matches_plain_numpy(rng):
+    patterns, net = memory_of("real", rng, (40, 150))
+    matrix, s, before = patterns.T @ patterns - 40 * np.eye(150, dtype=int), patterns.T.copy(), None
+    while not np.array_equal(s, before):
+        before = s.copy()
+        for node, row in enumerate(matrix):
+            s[node] = np.where(row @ s >= 0, 1, -1)
+    assert (s.T != patterns).any()
+    np.testing.assert_array_equal(rna.recall(net, patterns), s.T)
 
 
 def test_images_come_back_from_their_encodings(rng):

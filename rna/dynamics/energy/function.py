@@ -142,8 +142,10 @@ def _checked(net: Network, wiring: Wiring, weights: Array) -> tuple[Wiring, Arra
             return wiring, weights
         arc, back = int(wrong.any(axis=1).argmax()), True
     else:
-        keys = (w.targets().astype(np.int64) * w.size + w.sources for w in (wiring, reverse))
-        arc, back = int(np.isin(*keys).argmin()), False
+        own, reversed_ = (
+            w.targets().astype(np.int64) * w.size + w.sources for w in (wiring, reverse)
+        )
+        arc, back = int(np.isin(own, reversed_).argmin()), False
     u, v = net.nodes[wiring.sources[arc]], net.nodes[wiring.targets()[arc]]
     there, again = map(
         net.ring.format, net.ring.to_elements(join(net.ring, weights[[arc, order[arc]]]))
