@@ -84,9 +84,9 @@ def card(title: Any, *parts: Any) -> Html:
     return tag("div", heading, *parts, classes="rna mathjax_ignore tex2jax_ignore")
 
 
-def or_plain(display: Callable[[Any], str], value: Any) -> str | None:
+def or_plain(display: Callable[[Any], str | None], value: Any) -> str | None:
     """Return a display, or None, which has a notebook show the plain repr instead of an error."""
     try:
-        return str.__str__(display(value))
+        return display(value)
     except Exception:
         return None

@@ -6,11 +6,12 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
+from rna._base.display import Displayed
 from rna.learning.results import Training
 
 
 @dataclass(frozen=True)
-class Certificate:
+class Certificate(Displayed):
     """A proof that no weights let one threshold node tell its cases apart.
 
     `firing` and `resting` give positive coefficients to rows of X at which the node should, and

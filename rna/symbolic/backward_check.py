@@ -11,6 +11,7 @@ import numpy as np
 import rings
 from rings import RingError
 from rna._base.arrays import Array
+from rna._base.display import Displayed
 from rna._base.errors import NetworkError, RNAError
 from rna.engine.lowering import base_of, join, split
 from rna.formula.differentiate import differentiate
@@ -39,7 +40,7 @@ class Kink(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GradientCheck:
+class GradientCheck(Displayed):
     """`verdict` is "agrees", "differs" or "not differentiable". Only "differs" is false.
 
     `compared` counts the derivatives that were compared, and `mismatches` lists the wrong ones,

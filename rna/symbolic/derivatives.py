@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
+from rna._base.display import Displayed
 from rna._base.errors import FormulaError, NetworkError, TooLargeError
 from rna._base.limits import MAX_PATHS, describe_count
 from rna.formula import Formula
@@ -55,7 +56,7 @@ def checked_form(form: str, forms: tuple[str, ...] = FORMS) -> str:
     return form
 
 
-class Path:
+class Path(Displayed):
     """One path of the path rule. For a weight, `nodes` starts with that arc's two ends."""
 
     def __init__(self, printer: Printer, route: Route, formula: Formula) -> None:
@@ -97,7 +98,7 @@ def question(derivation: Derivation, of: Any, wrt: Any) -> Formula | None:
     return Formula("partial", top, *below, value=text) if below else top
 
 
-class Derivative:
+class Derivative(Displayed):
     """∂of/∂wrt, in every form. `of` and `wrt` hold their names in rna's own notation.
 
     >>> mlp = Multilayer.dense([1, 2, 1], "x")
@@ -219,7 +220,7 @@ class _ByArc(Mapping[tuple[Hashable, Hashable], Any]):
         return len(self._weights)
 
 
-class SymbolicGradient:
+class SymbolicGradient(Displayed):
     """`weights[u, v]` is ∂E/∂w and `bias[v]` is ∂E/∂b for one case, as SymPy expressions.
 
     Each is built when it is first read, and shares its parts with the others.

@@ -14,6 +14,7 @@ import sympy
 from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.printing.latex import LatexPrinter
 
+from rna._base.display import display_expressions
 from rna._base.errors import TooLargeError
 from rna.formula import Formula, X, substitute
 from rna.formula.differentiate import ONE, ZERO
@@ -22,6 +23,8 @@ from rna.formula.tree import ANALYTIC, COMPARISONS
 from rna.symbolic.equations import SHORTHAND, Equations
 from rna.symbolic.interpreter import Interpreter
 from rna.symbolic.model import Quantity
+
+display_expressions(sympy.Expr)
 
 _IN_ORDER = cmp_to_key(sympy.Basic.compare)
 _NAMED = {"pi": sympy.pi, "i": sympy.I, "undefined": sympy.nan}

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from rings._text import latex_text
+from rna._base.display import Displayed
 from rna._base.errors import NetworkError
 from rna.symbolic.model import Model, Quantity
 from rna.symbolic.text import GREEK, cleaned, nearest
@@ -37,7 +38,7 @@ _CHOICES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Notation:
+class Notation(Displayed):
     """A way to write a network's quantities. Each role takes letters, separated by spaces.
 
     A role that is left out keeps its usual letters, where they are free. Indices name nodes, unless

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from rna._base.display import Displayed
 from rna._base.extras import require
 from rna.learning import Multilayer
 from rna.symbolic.derivatives import Derivative, Printer
@@ -19,7 +20,7 @@ Nodes = tuple[Hashable, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Witness(Mapping[str, Any]):
+class Witness(Displayed, Mapping[str, Any]):
     """A point, as a mapping from names such as "w[u,v]" to values, and both sides' values there.
 
     `functions` says which function stood in for each unspecified one.
@@ -47,7 +48,7 @@ class Witness(Mapping[str, Any]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Verdict:
+class Verdict(Displayed):
     """`verdict` is "proved", "refuted" or "undecided"; in a table, also "error". Only a proof is true.
 
     `reason` says what it rests on, and `conditions` what a proof assumes. `hint` describes the
@@ -115,7 +116,7 @@ class Verdict:
         return f"<Verdict {self.verdict}. {self.summary}>"
 
 
-class Verdicts(Sequence[Verdict]):
+class Verdicts(Displayed, Sequence[Verdict]):
     """The verdicts on a table of formulas, in its order. It is true if all are proved."""
 
     def __init__(self, verdicts: Sequence[Verdict]) -> None:

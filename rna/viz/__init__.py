@@ -1,6 +1,7 @@
 """Pictures of networks and of results. Each plot takes `ax=`, and returns Matplotlib axes."""
 
 from rna.viz.attractors import basin_sizes, basins
+from rna.viz.derivatives import paths
 from rna.viz.digraph import draw
 from rna.viz.export import to_dot, to_latex, to_tikz
 from rna.viz.learning import decision_regions, learning_curve
@@ -17,6 +18,7 @@ __all__ = [
     "draw",
     "explore",
     "learning_curve",
+    "paths",
     "snapshot",
     "space_time",
     "spectrum",

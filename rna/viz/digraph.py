@@ -21,7 +21,7 @@ from rna._base.arrays import Array
 from rna.network import Network
 from rna.viz import canvas
 from rna.viz.layouts import Layout, positions
-from rna.viz.palettes import ORANGE, PINK, is_ordered, magnitudes
+from rna.viz.palettes import ORANGE, is_ordered, magnitudes
 from rna.viz.scene import LABEL_SIZE, NAME_SIZE, Scene
 from rna.viz.sketch import ArcLabels, Sketch, arcs_between, one_state, palette_of, sketch_of
 from rna.viz.text import label
@@ -30,6 +30,7 @@ Paths = Iterable[Sequence[Hashable]]
 
 # Lighter than the blue of states, so that thin lines show on a dark background too.
 NEGATIVE = "#2F8FD0"
+_MISSING, _DASHED = "#B0359A", (0, (2.2, 1.6))
 _LARGEST = np.array([10.0, 8.0])
 _VALUED_NODES = 30
 
@@ -69,7 +70,7 @@ def draw(
     scene = scene_of(sketch, positions(net, layout), states)
     drawing = Drawing(scene, ax, states, legend, lit, missed)
     if legend and missed.any() and states is None:
-        styles: Any = [{"color": ORANGE}] * bool(lit.any()) + [{"color": PINK, "ls": (0, (3, 1.5))}]
+        styles: Any = [{"color": ORANGE}] * bool(lit.any()) + [{"color": _MISSING, "ls": _DASHED}]
         words = ["present"] * bool(lit.any()) + ["missing"]
         canvas.legend(drawing.ax, [Line2D([], [], lw=2.4, **style) for style in styles], words)
     return drawing.ax
@@ -186,17 +187,17 @@ class Drawing:
         widths = np.full(len(colours), 0.9) if scene.labelled else 0.3 + 1.2 * strengths
         crowding = min(1, (60 / max(len(colours), 1)) ** 0.4)
         colours[:, 3] = (0.3 if marked.any() else 0.85) * crowding
-        colours[missed], colours[lit & ~missed] = to_rgba(PINK), to_rgba(ORANGE)
         widths[marked] = 2.4
-        for chosen, style, zorder in (
-            (~marked, "solid", 1),
-            (lit & ~missed, "solid", 2),
-            (missed, (0, (3, 1.5)), 2),
+        # An arc on both kinds of path shows one colour between the dashes of the other.
+        for chosen, hue, style, zorder in (
+            (~marked, None, "solid", 1),
+            (lit, ORANGE, "solid", 2),
+            (missed, _MISSING, _DASHED, 2),
         ):
             lines: Any = scene.lines[chosen]
             heads = scene.heads[chosen]
             if len(lines):
-                shades = colours[chosen]
+                shades = hue or colours[chosen]
                 curves = LineCollection(lines, colors=shades, linestyles=style, gid="arcs")
                 self._add(curves, widths[chosen], zorder)
                 tips = PolyCollection(heads, facecolors=shades, edgecolors=shades, gid="heads")

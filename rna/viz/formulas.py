@@ -40,6 +40,12 @@ def text_latex(text: str) -> str:
     return latex_text(printable(elided(text, 80)))
 
 
+def is_short(formula: Formula, most: int = 200) -> bool:
+    """Whether a formula has few parts, even with the shared ones written out."""
+    sizes: list[int] = fold([formula], lambda _, parts: min(sum(parts), most) + 1)
+    return sizes[0] <= most
+
+
 def formula_latex(formula: Formula, leaf: Callable[[Formula], Printed | None] | None = None) -> str:
     r"""Typeset a formula, with dots for parts too long to read. `leaf` may take over any part.
 

@@ -8,10 +8,11 @@ from __future__ import annotations
 from typing import Any
 
 from rings._html import Html, or_plain
-from rna.viz.displays import dynamics, energy, learning, networks
+from rna.viz.displays import dynamics, energy, learning, networks, symbolic
 from rna.viz.displays.pieces import record
 
-_DISPLAYS = {**networks.DISPLAYS, **dynamics.DISPLAYS, **energy.DISPLAYS, **learning.DISPLAYS}
+_TOPICS = networks, dynamics, energy, learning, symbolic
+_DISPLAYS = {name: display for topic in _TOPICS for name, display in topic.DISPLAYS.items()}
 
 
 def rendered(value: Any) -> Html:
@@ -22,3 +23,7 @@ def rendered(value: Any) -> Html:
 
 def html_of(value: Any) -> str | None:
     return or_plain(rendered, value)
+
+
+def html_of_expression(value: Any) -> str | None:
+    return or_plain(symbolic.expression, value)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from itertools import islice
 from typing import Any
 
@@ -50,6 +51,16 @@ def fit(found: Any) -> Html:
     return card(title_of(found), *map(block, reasons), beside(picture, _curve(found)))
 
 
+def quantised(report: Any) -> Html:
+    title, *findings = repr(report).splitlines()
+    widest = heapq.nlargest(6, report.ranges, key=lambda v: max(map(abs, report.ranges[v])))
+    rows = zip(names_of(widest), map(report.ranges.get, widest), strict=True)
+    ranges = table(
+        ([name, *map(brief, ends)] for name, ends in rows), ["widest sums", "from", "to"]
+    )
+    return card(title, *map(block, findings), ranges)
+
+
 def learnt(run: Any) -> Html:
     return card(title_of(run), block(_curve(run)))
 
@@ -75,4 +86,10 @@ def gradient(found: Gradient) -> Html:
     return card(title, beside(block(weights, more(net.arc_count - ROWS)), biases))
 
 
-DISPLAYS: Displays = {"Training": training, "Fit": fit, "Learnt": learnt, "Gradient": gradient}
+DISPLAYS: Displays = {
+    "Training": training,
+    "Fit": fit,
+    "Quantised": quantised,
+    "Learnt": learnt,
+    "Gradient": gradient,
+}

@@ -14,7 +14,6 @@ from rna._base.errors import RNAError
 from rna.activations import Activation, Expression, Split, Table
 from rna.engine.stencil import Stencil, tap_weights
 from rna.formula import scalar_function
-from rna.formula.tree import walk
 from rna.learning import Multilayer
 from rna.network import Network
 from rna.schedules import Schedule
@@ -32,7 +31,7 @@ from rna.viz.displays.pieces import (
     value_text,
 )
 from rna.viz.equations import Equations
-from rna.viz.formulas import definition_latex
+from rna.viz.formulas import definition_latex, is_short
 from rna.viz.palettes import BLUE
 from rna.viz.runs import boxed, cells_on, snapshot, space_time
 from rna.viz.text import counted, elided
@@ -91,18 +90,12 @@ def _triple(net: Network) -> Html:
     )
 
 
-def _is_small(activation: Expression) -> bool:
-    """Whether the formula is short, even with its shared parts written out."""
-    sizes: dict[int, int] = {}
-    for node in walk([activation.formula]):
-        sizes[id(node)] = size = 1 + sum(sizes[id(arg)] for arg in node.args)
-        if size > 200:
-            return False
-    return True
-
-
 def _activation_name(activation: Activation) -> str:
-    if isinstance(activation, Expression) and activation.name is None and not _is_small(activation):
+    if (
+        isinstance(activation, Expression)
+        and activation.name is None
+        and not is_short(activation.formula)
+    ):
         return "a long formula"
     return elided(str(activation), 60)
 
@@ -135,7 +128,9 @@ def activation(f: Activation) -> Html:
     formula = math(f"{'f' if isinstance(f, Table) else 'f(x)'} = {definition_latex(f)}")
     inner = f.inner if isinstance(f, Split) else f
     # A user's own callable is never run, since it may take any time.
-    values = _real_values(inner) if isinstance(inner, Expression) and _is_small(inner) else None
+    values = (
+        _real_values(inner) if isinstance(inner, Expression) and is_short(inner.formula) else None
+    )
     return card(
         _activation_name(f), beside(formula, values is not None and figure(lambda: _graph(values)))
     )
