@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,13 +11,14 @@ import numpy as np
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
 from rna._base.limits import require_memory
-from rna.engine import Stages, advance
+from rna.engine import Stages, advance, forced_path
 from rna.learning.cases import read_cases, read_pairs
 from rna.learning.multilayer import Multilayer
 from rna.learning.unrolling import with_values
 from rna.network import Network
 
 N = TypeVar("N", bound=Network)
+_INTERPRETED = 1000
 
 
 def cases_of(mlp: Multilayer, X: Any, D: Any) -> tuple[Array, Array]:
@@ -53,7 +55,10 @@ def states_of(mlp: Multilayer, patterns: Array, nodes: Iterable[int]) -> Array:
 
 def wrong_outputs(mlp: Multilayer, patterns: Array, targets: Array) -> Array:
     """Run the network, and return a mask by (case, output) of the targets that it misses."""
-    differ = np.asarray(mlp.forward(patterns)).reshape(targets.shape) != targets
+    # A network that runs only once is not worth preparing for a small job.
+    is_small = mlp.ring.is_exact and len(patterns) * (len(mlp) + mlp.arc_count) < _INTERPRETED
+    with forced_path("interpreted") if is_small else nullcontext():
+        differ = np.asarray(mlp.forward(patterns)).reshape(targets.shape) != targets
     return np.asarray(differ.reshape(*targets.shape[:2], -1).any(axis=2))
 
 

@@ -27,8 +27,13 @@ def whole_numbers(values: Array) -> tuple[Array, int]:
     """Return integers, and the denominator by which they are exactly these numbers."""
     if values.dtype.kind in "iu":
         return values.astype(np.int64), 1
-    if values.dtype != object and (values == values.round()).all() and magnitude(values) < 2**53:
-        return values.astype(np.int64), 1
+    if values.dtype != object:
+        if (values == values.round()).all() and magnitude(values) < 2**53:
+            return values.astype(np.int64), 1
+        fractions, exponents = np.frexp(values.astype(float))
+        least = min(int(exponents.min()), 53)
+        digits = np.ldexp(fractions, 53).astype(np.int64).astype(object)
+        return digits << (exponents - least).astype(object), 1 << (53 - least)
     ratios = [value.as_integer_ratio() for value in values.ravel().tolist()]
     common = math.lcm(*{bottom for _, bottom in ratios})
     whole = np.array([top * (common // bottom) for top, bottom in ratios], object)
@@ -102,13 +107,25 @@ def _alternative(rows: Array, strict: Array) -> list[int] | Mixture:
         shares, distance = nnls(scaled, goal, maxiter=30 * sum(scaled.shape))
     except RuntimeError:
         return _nearest(cone, {})
-    if distance > 1e-9 and peaks.dtype != object and rows.shape[1]:
-        direction = (scaled @ shares)[:-1] / peaks[:-1]
+    if distance > 1e-9 and rows.shape[1] and magnitude(peaks) < 2**400:
+        spans = peaks[:-1].astype(float)
+        direction = (scaled @ shares)[:-1] / spans
         direction /= np.abs(direction).max() or 1
-        for size in (1, 2, 3, 4, 5, 6, *(2**bits for bits in range(3, 52, 2))):
-            weights = (direction * size).round().astype(np.int64)
-            if (exact_product(rows, weights) >= strict).all():
-                return weights.tolist()  # type: ignore[no-any-return]
+        # The smallest weights that work are the most readable.
+        for size in (
+            1,
+            2,
+            3,
+            4,
+            5,
+            6,
+            *(2.0**b for b in range(3, 52 + int(spans.max()).bit_length())),
+        ):
+            weights = (direction * size).round()
+            if ((weights * spans) @ scaled[:-1] >= strict - 0.5).all():
+                whole = list(map(int, weights))
+                if (exact_product(rows, np.array(whole, object)) >= strict).all():
+                    return whole
     used = np.flatnonzero(shares > 1e-12 * shares.max()).tolist()
     return _nearest(cone, {case: Fraction(shares[case]) for case in used})
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rna._base.arrays import Array
 
-INNER = ("add", "pick")
+INNER = ("add", "slot_of", "pick")
 
 
 class Digits(NamedTuple):
@@ -72,12 +72,17 @@ def list_sums(
     return stop, count
 
 
+def slot_of(fingerprint: int, size: int) -> int:
+    """Hash to a table whose size is a power of two, without ever passing 2⁶³."""
+    return ((fingerprint ^ fingerprint >> 31) & 0x7FFFFFFF) * 0x9E3779B1 >> 20 & size - 1
+
+
 def index(sums: Array, heads: Array, links: Array) -> None:
     """Chain the sums by their fingerprints, in a hash table."""
     for place in range(len(heads)):
         heads[place] = -1
     for place in range(len(sums)):
-        slot = sums[place, 0] % len(heads)
+        slot = slot_of(sums[place, 0], len(heads))
         links[place], heads[slot] = heads[slot], place
 
 
@@ -109,7 +114,7 @@ def match(
     for probe in range(len(probes)):
         if budget < 0:
             return probe
-        place, is_picked = heads[probes[probe, 0] % len(heads)], False
+        place, is_picked = heads[slot_of(probes[probe, 0], len(heads))], False
         while place >= 0:
             budget -= 1
             if stored[place, 0] == probes[probe, 0]:

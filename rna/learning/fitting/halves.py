@@ -170,10 +170,13 @@ class _Search:
             np.empty((count + len(side.fingerprints), 2), np.int64)
             for count, side in zip(held, (left, right), strict=True)
         ]
-        slots, links = np.empty(4 * len(rooms[0]) + 1, np.int32), np.empty(len(rooms[0]), np.int32)
+        # The sparser the table, the better the processor guesses that a probe finds nothing.
+        sparsity = 4 if self.work < 4 * self.stored or len(rooms[0]) > 4 * _TABLE else 16
+        slots = np.empty(2 * sparsity * len(rooms[0]), np.int32)
+        links = np.empty(len(rooms[0]), np.int32)
         for key in keys:
             for stored in batches(left, key, rooms[0]):
-                heads = slots[: 4 * len(stored) + 1]
+                heads = slots[: 1 << (sparsity * len(stored)).bit_length()]
                 kernels.index(stored, heads, links)
                 for probes in batches(right, key, rooms[1]) if len(stored) else ():
                     spent += len(probes) + 2**10

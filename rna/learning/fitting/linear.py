@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import count
+from dataclasses import replace
+from itertools import count, islice
 
 import numpy as np
 
 import rings
 from rna._base.arrays import Array
-from rna.engine.linear.matrices import product, residues, solve
+from rna.engine.linear.matrices import product, residues, solve, span
 from rna.engine.lowering import base_of, join, split
 from rna.learning.fitting.puzzles import Method, Puzzle, Race
 
 METHOD = "linear algebra"
 # (output, case, net input)
 Equation = tuple[int, int, int]
-_SYSTEMS_IN_A_TURN = 16
+_SYSTEMS_IN_A_TURN = 128
 
 
 def has_linear_outputs(puzzle: Puzzle) -> bool:
@@ -119,13 +120,44 @@ def eliminating(race: Race) -> Method:
     race.prove(1, METHOD, f"The linear equations for the weights into {names} have no solution.")
 
 
-def guessing(race: Race) -> Method:
-    """Draw the hidden units at random and solve for the outputs, which suits a wide last layer."""
+def has_linear_hidden_units(puzzle: Puzzle) -> bool:
+    """Whether they compose to an affine map, as they do if products are associative."""
+    rows = enumerate(puzzle.units, len(puzzle.known))
+    is_known = isinstance(puzzle.codes.ring, rings.IntegersMod | rings.GaloisRing)
+    return is_known and all(unit.map.is_identity for row, unit in rows if row not in puzzle.outputs)
+
+
+def collapsing(race: Race) -> Method:
+    """Fit linear layers as if they were one, and have the first of them carry that one's rows."""
+    puzzle, codes, known = race.puzzle, race.puzzle.codes, len(race.puzzle.known)
+    slots = np.arange(len(puzzle.outputs) * (known + 1)).reshape(-1, known + 1)
+    units = [
+        puzzle.unit(row)._replace(arcs=tuple(zip(arcs, range(known), strict=True)), bias=bias)
+        for row, (*arcs, bias) in zip(puzzle.outputs, slots.tolist(), strict=True)
+    ]
+    shape = {"units": units, "outputs": list(range(known, known + len(units)))}
+    unknowns = {"start": np.zeros(slots.size, codes.dtype), "free": list(range(slots.size))}
+    flat = Race(replace(puzzle, **shape, **unknowns), race.rng)  # type: ignore[arg-type]
+    yield from eliminating(flat)
+    if flat.floor:
+        race.prove(1, METHOD, "The hidden nodes are linear, and no affine net input fits.")
+        return
+    rows = flat.values[slots[:, :-1]]
+    rows = span(rows, codes.modulus).rows if codes.modulus else rows
+    firsts = [unit for unit in puzzle.units if all(row < known for _, row in unit.arcs)]
+    pairs = zip(firsts, rows, strict=False)
+    kept = {v: own[row] for unit, own in pairs for v, row in unit.arcs if puzzle.is_free[v]}
+    yield from guessing(race, kept)
+
+
+def guessing(race: Race, kept: dict[int, int]) -> Method:
+    """Draw all that is not `kept` at random and solve for the outputs, as suits a wide layer."""
     puzzle, codes = race.puzzle, race.puzzle.codes
     for attempt in count(1):
         values = puzzle.start.copy()
         values[puzzle.free] = codes.of(codes.ring.sample_array(race.rng, len(puzzle.free)))
-        for _ in zip(range(puzzle.targets.size + 1), _fits(race, values), strict=False):
+        values[list(kept)] = list(kept.values())
+        for _ in islice(_fits(race, values), puzzle.targets.size + 1):
             yield
         # Where it has failed often, it stands back for the others.
         yield from [None] * attempt.bit_length()

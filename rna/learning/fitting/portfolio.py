@@ -80,8 +80,11 @@ def _methods(race: Race, bound: int) -> Iterator[Method]:
             exact += [linear.eliminating] * is_one_layer
         if halves.can_meet(puzzle):
             exact.append(halves.meeting_halfway)
-        if is_linear and not is_one_layer and _is_wide(race):
-            yield linear.guessing(race)
+        if is_linear and not is_one_layer:
+            if linear.has_linear_hidden_units(puzzle) and not race.floor:
+                yield linear.collapsing(race)
+            elif _is_wide(race):
+                yield linear.guessing(race, {})
         if not race.floor:
             yield from (method(race) for method in exact)
         if exact and race.fewest:

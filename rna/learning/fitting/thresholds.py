@@ -57,7 +57,9 @@ def separating(race: Race, bound: int) -> Method:
     if isinstance(answer, dict):
         race.certificate = certificate_of(unit.name, answer, fires, puzzle.rows.tolist())
         race.prove(1, METHOD, str(race.certificate))
-    elif answer and (not bound or magnitude(values[puzzle.free]) <= bound):
+    elif answer:
+        if (peak := magnitude(values[puzzle.free])) > bound > 0:  # Annealing can start from here.
+            values[puzzle.free] = (2 * bound * values[puzzle.free] + peak) // (2 * peak)
         race.offer(values, METHOD)
     yield
 

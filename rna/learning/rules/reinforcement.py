@@ -25,6 +25,8 @@ from rna.learning.rules.epochs import Epochs
 from rna.learning.settings import require_number
 from rna.network import Network
 
+_HEARING = 24
+
 
 @dataclass(eq=False)
 class _Candidate:
@@ -50,8 +52,8 @@ def reinforce(
 
     Each epoch scores a `population`: the best quarter of the last, and their children, which mix
     two parents and mutate. Real coordinates take Gaussian steps, whose size starts at `scale` and
-    evolves too. The score may be noisy: survivors are scored again, and judged by their mean less
-    its standard error. `errors` has the best network's mean in each epoch; it stops at `goal`.
+    evolves too. The score may be noisy: whatever does well is scored again, and judged by a lower
+    bound on its mean. `errors` has the best network's mean in each epoch; it stops at `goal`.
 
     >>> from rna import Multilayer
     >>> doubler = Multilayer.dense([1, 1], "x", "Z/5")
@@ -103,6 +105,11 @@ class _Evolution:
         everyone = [*(self._child() for _ in range(size - len(self.survivors))), *self.survivors]
         for candidate in reversed(everyone):
             self._try(candidate)
+        leader = self.survivors[0]
+        for candidate in everyone if self.scatter else ():
+            # Under noise a child must be heard out, or it could never outweigh a tried survivor.
+            while candidate.trials < _HEARING and candidate.mean > leader.mean:
+                self._try(candidate)
         everyone.sort(key=self.merit, reverse=True)
         self.survivors = everyone[: max(size // 4, 1)]
         # The leader must have been lucky more than once.
