@@ -62,10 +62,11 @@ class Curve(Displayed):
         return low, high
 
     def __repr__(self) -> str:
+        trials = self.scores.shape[1]
         rows = zip(self.levels, self.mean, self.std, strict=True)
         lines = (f"{level:7.1%}  {mean:.3f} ± {std:.3f}" for level, mean, std in rows)
         heading = (
-            f"{self.measure} against damage to {self.kind}, in {self.scores.shape[1]:,} trials"
+            f"{self.measure} against damage to {self.kind}, in {trials:,} trial{'s' * (trials > 1)}"
         )
         return "\n".join([heading, *lines])
 

@@ -87,7 +87,10 @@ def cut_arcs(
     if arcs is None:
         cut[chosen(count, fraction, generator(seed))] = True
     else:
-        cut[groups[[place for arc in arcs for place in arcs_named(parts, arc)]]] = True
+        listed = list(arcs) if isinstance(arcs, Iterable) else [arcs]
+        if not all(isinstance(arc, tuple) and len(arc) == 2 for arc in listed):
+            raise NetworkError(f"arcs is a list of pairs, such as [(u, v)], not {arcs!r:.60}.")
+        cut[groups[[place for arc in listed for place in arcs_named(parts, arc)]]] = True
     return net.with_parts(_without(parts, cut[groups]))
 
 

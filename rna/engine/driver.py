@@ -45,7 +45,7 @@ def advance(
             "Take fewer steps, or use run() to keep only the last state.",
         )
     job = Job(circuit, states, steps, stages)
-    if noise:
+    if noise and stages.updates:
         return _advance(job, choose_noisy(job, noise), rng, record, noise)
     if not record and job.may_power():
         from rna.engine.linear.powering import powered

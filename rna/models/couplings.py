@@ -79,7 +79,8 @@ def read_graph(graph: Any, weight_key: str | None = "weight") -> Network:
     if graph.is_multigraph():
         edges = (data for parallel in edges for data in parallel.values())
     one_of_each = {type(weight := data.get(weight_key, 1)): weight for data in edges}
-    return Network(ring_holding(one_of_each), graph, identity, weight_key=weight_key)
+    biases = dict(graph.nodes(data="bias", default=0))
+    return Network(ring_holding(one_of_each, biases), graph, identity, weight_key=weight_key)
 
 
 def _from_edges(edges: Any, weight_key: str | None) -> Any:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rna._base.errors import NetworkError
 from rna.activations import heaviside, sign
+from rna.dynamics.energy.function import known_symmetric
 from rna.models.couplings import (
     TOWER,
     read_graph,
@@ -40,7 +42,8 @@ def ising(
 
     `graph` is a graph, a network, a list of edges or a matrix, and J is `coupling` times an edge's
     weight. Or it is the shape of a lattice, with `neighbours` and `edges` as in `lattice`. `field`
-    is h: one number, a mapping from nodes or an array. The ring is the first of Z, Q, R that fits.
+    is h: one number, a mapping from nodes or an array; by default the graph's biases. The ring is
+    the first of Z, Q and R that fits.
 
     >>> ising((16, 16))
     <Network over Z: 256 nodes, 1,024 arcs; sign>
@@ -53,12 +56,16 @@ def ising(
     if _is_shape(graph):
         weights = dict.fromkeys(neighbourhood(neighbours, len(read_shape(graph))), coupling)
         return lattice(ring, graph, weights, sign, edges=edges, bias=field, alphabet=(-1, 1))
-    parts = symmetric_parts(read_graph(graph, weight_key))
+    given = read_graph(graph, weight_key)
+    parts = symmetric_parts(given)
+    if field is None:
+        parts = replace(parts, bias=given.parts.bias)
     if TOWER.index(type(ring)) > TOWER.index(type(parts.ring)):
         parts = mapped(parts, ring, None)
     with naming(lambda _: "coupling", "coupling"):
         parts = scaled(parts, parts.ring.convert(coupling))
-    return Network.from_parts(parts, activation=sign, bias=field, alphabet=(-1, 1))
+    net = Network.from_parts(parts, activation=sign, alphabet=(-1, 1))
+    return known_symmetric(net if field is None else net.replace(bias=field))
 
 
 def _is_shape(graph: Any) -> bool:
@@ -90,4 +97,6 @@ def qubo(Q: Any) -> Network:
     u, v, values = terms.wiring.sources, terms.wiring.targets(), scaled(terms, -1).weights.entries
     bias = terms.wiring.totals(np.where(u == v, values, terms.ring.zero))
     parts = symmetric_parts(undirected(terms, u[u != v], v[u != v], values[u != v]))
-    return Network.from_parts(parts, activation=heaviside, bias=bias, alphabet=(0, 1))
+    return known_symmetric(
+        Network.from_parts(parts, activation=heaviside, bias=bias, alphabet=(0, 1))
+    )

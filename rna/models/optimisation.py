@@ -17,7 +17,7 @@ from rna._base.errors import NetworkError, RNAError
 from rna._base.seeds import Seed
 from rna.activations import heaviside, sign
 from rna.dynamics.energy.annealing import DEFAULT_RESTARTS, anneal
-from rna.dynamics.energy.function import row_products
+from rna.dynamics.energy.function import known_symmetric, row_products
 from rna.engine import advance
 from rna.engine.stages import AllAtOnce
 from rna.models.couplings import read_graph, ring_holding, scaled, symmetric_parts
@@ -78,7 +78,7 @@ def max_cut(
     12
     """
     parts = scaled(symmetric_parts(read_graph(graph, weight_key)), -1)
-    net = Network.from_parts(parts, activation=sign)
+    net = known_symmetric(Network.from_parts(parts, activation=sign))
     found = anneal(net, sweeps, restarts, temperatures=temperatures, seed=seed)
     sides = (found.states > 0).astype(np.int64).reshape(len(found.states), len(net))
     # Each node of side 0 sums its edges to side 1, so no large totals cancel.

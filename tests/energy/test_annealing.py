@@ -63,7 +63,7 @@ def test_cooling_follows_the_scale_of_the_weights(real, rng):
     weights = rng.normal(size=1000) if real else rng.integers(1, 4, 1000)
     plain, *others = (
         models.max_cut(weighted(graph, (weights * scale).tolist()), 300, seed=0).cuts / scale
-        for scale in (1, 1000, 0.001)
+        for scale in (1, 1000, 0.001, 1e-20)
     )
     for cuts in others:
         np.testing.assert_allclose(cuts, plain)
@@ -122,6 +122,15 @@ def test_every_restart_ends_in_a_local_minimum(sweeps, rng):
     found = rna.anneal(net, sweeps, seed=0)
     assert (found.states * net.net_input(found.states) >= 0).all()
     assert len(found.temperatures) == sweeps
+
+
+def test_a_graphs_biases_are_an_ising_models_field_and_no_part_of_a_cut():
+    graph = nx.path_graph(2)
+    graph.nodes[0]["bias"] = graph.nodes[1]["bias"] = 2.5
+    assert rna.anneal(models.ising(graph), 5).energy == -6
+    assert rna.anneal(models.ising(graph, field=0), 5).energy == -1
+    assert rna.anneal(models.ising(graph), clamp={0: 1, 1: -1}).energy == 1
+    assert models.max_cut(graph, 5).cut == 1
 
 
 def test_given_temperatures_are_used():

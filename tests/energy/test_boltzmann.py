@@ -179,6 +179,7 @@ PAIR = models.ising([(0, 1)])
         (lambda: boltzmann_samples(PAIR, 10**13), "GiB"),
         (lambda: boltzmann_samples(nx.path_graph(2)), "models.ising"),
         (lambda: boltzmann_samples(rna.Network("R", nx.path_graph(2), "tanh")), "node 0 holds any"),
+        (lambda: boltzmann_samples(models.linear("Z", 5, [1, 0, 1], alphabet=(0, 1))), "identity"),
         (lambda: boltzmann_distribution(models.ising((10, 10))), r"2\^100 states"),
         (lambda: models.ising(nx.DiGraph([("a", "b")])), "'a' → 'b' weighs 1"),
         (lambda: models.ising([[0, 1], [1, 0]]), "NumPy array"),

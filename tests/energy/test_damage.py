@@ -111,6 +111,7 @@ NET = rna.Network("Z/5", nx.path_graph(3), "x")
         (lambda: damage.remove_nodes(NET, 0.5), "fraction="),
         (lambda: damage.remove_nodes(NET, [9]), "no node 9"),
         (lambda: damage.cut_arcs(NET), "either a list of arcs"),
+        (lambda: damage.cut_arcs(NET, (0, 1)), "list of pairs"),
         (lambda: damage.cut_arcs(NET, [(0, 2)]), "no arc 0 → 2"),
         (lambda: damage.cut_arcs(NET, fraction=30), "from 0 to 1, not 30"),
         (lambda: damage.perturb_weights(NET, scale=0.1), "no size"),

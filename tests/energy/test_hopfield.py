@@ -91,6 +91,7 @@ def test_a_memory_of_bits_runs_as_its_twin_of_spins(rng):
     np.testing.assert_array_equal(2 * bits.run(x, 3) - 1, twin.run(2 * x - 1, 3))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("load", "overlap", "margin"),
     [(0.10, 0.998, 0.003), (0.138, 0.938, 0.05), (0.16, 0.695, 0.12), (0.20, 0.383, 0.04)],
@@ -111,7 +112,7 @@ def test_recall_past_capacity_matches_plain_numpy(rng):
         before = s.copy()
         for node, row in enumerate(matrix):
             s[node] = np.where(row @ s >= 0, 1, -1)
-    assert (s.T != patterns).any()
+    assert not np.array_equal(s.T, patterns)
     np.testing.assert_array_equal(rna.recall(net, patterns), s.T)
 
 

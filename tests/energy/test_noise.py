@@ -48,7 +48,7 @@ def test_a_threshold_node_fires_with_the_sigmoid_of_its_net_input():
     np.testing.assert_allclose(fired, 1 / (1 + np.exp(-bias / 1.5)), atol=0.01)
 
 
-@pytest.mark.parametrize("contrary", [False, True])
+@pytest.mark.parametrize("contrary", [pytest.param(False, marks=pytest.mark.slow), True])
 @pytest.mark.parametrize(
     ("lanes", "keeps_sums", "size"),
     [(1, False, 19), (16, False, 90), (32, False, 19), (1, True, 90)],
@@ -77,6 +77,7 @@ def test_kept_sums_of_a_dense_digraph_match_the_definition(rng):
         assert_same(net.ring, found, net.trajectory(*arguments, noise=4, seed=0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("ring", "count"), [(rings.Reals(), 20), (rings.Complexes(), 1)])
 def test_floats_match_the_definition(ring, count, rng):
     net = uneven_network(ring, act.split(act.tanh), rng)
@@ -99,6 +100,7 @@ def test_results_depend_on_the_seed_alone(rng, monkeypatch):
     assert (runs[0] != net.run(x, 300, "sequential", noise=3, seed=6)).any()
 
 
+@pytest.mark.slow
 def test_integers_outgrow_the_machine_under_the_same_noise(monkeypatch):
     monkeypatch.setattr(driver, "SLICE_SECONDS", 1e-7)
     net = rna.Network.from_matrix("Z", [[3]], act.identity)
@@ -108,6 +110,7 @@ def test_integers_outgrow_the_machine_under_the_same_noise(monkeypatch):
     assert abs(found[-1, 0]) > 2**200
 
 
+@pytest.mark.slow
 def test_loud_noise_does_not_overflow_narrow_sums():
     net = rna.Network("Z", nx.empty_graph(50), act.sign, bias=1)
     with forced_path("interpreted"):

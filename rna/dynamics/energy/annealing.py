@@ -40,7 +40,8 @@ class Annealed(Displayed):
 
     @cached_property
     def energies(self) -> Array:
-        return frozen(energies(self.network, self.states.reshape(len(self.states), -1)))
+        rows = self.states.reshape(len(self.states), len(self.network))
+        return frozen(energies(self.network, rows))
 
     @property
     def energy(self) -> Any:

@@ -103,6 +103,12 @@ def symmetric_arcs(net: Network) -> tuple[Wiring, Array]:
     return net.circuit.prepared("symmetric arcs", lambda: _checked(net, *_simple_arcs(net)))
 
 
+def known_symmetric(net: Network) -> Network:
+    """Spare the check to a real network that was built from `symmetric_arcs`."""
+    net.circuit.memo["symmetric arcs"] = net.parts.wiring, net.weight_vector[:, None]
+    return net
+
+
 def _simple_arcs(net: Network) -> tuple[Wiring, Array]:
     wiring, weights = net.parts.wiring, split(net.ring, net.weight_vector)
     sources, targets = wiring.sources, wiring.targets()

@@ -12,13 +12,12 @@ from typing import Any
 import numpy as np
 
 import rings
-from rna._base.arrays import Array
+from rna._base.arrays import Array, magnitude
 from rna._base.errors import NetworkError
-from rna.activations import sign
+from rna.activations import Heaviside, Sign, sign
 from rna.dynamics.energy.function import require_energy, symmetric_arcs, wiring_of
 from rna.engine import Circuit, Labels, Stages, Wiring
 from rna.network import Network
-from rna.network.nodes import NONE
 
 # Whole weights are used as they are while a net input stays below this.
 _LARGEST_WHOLE = 2**52
@@ -39,19 +38,23 @@ class Spins:
     @classmethod
     def reduced(cls, wiring: Wiring, couplings: Array, fields: Array, unit: float) -> Spins:
         """Return the same energy with floats near 1, or with the smallest whole numbers."""
+        if couplings.dtype.kind == "i":
+            common = 0
+            # The first few settle most cases.
+            for some in (couplings[:64], fields, couplings):
+                common = common if common == 1 else math.gcd(common, np.gcd.reduce(some))
+            if common > 1:
+                return cls(wiring, couplings // common, fields // common, unit * common)
+            return cls(wiring, couplings, fields, unit)
         sizes = np.abs(np.concatenate([couplings, fields[fields != 0]]))
         least, most = (float(sizes.min()), float(sizes.max())) if len(sizes) else (1.0, 1.0)
-        longest = int(wiring.in_degrees.max(initial=0)) + 1
         # Decimals such as 0.001 and 0.003 are whole multiples of the least, within rounding.
         for step in (least, 1.0):
-            if most * longest < _LARGEST_WHOLE * step and _is_whole(sizes, step):
+            if _fits(wiring, most / step) and _is_whole(sizes, step):
                 couplings, fields = (
                     np.rint(a / step).astype(np.int64) for a in (couplings, fields)
                 )
-                common = 1 if step == least else math.gcd(*map(np.gcd.reduce, (couplings, fields)))
-                if common > 1:
-                    couplings, fields = couplings // common, fields // common
-                return cls(wiring, couplings, fields, unit * step * common)
+                return cls.reduced(wiring, couplings, fields, unit * step)
         return cls(wiring, couplings / most, fields / most, unit * most)
 
     @property
@@ -77,9 +80,8 @@ class Spins:
         if self.is_whole:
             return self
         most, least = self.reaches.max(), self.reaches[self.reaches > 0].min()
-        typical = np.median(
-            np.abs(self.couplings[:: 1 + len(self.couplings) // 4096]).tolist() or least
-        )
+        some = np.abs(self.couplings[:: 1 + len(self.couplings) // 4096])
+        typical = np.median(some) if len(some) else least
         step = most / (2**24 if min(least / 2**12, typical / 2**6) > most / 2**24 else 2**52)
         couplings, fields = (
             np.rint(a / step).astype(np.int64) for a in (self.couplings, self.fields)
@@ -92,33 +94,39 @@ class Spins:
         return np.asarray(2.0 * states * (np.array(sums) + self.fields))
 
 
+def _fits(wiring: Wiring, largest: float) -> bool:
+    return largest * (int(wiring.in_degrees.max(initial=0)) + 1) < _LARGEST_WHOLE
+
+
 def _is_whole(sizes: Array, step: float) -> bool:
-    # A few values settle most cases.
-    for some in (sizes[:64] / step, None):
-        multiples = sizes / step if some is None else some
-        if (np.abs(multiples - np.rint(multiples)) > 1e-13).any():
-            return False
-    return True
+    multiples = (some / step for some in (sizes[:64], sizes))
+    return all((np.abs(m - np.rint(m)) <= 1e-15 * m).all() for m in multiples)
 
 
 def low_value(net: Network) -> int:
     """Return −1 if every node that updates holds ±1, and 0 if every one holds 0 or 1."""
     require_energy(net)
-    alphabets, free = net.listed_alphabets, net.parts.free()
-    lows = set()
-    for number in np.unique(alphabets.index[free]).tolist() or [0]:
-        letters = None if number == NONE or not alphabets.distinct else alphabets.distinct[number]
-        if len(net) and (net.ring.coordinates or letters not in ((-1, 1), (0, 1))):
-            node = net.nodes[int((free & (alphabets.index == number)).argmax())]
+    return net.circuit.prepared("low value", lambda: _low_value(net))
+
+
+def _low_value(net: Network) -> int:
+    free, lows = np.flatnonzero(net.parts.free()), set()
+    kinds = net.circuit.rule_of[free]
+    for place in free[np.unique(kinds, return_index=True)[1]].tolist():
+        activation, letters = net.parts.activations[place], net.listed_alphabets[place]
+        if not isinstance(activation, Sign | Heaviside) or letters not in ((-1, 1), (0, 1)):
+            held = "any value" if letters is None else f"{letters!r:.60}"
             raise NetworkError(
-                f"A Boltzmann network's nodes hold ±1, or 0 and 1, but node {node!r} holds "
-                f"{'any value' if letters is None else f'{letters!r:.60}'} over {net.ring}. Give "
-                "it the activation sign or heaviside, over Z, Q or R."
+                "A Boltzmann network's nodes hold ±1 by sign, or 0 and 1 by heaviside, but node "
+                f"{net.nodes[place]!r} holds {held} by {activation!r:.60}. Change it with "
+                "replace(activation=, alphabet=)."
             )
-        lows.add(int(letters[0]) if letters else -1)
+        lows.add(activation.below)
     if len(lows) > 1:
         raise NetworkError("Some nodes hold ±1 and others 0 and 1. Use one activation for all.")
-    return lows.pop()
+    if net.ring.coordinates:
+        raise NetworkError(f"A Boltzmann network is over Z, Q or R, not {net.ring}. Use over().")
+    return lows.pop() if lows else -1
 
 
 def spins_of(net: Network) -> Spins:
@@ -126,8 +134,10 @@ def spins_of(net: Network) -> Spins:
 
     def restated() -> Spins:
         wiring, weights = symmetric_arcs(net)
+        arrays = weights[:, 0], net.parts.bias.entries
+        whole = all(a.dtype.kind == "i" and _fits(wiring, 3 * magnitude(a)) for a in arrays)
         try:
-            couplings, fields = weights[:, 0].astype(float), net.parts.bias.entries.astype(float)
+            couplings, fields = (np.asarray(a, np.int64 if whole else float) for a in arrays)
         except OverflowError:
             raise NetworkError("A weight or bias is beyond 10³⁰⁸. Scale them all down.") from None
         return restate(wiring, couplings, fields, low)
