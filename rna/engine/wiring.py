@@ -24,7 +24,16 @@ class Wiring:
     @classmethod
     def sorting(cls, size: int, sources: Array, targets: Array) -> tuple[Wiring, Array]:
         """Return the wiring of the listed arcs, and the place in the list of each of its arcs."""
-        order = np.argsort(np.asarray(targets, np.int64) * size + sources, kind="stable")
+        keys = np.asarray(targets, np.int64) * size + sources
+        bits = len(keys).bit_length()
+        if int(size) ** 2 << bits <= 2**64:
+            # With its place in its low bits, a key needs only NumPy's vectorised plain sort.
+            packed = keys.astype(np.uint64) << np.uint64(bits)
+            packed |= np.arange(len(keys), dtype=np.uint64)
+            packed.sort()
+            order = (packed & np.uint64(2**bits - 1)).view(np.int64)
+        else:
+            order = np.argsort(keys, kind="stable")
         starts = np.concatenate([[0], np.cumsum(np.bincount(targets, minlength=size))])
         return cls(starts, sources[order]), order
 
