@@ -1,10 +1,12 @@
 """Adjacency matrices, labelled or not: the cell in row u and column v weighs the arc u -> v."""
 
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 
 from rna.io.arc_list import ArcList, clean_name
+from rna.io.columns import find_ends
 from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, unguard
 from rna.io.files import logger, quoted
 from rna.io.numerals import is_number, plain_numbers
@@ -35,14 +37,30 @@ def read_labelled(table: Table, options: Options) -> ArcList | None:
         if 2 * shared <= len(names) or len(labels) + 1 < body.widths.min():
             continue
         is_marked = not header[0] or options.layout == "matrix"
-        if not is_marked and (index > first_data_row or not _is_matrix(top, labels, names)):
+        is_late = index > first_data_row or any(
+            find_ends(table.row(above), options) for above in range(index)
+        )
+        if not is_marked and (is_late or not _is_matrix(top, labels, names)):
             continue
         _require_same_labels(top, labels, names)
         position = {name: index for index, name in enumerate(names)}
         arcs = _read_cells(body, 1, names, options)
         arcs.targets = np.array([position[label] for label in labels])[arcs.targets]
+        _refuse_totals(body, names, arcs.weights)
         return arcs
     return None
+
+
+def _refuse_totals(body: Table, names: list[str], cells: Any) -> None:
+    """Refuse the margins of a pivot table, which would become a node."""
+    if len(names) > 2 and names[-1].casefold() in ("total", "totals", "grand total", "sum", "all"):
+        try:
+            rows = np.array([float(cell or 0) for cell in cells]).reshape(len(names), -1)
+        except ValueError:
+            return
+        if rows.any() and np.allclose(rows[:-1].sum(axis=0), rows[-1]):
+            cause = f"the row {quoted(names[-1])} holds sums, not arcs. Remove it and its column."
+            raise body.error(-1, cause)
 
 
 def _spelled_as(names: list[str], labels: list[str]) -> list[str]:
@@ -95,6 +113,8 @@ def read_unlabelled(table: Table, options: Options) -> ArcList | None:
         nodes, margin = _names(first), 1
     elif size == width + 1 and (width > 3 or is_forced) and _counts_up(top):
         nodes, header, body, size = top, top, body[1:], width
+    elif size == 4 and top == ["0", "1", "2"] and all(map(is_number, body.column(0, 1))):
+        raise body.error(0, _WHICH_LAYOUT)  # That is how pandas heads a 3 by 3 matrix.
     elif width != size:
         return None
     elif header is not None and len(header) == size:

@@ -15,6 +15,7 @@ import rings
 from rna._base.errors import FileError
 from rna._base.limits import MAX_DECLARED_NODES
 from rna.io.files import file_error, logger, quoted
+from rna.io.numerals import is_missing, is_number, mostly_signs, signed
 from rna.io.options import Options
 from rna.network import Network
 from rna.network.reading import as_ring, is_zero
@@ -61,7 +62,10 @@ def factorise(items: Sequence[Item]) -> tuple[list[Item], NDArray[np.int64]]:
 
 def clean_name(name: str) -> str:
     """Return a name without padding, and with its accents and spaces encoded in one way."""
-    return unicodedata.normalize("NFC", name.strip().replace("\xa0", " "))
+    if name.isascii():
+        return name.strip()
+    visible = name.replace("\u200b", "").replace("\ufeff", "")
+    return unicodedata.normalize("NFC", visible.strip().replace("\xa0", " "))
 
 
 def require_node_count(origin: object, line: int, nodes: int) -> None:
@@ -134,11 +138,18 @@ def _read_weights(
     if not is_text or "" in values:
         has_value[:] = [type(value) is not str or value != "" for value in values]
         values = list(compress(values, has_value))
+    if is_text and arcs.zero_is_arc and mostly_signs(values[:1000]):
+        values = list(map(signed, values))
     try:
         read = ring.array(_machine_numbers(values, ring) if is_text else values, ndim=1)
     except rings.RingError as error:
-        index = np.flatnonzero(has_value)[error.index[0] if error.index else 0]
-        raise arcs.error(int(np.argmax(codes == index)), str(error)) from None
+        place, cause = error.index[0] if error.index else 0, str(error)
+        if is_text and arcs.zero_is_arc and is_missing(values[place]):
+            cause = f"its weight is {quoted(values[place])}. Fill it in, or remove the arc."
+        elif is_text and arcs.zero_is_arc and not any(map(is_number, values[:1000])):
+            cause += ". If these are not weights, ignore them with weighted=False."
+        index = np.flatnonzero(has_value)[place]
+        raise arcs.error(int(np.argmax(codes == index)), cause) from None
     if not has_value.all():
         read = np.concatenate([ring.from_elements([ring.one]), read])
         read = read[np.cumsum(has_value) * has_value]

@@ -7,6 +7,7 @@ from typing import Any
 
 from rna.io.delimited import mostly_numbers
 from rna.io.files import file_error, logger, quoted
+from rna.io.numerals import mostly_signs
 from rna.io.options import Options
 
 _SOURCES = ("source", "from", "src", "pre", "presynaptic", "origin", "regulator", "sender")
@@ -55,7 +56,8 @@ def choose_weight(
 ) -> str | None:
     """Return the attribute that holds the weights, or None if the arcs have no numbers.
 
-    That is the one asked for, else "weight", else the only numeric one. A missing value is "".
+    That is the one asked for, else "weight", else the only numeric one, else the only one with
+    signs. A missing value is "".
     """
     if not options.weighted:
         return None
@@ -79,7 +81,7 @@ def choose_weight(
         name
         for name in filled
         if name.casefold().replace(" ", "") not in _IDENTIFIERS and mostly_numbers(samples[name])
-    ]
+    ] or [name for name in filled if mostly_signs(samples[name])]
     if len(numeric) > 1:
         raise file_error(
             origin,
@@ -88,7 +90,8 @@ def choose_weight(
             f'weight_key="{numeric[0]}", or ignore them all with weighted=False.',
         )
     if numeric:
-        logger.info("%s: the weights are %r, the only numeric arc attribute.", origin, numeric[0])
+        kind = "signed" if mostly_signs(samples[numeric[0]]) else "numeric"
+        logger.info("%s: the weights are %r, the only %s arc attribute.", origin, numeric[0], kind)
         return numeric[0]
     if filled:
         logger.info("%s: no numbers in %s, so every weight is one.", origin, listed(filled))

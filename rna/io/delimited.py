@@ -24,6 +24,7 @@ _COMMENT = re.compile(r"^[ \t]*[#%]+(?:[ \t].*)?$", re.MULTILINE)
 _BARE_COMMENT = re.compile(r"^[ \t]*[#%].*", re.MULTILINE)
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?[ ,;\t]*(?=\n)', re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"(?<![^ \t;])[-+−]?\d[\d.\xa0]*,\d+(?:[eE][-+]?\d+)?(?![^ \t;])")
+_ROW = re.compile(r'(?:[^"\n]+|(?<![^\s,;|])"[^"]*"|")++')  # A quoted cell may span lines.
 _GUARDED = re.compile(r"'*[-+=@]")
 
 
@@ -200,7 +201,7 @@ def _split_cells(
 
 
 def _find_separator(text: str) -> str:
-    top = (match[0] for match in re.finditer(r".+", text))
+    top = (match[0] for match in _ROW.finditer(text))
     sample: list[str] = []
     for line in top:
         if line.strip(" \t,;") and not _COMMENT.match(line):
@@ -213,7 +214,7 @@ def _find_separator(text: str) -> str:
         "\t": [has_tabs and bool(re.search(r"(?<![,;\t])\t", line)) for line in sample],
         ";": [";" in line for line in sample],
         ",": [_has_separating_comma(line) for line in sample],
-        "|": ["|" in line for line in sample],
+        "|": ["|" in line.replace(" -| ", "") for line in sample],
     }
     best = max(splits, key=lambda separator: sum(splits[separator]))
     # Spaces are the last resort, since names and titles contain them.

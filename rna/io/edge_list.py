@@ -8,19 +8,20 @@ from pathlib import Path
 
 import numpy as np
 
+from rna._base.arrays import Array
 from rna.io.arc_list import ArcList, clean_name, factorise
 from rna.io.columns import choose_weight, find_ends, find_key, listed
 from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, unguard
 from rna.io.files import file_error, logger, quoted
 from rna.io.marked_graph import MarkedGraph
-from rna.io.numerals import is_number, plain_numbers
+from rna.io.numerals import is_number, mostly_signs, plain_numbers
 from rna.io.options import Options
 
 _ADD_HEADER = "put a header such as source,target,weight above the arcs"
 # Names that head two columns in some files and are two nodes in others.
 _PERHAPS_HEADER = re.compile(
-    r"u,v|i,j|tail,head|parent,child|start,end|tf,(gene|target)|"
-    r"(node|vertex|gene|protein|neuron|id)[ _]?[1a],\2[ _]?[2b]"
+    r"u,v|i,j|x,y|tail,head|parent,child|start,end|tf,(gene|target)|cause,effect|ego,alter|"
+    r"citing,cited|row,col(?:umn)?|([^\W\d_]{4,}|id)[ _]?[1a],\2[ _]?[2b]|source,.*|.*,target"
 )
 _NETWORKX_ROW = re.compile(r"\s*([^\s#]+)\s+(\S+)\s+(\{(?:'.*)?\})\s*")
 
@@ -48,6 +49,7 @@ def read_named(header: list[str], body: Table, options: Options) -> ArcList:
     nodes, merged = factorise([clean_name(unguard(cell)) for cell in cells])
     codes = merged[codes]
     sources, targets = codes[0::2], codes[1::2]
+    _refuse_second_header(body, header, nodes, sources, targets, source)
     bias: dict[Hashable, tuple[str, int | None]] = {}
     if "" in nodes:
         blank = nodes.index("")
@@ -89,7 +91,9 @@ def read_unnamed(table: Table, options: Options) -> ArcList:
         raise body.error(0, "an arc needs a source and a target. Check the separator=.")
     if header is None:
         header = ["source", "target", *(f"column {j + 1}" for j in range(2, width))]
-        if width == 3 == body.usual_width() and options.weight_key is None:
+        if width == 3 and mostly_signs(body[:TOP_ROWS].column(1)):
+            header = ["source", "weight", "target"]  # As in "a inhibits b".
+        elif width == 3 == body.usual_width() and options.weight_key is None:
             header[2] = "weight"
         elif width > 3 and not any(map(mostly_numbers, map(body[:TOP_ROWS].column, (2, 3)))):
             raise body.error(0, f"which columns are the source and target? To say, {_ADD_HEADER}.")
@@ -113,6 +117,8 @@ def _read_heading(table: Table, first: int) -> tuple[int, list[str] | None]:
     stands_apart = gaps[0] > gaps[1] and len(row) == 2
     is_header_like = _PERHAPS_HEADER.fullmatch(pair) and not any(map(is_number, row))
     doubtful = first == 0 and len(table) > 1 and (is_header_like or stands_apart)
+    if _has_numbered_columns(table):
+        return 1, None
     if first == 0 and not doubtful:
         return 0, None
     below = table[max(first, 1) :]
@@ -130,10 +136,30 @@ def _read_heading(table: Table, first: int) -> tuple[int, list[str] | None]:
             if not is_set_apart:
                 return index, None
         could_be_arc = len(row) == width or (index == first - 1 and len(row) < width)
+        if len(row) > width and is_number(row[-1]) and not names.isdisjoint(row[:-1]):
+            could_be_arc = True  # Perhaps a name with a space in it.
         if could_be_arc and len(row) >= 2 and all(row) and not is_set_apart:
             raise table.error(index, f"is this a title or an arc? To say, {_ADD_HEADER}.")
         logger.info("%s: line %d is taken for a title.", table.origin, table.lines[index])
     return first, None
+
+
+def _has_numbered_columns(table: Table) -> bool:
+    """Tell whether 0,1,2 stands over names, as pandas heads columns that have no titles."""
+    if len(table) < 2 or table.row(0) != list(map(str, range(table.usual_width()))):
+        return False
+    return not any(map(is_number, table[1:].column(0, 1)))
+
+
+def _refuse_second_header(
+    body: Table, header: list[str], nodes: list[str], sources: Array, targets: Array, source: int
+) -> None:
+    """Refuse the header of a second file that was pasted below the first."""
+    if header[source] in nodes and len(body) > 1:
+        node = nodes.index(header[source])
+        rows = np.flatnonzero((sources == node) | (targets == node)).tolist()
+        if all(list(map(clean_name, body.row(row))) == header for row in rows):
+            raise body.error(rows[0], "the header stands here again. Remove this row.")
 
 
 def _lazy_column(body: Table, index: int) -> Iterator[str]:

@@ -18,7 +18,7 @@ from rna.network import Network
 
 _INTEGER = re.compile(r"-?\d+")
 _REAL = re.compile(r"-?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf)|nan")
-_UNWRITABLE = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|\n[ \t]*[#%]")
+_UNWRITABLE = re.compile("[\0-\x08\x0b-\x1f\u200b\ud800-\udfff\ufeff\ufffe\uffff]|\n[ \t]*[#%]")
 
 
 def write_table(net: Network, file: BinaryIO, layout: str | None, *, separator: str) -> None:
@@ -26,6 +26,10 @@ def write_table(net: Network, file: BinaryIO, layout: str | None, *, separator: 
     if layout == "gset":
         write_gset(net, file, layout)
         return
+    if separator == " " and (odd := next((name for name in _names(net) if "\t" in name), None)):
+        raise FileError(
+            f"Between spaces, the name {quoted(odd)} would not read back. Save as .csv."
+        )
     rows = _matrix_rows(net, separator) if layout == "matrix" else _edge_rows(net, separator)
     _write_rows(file, rows, separator)
 

@@ -45,7 +45,7 @@ def _native(name: str) -> Callable[..., Any]:
 
 def _table(separator: str) -> Format:
     write = partial(export.write_table, separator=separator)
-    return Format(_graph(read_table), write, LAYOUTS)
+    return Format(read_table, write, LAYOUTS)
 
 
 FORMATS: dict[str, Format] = {
@@ -56,7 +56,7 @@ FORMATS: dict[str, Format] = {
     ".dat": _table(" "),
     ".edges": _table(" "),
     ".edgelist": _table(" "),
-    ".gset": Format(_graph(read_table), export.write_gset, ("gset",)),
+    ".gset": Format(read_table, export.write_gset, ("gset",)),
     ".mtx": Format(_graph(read_matrix_market), export.write_matrix_market, ("matrix",)),
     ".graphml": Format(_graph(read_graphml), export.write_graphml),
     ".gml": Format(_graph(read_gml), export.write_gml),
@@ -74,6 +74,7 @@ def find_format(path: Path, name: str | None) -> Format:
     if suffix.lower() not in FORMATS:
         raise FileError(
             f"{path}: there is no format {suffix!r}. Use one of {', '.join(FORMATS)}; "
-            'if only the name is unusual, say which it is, as in format="csv".'
+            'if only the name is unusual, say which it is, as in format="csv". '
+            "Unpack a compressed file, and export a workbook's sheet as CSV."
         )
     return FORMATS[suffix.lower()]

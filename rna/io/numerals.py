@@ -5,13 +5,22 @@ They stay text throughout, so that a ring can read them exactly.
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from rna._base.errors import FileError
 from rna.io.files import quoted
 
 _UNSIGNED = r"(?:[.,]?\d[\d.,\xa0\u202f]*(?:e[-+]?\d+)?(?:/\d+)?|inf(?:inity)?)"
-_NUMBER = re.compile(rf"[-+−]?{_UNSIGNED}(?:[ij]|[-+]{_UNSIGNED}[ij])?", re.IGNORECASE)
+_NUMBER = re.compile(
+    rf"[-+−]?{_UNSIGNED}(?:[ij]|[-+]{_UNSIGNED}[ij])?|\(-?{_UNSIGNED}[-+]{_UNSIGNED}j\)",
+    re.IGNORECASE,
+)
+_SIGN = re.compile(
+    r"(\+|-+>|→|positive|(?:activat|excit|stimulat)(?:es?|s|ion|ation|ing|ory?|atory))"
+    r"|[-−]|-+\||⊣|negative|(?:inhibit|repress)(?:e?s|ion|ing|ory?)?",
+    re.IGNORECASE,
+)
 _MISSING = re.compile(r"|na|n/a|nan|null|none|[-?]|#[a-z/0]+[!?]?", re.IGNORECASE)
 _GROUPED_BY_SPACES = re.compile(r"[-+]?\d{1,3}(?: \d{3})+(?:[.,]\d+)?")
 # A ring would read these as arithmetic: an accountant's negative, and a date.
@@ -38,6 +47,25 @@ def is_number(cell: str) -> bool:
 def is_missing(cell: str) -> bool:
     """Tell whether a cell, where a number belongs, is empty or a mark such as NA or #DIV/0!."""
     return _MISSING.fullmatch(cell) is not None
+
+
+def mostly_signs(cells: Iterable[object]) -> bool:
+    """Tell whether a column says which arcs activate and which inhibit, and has no numbers."""
+    filled = [text for text in map(str, cells) if text]
+    signs = list(filter(_SIGN.fullmatch, filled))
+    # Dashes alone may mark missing values.
+    is_clear = bool(set(signs) - {"-"}) and not any(map(is_number, filled))
+    return is_clear and 2 * len(signs) >= len(filled)
+
+
+def signed(cell: Any) -> Any:
+    """Return a sign as a number, and anything else as it is.
+
+    >>> [signed(cell) for cell in ("+", "Inhibits", "unknown")]
+    ['1', '-1', 'unknown']
+    """
+    match = _SIGN.fullmatch(str(cell))
+    return cell if match is None else "1" if match[1] else "-1"
 
 
 def plain_numbers(

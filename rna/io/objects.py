@@ -9,6 +9,7 @@ import numpy as np
 from rna._base.errors import FileError, RNAError
 from rna.io.arc_list import ArcList, build_network, factorise, ring_and_activation
 from rna.io.columns import choose_weight, find_ends, listed
+from rna.io.numerals import mostly_signs, signed
 from rna.io.options import Options
 from rna.network import Network
 
@@ -44,6 +45,11 @@ def _read_graph(graph: Any, options: Options) -> Network:
         raise FileError("A networkx graph has its own direction. Convert it, and omit directed=.")
     ring, activation = ring_and_activation(options)
     key = choose_weight("The graph", attributes, options)
+    if key is not None and mostly_signs(attributes[key][:1000]):
+        graph = graph.copy()
+        for *_, data in graph.edges(data=True):
+            if key in data:
+                data[key] = signed(data[key])
     return Network(ring, graph, activation, weight_key=key, **options.network)
 
 

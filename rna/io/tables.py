@@ -1,19 +1,36 @@
 """Tells whether delimited text is an edge list, an adjacency matrix or a Gset graph."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from rna.io import adjacency, edge_list, numbered
-from rna.io.arc_list import ArcList
+from rna.io.arc_list import ArcList, build_network
+from rna.io.bnet import read_bnet
 from rna.io.columns import find_ends
 from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, parse_table
 from rna.io.files import read_text
 from rna.io.options import Options
+from rna.network import Network
+
+_BOOLNET_HEADER = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+\s*targets *, *(?:factors|functions)\b", re.I)
+_BRACKETED_ROWS = re.compile(r"\s*\[\s*\[([-+./\w\s,\[\]]*)\]\s*,?\s*\]\s*")
 
 
-def read_table(path: Path, options: Options) -> ArcList:
+def read_table(path: Path, options: Options) -> Network:
     """Read a graph from delimited text, asking for its layout where that is in doubt."""
     text = read_text(path, options.encoding)
+    if options.layout is None and _BOOLNET_HEADER.match(text):  # BoolNet's files end in .txt.
+        return read_bnet(path, options)
+    if match := _BRACKETED_ROWS.fullmatch(text):  # As Python and NumPy print a matrix.
+        rows = re.split(r"\][\s,]*\[", match[1])
+        text = "".join(" ".join(row.replace(",", " ").split()) + "\n" for row in rows)
+        is_square = len(rows) == len(text.partition("\n")[0].split())
+        options = replace(options, layout=options.layout or ("matrix" if is_square else None))
+    return build_network(_read_arcs(text, path, options), options)
+
+
+def _read_arcs(text: str, path: Path, options: Options) -> ArcList:
     layout = options.layout or ("gset" if path.suffix.lower() == ".gset" else None)
     if layout is None and options.source_key is not None:
         layout = "edges"

@@ -47,6 +47,8 @@ FORMS = {
     "commented header": "# target source weight\nb a 1.5\nc b -2\na c 3\nc c 0\n",
     "comment like a header": "# source to target\n" + BODY.replace(",", " "),
     "separator hint": "sep=:\n" + CLEAN.replace(",", ":"),
+    "numbered columns": "0,1,2\n" + BODY,
+    "invisible characters": CLEAN.replace("\nb", "\n\u200bb").replace("\nc", "\n\ufeffc"),
     "typographic minus": CLEAN.replace("-", "−"),
 }
 
@@ -92,6 +94,42 @@ def test_the_only_numeric_column_is_used_and_named(load, caplog):
         net = load("id,source,target,kind,synapses\n1,a,b,gap,4\n")
     assert (net.weight_key, net.weights["a", "b"]) == ("synapses", 4)
     assert "'synapses'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source,target,sign\na,b,+\nb,a,-\n",
+        "source,interaction,target\na,Activates,b\nb,Inhibits,a\n",
+        "pre,post,kind,type\na,b,gap,excitatory\nb,a,gap,inhibitory\n",
+        "a,b,+\nb,a,-\n",
+        "a activates b\nb represses a\n",
+        "a -> b\nb -| a\n",
+    ],
+)
+def test_signs_are_never_read_as_all_ones(text, load, arcs):
+    assert arcs(load(text)) == Counter([("a", "b", "1"), ("b", "a", "-1")])
+
+
+def test_signs_in_a_graph_object():
+    graph = nx.DiGraph([("a", "b", {"sign": "+"}), ("b", "a", {"sign": "-"})])
+    assert rna.load(graph, "Z").weights["b", "a"] == -1
+    assert graph["b"]["a"] == {"sign": "-"}
+
+
+def test_boolnet_rules_in_a_text_file(load):
+    text = "# A model\ntargets, factors\na, b & c\nb, !a\n"
+    assert load(text, ".txt", None) == load(text, ".bnet", None)
+
+
+def test_a_header_settles_that_rows_are_arcs(load):
+    assert load("from,to,weight\ns,s,9\ns,1,\ns,1,\n1,s,3\n".replace("s", "from")).arc_count == 4
+
+
+def test_a_name_that_spaces_would_change_is_not_saved(tmp_path):
+    net = rna.Network("Z", nx.DiGraph([("a\tb", "c")]), "x")
+    with pytest.raises(FileError, match="would not read back"):
+        rna.save(net, tmp_path / "graph.txt")
 
 
 def test_choosing_among_columns(load):
@@ -153,6 +191,13 @@ def test_what_networkx_writes(tmp_path, arcs):
         ("source,target,weight,Weight\na,b,1,2\n", "two columns"),
         ("w,p,q\n2,a,b\n3,b,a\n", "line 1: which of .* are the source and target"),
         ("node1,node2\na,b\n", "line 1: is this a heading or an arc"),
+        ("x,y\na,b\n", "line 1: is this a heading or an arc"),
+        ("Character1,Character2\na,b\n", "line 1: is this a heading or an arc"),
+        ("from,to\na,b\nfrom,to\nb,c\n", "line 3: the header stands here again"),
+        ("New York Boston 3\nBoston Paris 2\n", "line 1: is this a title or an arc"),
+        ("from,to,mode\na,b,Activation\nb,a,Unknown\n", "line 3: arc 'b' -> 'a'"),
+        ("a,b,gap\nb,c,gap\n", "line 1: .*weighted=False"),
+        ("a,b,1\nb,c,-\n", "line 2: .*its weight is '-'"),
         ("p q\na b 1\nb a 2\nb b 2\n", "line 1: is this a title or an arc"),
         ("Title\n\n" + CLEAN + "a,c,oops\n", "line 8: arc 'a' -> 'c'.*oops"),
         ("a,b,oops\nb,c,1\nc,a,2\nc,c,2\n", "line 1: arc 'a' -> 'b'.*oops"),

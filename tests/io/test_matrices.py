@@ -42,6 +42,14 @@ def test_unlabelled(title, separator, load, arcs):
     assert arcs(net) == Counter([(0, 1, "1"), (1, 2, "2"), (2, 3, "3"), (3, 0, "4")])
 
 
+def test_what_python_and_numpy_write(load, tmp_path):
+    matrix = np.array([[0, -1.5], [2, 0]])
+    for text in (str(matrix), str(matrix.tolist())):
+        assert load(text, ring="R") == rna.load(matrix)
+    np.savetxt(tmp_path / "complex.txt", matrix * 1j)
+    assert rna.load(tmp_path / "complex.txt", "C") == rna.load(matrix * 1j, "C")
+
+
 def test_labels_that_look_like_other_things(load, arcs):
     assert arcs(load(",1,2\n1,0,5\n2,0,0\n")) == Counter([("1", "2", "5")])
     assert arcs(load(",source,target\nsource,0,5\ntarget,0,0\n")) == Counter(
@@ -98,6 +106,8 @@ def test_matrix_market_is_exact(load, arcs):
         (LABELLED.replace("c,3", "d,3"), ".csv", "line 4: the row 'd'"),
         (LABELLED.replace("-2", "x"), ".csv", "line 3: arc 'b' -> 'c'"),
         (",a,b\np,1,2\nq,3,4\n", ".csv", "line 1"),
+        ("0,1,2\n0,1,0\n0,0,1\n1,0,0\n", ".csv", "matrix or a list of arcs"),
+        (",a,b,Total\na,0,1,1\nb,2,,2\nTotal,2,1,3\n", ".csv", "line 4: .*holds sums"),
         (SQUARE[:-8], ".txt", "line 3: 3 rows of 4 cells"),
         (SQUARE[:-3], ".txt", "line 4: 3 entries"),
         ("4 3\n1 2 1\n2 3 1\n", ".txt", "line 3: .*promises 3"),
