@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from fractions import Fraction
 
 import networkx as nx
@@ -278,3 +279,52 @@ def test_progress_is_shown(monkeypatch, capsys):
 def test_bad_arguments(arguments, message):
     with pytest.raises(rna.RNAError, match=message):
         rna.sweep(*arguments)
+
+
+def test_a_result_that_a_later_point_changes_is_kept_as_it_was():
+    buffer = np.zeros(1)
+
+    def experiment(k):
+        buffer[0] = k
+        return {"y": buffer}
+
+    assert [y[0] for y in serial(experiment, {"k": range(3)}).y] == [0, 1, 2]
+
+
+def test_equal_labels_of_different_types_stay_apart():
+    labels = [True, 1, 1.0, "1"]
+    assert list(map(type, serial(lambda v: 0, {"v": labels}).v)) == [bool, int, float, str]
+
+
+def test_a_variable_named_in_text_belongs_to_the_experiment(tmp_path):
+    for k in (1, 2):
+        experiment = eval("lambda x: globals()['K']", {"K": k, "__name__": "__main__"})
+        assert serial(experiment, {"x": [0]}, store=tmp_path).result[0] == k
+
+
+def test_ordinary_results_are_stored_without_pickle(tmp_path, capsys):
+    def experiment(ring):
+        print("computed")
+        net = rna.models.random(ring, 40, 3, "x**2", seed=0)
+        row = {"net": net, "field": net.ring, "counts": Counter("aab"), "big": [3**99, None]}
+        return row | {"array": np.linspace(0, 1, 99, dtype=np.float32), "half": np.float32(0.5)}
+
+    first, second = (serial(experiment, {"ring": ["GF(4)"]}, store=tmp_path) for _ in range(2))
+    assert capsys.readouterr().out == "computed\n"
+    for name in first:
+        assert type(first[name][0]) is type(second[name][0])
+        assert np.all(first[name][0] == second[name][0])
+
+
+def test_a_stored_pickle_runs_only_if_trusted(tmp_path, capsys, caplog):
+    class Loud:
+        def __reduce__(self):
+            return print, ("unpickled",)
+
+    def run(**options):
+        serial(lambda x: Loud(), {"x": [0]}, store=tmp_path, **options)
+        return capsys.readouterr().out
+
+    assert run() == run() == ""
+    assert "trust_store=True" in caplog.text
+    assert run(trust_store=True) == "unpickled\n"

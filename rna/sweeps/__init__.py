@@ -33,6 +33,7 @@ def sweep(
     store: str | os.PathLike[str] | None = None,
     *,
     workers: int | None = None,
+    trust_store: bool = False,
 ) -> Any:
     """Return the pandas table of experiment(**point), for each point of the product of the axes.
 
@@ -41,7 +42,8 @@ def sweep(
 
     The work goes to a Dask `client`, or else to `workers` local processes: by default one for each
     core, while 1 stays in this process. Results are kept in the file `store` as they arrive, and a
-    later sweep of the very same experiment computes only what is missing.
+    later sweep of the very same experiment computes only what is missing. Results of unusual
+    types are kept as pickles, which could run code, and so are reused only with `trust_store`.
 
     >>> sweep(lambda n, x: {"square": x * x % n}, {"n": [4, 5], "x": [2, 3]}, workers=1)
        n  x  square
@@ -59,7 +61,7 @@ def sweep(
             raise NetworkError("A client brings its own workers. Give client= or workers=.")
     with ExitStack() as stack:
         kept = None if store is None else stack.enter_context(closing(Store(store, job)))
-        outcomes = kept.recall() if kept else {}
+        outcomes = kept.recall(trust_store) if kept else {}
         if missing := [point for point in range(len(points)) if point not in outcomes]:
             progress = stack.enter_context(Progress(len(points), "Sweep", "points"))
             progress.advance(len(outcomes))

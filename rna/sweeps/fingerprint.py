@@ -8,6 +8,7 @@ import copyreg
 import dis
 import hashlib
 import importlib.util
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -107,6 +108,9 @@ class _Walk:
         yield {name: value for name, value in vars(function).items() if name[:2] != "__"}
         steps = list(_instructions(function.__code__))
         read = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+        if read & {"globals", "eval"}:  # Then text may name a variable.
+            texts = (step.argval for step in steps if step.opname == "LOAD_CONST")
+            read.update(re.findall(r"\w+", " ".join(t for t in texts if isinstance(t, str))))
         used = {name: function.__globals__[name] for name in sorted(read & {*function.__globals__})}
         yield used
         yield [_module_parts(step.argval) for step in steps if step.opname == "IMPORT_NAME"]

@@ -51,14 +51,18 @@ class Grid:
     def arguments(self, point: int) -> dict[str, Any]:
         """Return a point's values, copied where using them could change them for the next."""
         values = map(list.__getitem__, self.values, self.places(point))
-        return {
-            name: copy.deepcopy(value) if isinstance(value, _MUTABLE) else value
-            for name, value in zip(self.names, values, strict=True)
-        }
+        return dict(zip(self.names, map(detached, values), strict=True))
 
     def describe(self, point: int) -> str:
         axes = zip(self.names, self.labels, self.places(point), strict=True)
         return ", ".join(f"{name}={labels[place]!r:.60}" for name, labels, place in axes)
+
+
+def detached(value: Any) -> Any:
+    """Return a copy of a value that a later point could change in place, and else the value."""
+    if type(value) is tuple:
+        return tuple(map(detached, value))
+    return copy.deepcopy(value) if isinstance(value, _MUTABLE) else value
 
 
 def _listed(name: str, axis: Any) -> list[Any]:

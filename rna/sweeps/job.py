@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rna._base.errors import NetworkError
-from rna.sweeps.grid import Grid
+from rna.sweeps.grid import Grid, detached
 from rna.sweeps.sources import FileUse
 
 # A batch returns after this long, finished or not, so that its results are soon shown and stored.
@@ -73,8 +73,6 @@ class Job:
 
 
 def _row(result: Any) -> dict[Any, Any]:
-    if isinstance(result, Mapping):
-        return dict(result)
-    if hasattr(result, "_asdict"):
-        return dict(result._asdict())
-    return {"result": result}
+    if not isinstance(result, Mapping):
+        result = result._asdict() if hasattr(result, "_asdict") else {"result": result}
+    return {key: detached(value) for key, value in result.items()}

@@ -14,6 +14,7 @@ import rna
 from rna._base.errors import FileError, NetworkError
 from rna.sweeps.fingerprint import file_digest, fingerprint
 from rna.sweeps.job import Batch, Failure, Job
+from rna.sweeps.rows import read, written
 from rna.sweeps.shipping import packed
 
 _APPLICATION, _VERSION = int.from_bytes(b"rnaS"), 1
@@ -64,8 +65,8 @@ class Store:
         elif version > _VERSION:
             raise sqlite3.DatabaseError("a newer release of rna wrote it")
 
-    def recall(self) -> dict[int, Any]:
-        """Return the rows of the points that are finished."""
+    def recall(self, trusted: bool) -> dict[int, Any]:
+        """Return the rows of the points that are finished; those in pickles only if `trusted`."""
         mine, run = (self.experiment,), self.database.execute
         with self._reporting(), self.database:
             digests = dict(run("SELECT path, digest FROM files WHERE experiment = ?", mine))
@@ -78,18 +79,30 @@ class Store:
             rows = dict(run("SELECT point, row FROM results WHERE experiment = ?", mine))
             if not (rows or changed) and run("SELECT 1 FROM results").fetchone():
                 logger.warning("%s holds other experiments only, so all is computed.", self.path)
-        found = {}
+        found, pickled = {}, 0
         for point in range(len(self.grid) if rows else 0):
-            if (row := rows.get(key := self._key(point))) and row[:8] == _check(key, row[8:]):
-                with suppress(Exception):  # What can no longer be read is computed again.
-                    found[point] = pickle.loads(row[8:])
+            row = rows.get(key := self._key(point))
+            if not isinstance(row, bytes) or row[:8] != _check(key, row[8:]):
+                continue
+            is_pickle = row.startswith(pickle.PROTO, 8)
+            if is_pickle and not trusted:
+                pickled += 1
+                continue
+            with suppress(Exception):  # What can no longer be read is computed again.
+                found[point] = dict((pickle.loads if is_pickle else read)(row[8:]))
+        if pickled:
+            logger.warning(
+                "%s holds %d results as pickles, which could run code, so they are computed "
+                "again. If the store is your own, reuse them with trust_store=True.",
+                *(self.path, pickled),
+            )
         return found
 
     def keep(self, batch: Batch) -> None:
         """Record a batch's successes. Failures are tried again next time."""
         rows = []
         for point, outcome in batch.outcomes.items():
-            row = outcome if isinstance(outcome, Failure) else packed(outcome)
+            row = outcome if isinstance(outcome, Failure) else written(outcome) or packed(outcome)
             if isinstance(row, Failure):
                 batch.outcomes[point] = row
             else:

@@ -60,7 +60,9 @@ def _axis(labels: list[Any]) -> Any:
     pandas, column = require("pandas", "sweeps"), _column(labels)
     if column.dtype == object and not all(isinstance(label, numbers.Number) for label in labels):
         with suppress(TypeError):  # Lists and arrays cannot be categories.
-            return pandas.Series(pandas.Categorical.from_codes(*pandas.factorize(column)))
+            # Nor can values that are equal but of different types, such as 1 and True.
+            if len(set(labels)) == len({(type(label), label) for label in labels}):
+                return pandas.Series(pandas.Categorical.from_codes(*pandas.factorize(column)))
     return column
 
 
