@@ -121,7 +121,10 @@ class SymPyDomain(Builtin, Ring):
         if self.domain.of_type(value):
             if getattr(value, "mod", None) != getattr(self.one, "mod", None):
                 raise RingError("it belongs to another field")
-            return value
+            if not self.domain.is_Composite or hash(value - value) == hash(self.zero):
+                return value
+            # It comes from an equal domain with another hash, and would be missed in a set.
+            return self.domain.from_sympy(self.to_sympy(value))
         expression = Symbolic(self.characteristic).convert(value)
         if self.is_exact and expression.has(sympy.Float):
             raise RingError("it holds a rounded float; give an int, a Fraction or text")

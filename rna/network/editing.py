@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -19,6 +19,7 @@ from rna.engine import Labels
 from rna.network.nodes import PerNode
 from rna.network.parts import Alphabet, Parts
 from rna.network.reading import naming
+from rna.network.states import is_mapping
 
 
 def edited(parts: Parts, **changes: Any) -> Parts:
@@ -35,7 +36,7 @@ def _weights(parts: Parts, value: Any) -> dict[str, Any]:
     if value is None:
         return {"weights": Labels.absent(ring.from_elements([ring.one]), count)}
     places = None
-    if isinstance(value, Mapping):
+    if is_mapping(ring, value):
         runs = [arcs_named(parts, arc) for arc in value]
         places = np.array([arc for run in runs for arc in run], np.intp)
         # Of parallel arcs the first takes the weight, so that together they sum to it.
@@ -64,7 +65,7 @@ def _bias(parts: Parts, value: Any) -> dict[str, Any]:
     if value is None:
         return {"bias": Labels.absent(ring.from_elements([ring.zero]), len(nodes))}
     places = None
-    if isinstance(value, Mapping):
+    if is_mapping(ring, value):
         places = np.array([nodes.position(node, "bias") for node in value], np.intp)
         value = list(value.values())
 

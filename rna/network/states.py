@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -57,6 +57,11 @@ def reach_of(values: Sequence[int]) -> int:
     return -size if min(values, default=0) < 0 else size
 
 
+def is_mapping(ring: Semiring, value: Any) -> TypeGuard[Mapping[Any, Any]]:
+    """Whether a value is a mapping and not an element, as SymPy's polynomials are both."""
+    return isinstance(value, Mapping) and type(value) is not type(ring.one)
+
+
 def read_states(
     ring: Semiring, nodes: Nodes, x: Any, shape: tuple[int, ...] | None = None, role: str = "state"
 ) -> States:
@@ -65,9 +70,9 @@ def read_states(
     as_mappings = False
     if not isinstance(x, np.ndarray):
         x = _by_label(x, nodes)
-        if as_mappings := isinstance(x, Mapping):
+        if as_mappings := is_mapping(ring, x):
             x = _listed(nodes, x, role)
-        elif as_mappings := isinstance(x, list | tuple) and bool(x) and isinstance(x[0], Mapping):
+        elif as_mappings := isinstance(x, list | tuple) and bool(x) and is_mapping(ring, x[0]):
             x = [_listed(nodes, mapping, role) for mapping in x]
     axes = (len(nodes),) if as_mappings else shape
     array = x if _is_ready(ring, x) else _converted(ring, nodes, x, axes, role)

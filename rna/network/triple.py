@@ -19,6 +19,7 @@ from rna.network.binding import circuit_of
 from rna.network.editing import edited, mapped
 from rna.network.nodes import Nodes, PerNode
 from rna.network.parts import Alphabet, Parts
+from rna.network.states import is_mapping
 from rna.network.views import ArcView, NodeView, graph_of
 
 
@@ -41,7 +42,7 @@ class Triple(Displayed):
         weight_key: str | None = "weight",
     ) -> None:
         parts, biases = reading.from_graph(reading.as_ring(ring), graph, weight_key)
-        if bias is None or isinstance(bias, Mapping):
+        if bias is None or is_mapping(parts.ring, bias):
             bias = {**biases, **(bias or {})}
         roles = {"inputs": inputs, "outputs": outputs, "alphabet": alphabet}
         self._adopt(edited(parts, activation=activation, bias=bias, **roles))

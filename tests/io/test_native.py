@@ -409,3 +409,13 @@ def test_other_files_under_the_suffix(path, monkeypatch):
         rna.load(path)
     with pytest.raises(FileError, match="cannot be read"):
         rna.load(path.with_name("absent.rna"))
+
+
+@pytest.mark.parametrize("build", ["poly_ring", "frac_field"])
+def test_elements_made_before_saving_are_in_the_loaded_alphabet(build, path):
+    domain = getattr(sympy.GF(3), build)(sympy.Symbol("x"))
+    state = [domain.one, domain.gens[0]]
+    net = Network(rings.from_sympy(domain), nx.Graph([(0, 1)]), "x", alphabet=state)
+    rna.save(net, path)
+    assert rna.load(path).step(state).tolist() == state[::-1]
+    assert net.replace(bias=state[1], weights=state[1]).bias[0] == state[1]
