@@ -178,3 +178,10 @@ def test_unit_step(data, report):
         expected = rna.load(path, unit_step=bool(options)).step([0, 0, 0, 0]).tolist()
         assert report("run", path, "--state", "0", *options)["state"] == expected
         assert (max(expected) == 1) == bool(options)
+
+
+def test_bias_and_inputs(swap, report):
+    start = ["run", swap, "--ring", "Z", "--state", "1,2"]
+    assert report(*start, "--bias", "-1")["state"] == [5, 1]
+    assert report(*start, "--bias", "b=10", "--inputs", "a")["state"] == [1, 12]
+    assert main([*map(str, start), "--inputs", "c"]) == 1

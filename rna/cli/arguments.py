@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from rna import schedules
@@ -59,6 +60,8 @@ def add_network_arguments(parser: argparse.ArgumentParser) -> None:
         "--activation",
         help='a name such as tanh or heaviside, or a formula such as "x**3+1" (default: identity)',
     )
+    parser.add_argument("--bias", metavar="VALUES", help="one for all nodes, or a=1,b=-2")
+    parser.add_argument("--inputs", metavar="NODES", help="nodes that hold their value: a,b")
     parser.add_argument("--alphabet", metavar="VALUES", help="what a node can hold: 0,1 or -2..2")
     parser.add_argument(
         "--schedule",
@@ -92,6 +95,13 @@ def load_network(options: argparse.Namespace) -> tuple[Network, schedules.Schedu
     """Return the network and the schedule that `add_network_arguments`' options describe."""
     extras = {} if options.alphabet is None else {"alphabet": _alphabet(options.alphabet)}
     net = load_file(options, ring=options.ring, activation=options.activation, **extras)
+    changes: dict[str, Any] = {}
+    if options.inputs is not None:
+        held = _nodes(split_values(options.inputs + ","), net)
+        changes["inputs"] = list(dict.fromkeys([*net.inputs, *held]))
+    if options.bias is not None:
+        changes["bias"] = _bias(options.bias, net)
+    net = net.replace(**changes) if changes else net
     return net, schedules.parse(options.schedule, net.nodes)
 
 
@@ -110,6 +120,21 @@ def split_values(text: str) -> list[str]:
             values.append(text[start : match.start()].strip())
             start = match.end()
     return [value for value in [*values, text[start:].strip()] if value]
+
+
+def _nodes(names: Iterable[str], net: Network) -> list[Any]:
+    """Return the nodes that print as these names. The network refuses any other name."""
+    known = {str(node): node for node in net.nodes}
+    return [known.get(name.strip(), name.strip()) for name in names]
+
+
+def _bias(text: str, net: Network) -> Any:
+    if "=" not in text:
+        return text
+    names, _, values = zip(
+        *(item.rpartition("=") for item in split_values(text + ",")), strict=True
+    )
+    return dict(zip(_nodes(names, net), values, strict=True))
 
 
 def _alphabet(text: str) -> list[Any]:
