@@ -145,6 +145,11 @@ def GF(q: int, modulus: Any = None) -> PrimeField | FiniteField:
     p, k = found
     if k > 1:
         return FiniteField(p, 1, k, modulus)
+    if is_ratio(modulus):
+        raise RingError(
+            "the second argument of GF is a polynomial, not a degree; "
+            f"for a field of {digits(p)}^{show(modulus)} elements, give that size alone"
+        )
     if modulus is not None:
         _checked_polynomial(IntegersMod(p), p, 1, modulus)
     return PrimeField(p)

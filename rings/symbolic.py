@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rings._builtin import Builtin
-from rings._numbers import plain, rational, whole
+from rings._numbers import digits, plain, rational, whole
 from rings._text import MAX_OTHER_POWER, Reader, latex_text
 from rings.base import Ring
 from rings.errors import RingError, show
@@ -198,8 +198,14 @@ class Symbolic(Builtin, Ring):
 
     def format(self, a: Any) -> str:
         sympy = load_sympy()
-        # The name E is left to users' symbols.
-        return str((self.one * a).xreplace({sympy.E: sympy.Symbol("exp(1)")}))
+        a = self.one * a
+        # The name E is left to users' symbols, and Python refuses to print very long integers.
+        spelled = {sympy.E: "exp(1)"} | {
+            number: f"({digits(rational(number))})"
+            for number in a.atoms(sympy.Rational)
+            if max(abs(number.p), number.q).bit_length() > 10_000
+        }
+        return str(a.xreplace({part: sympy.Symbol(text) for part, text in spelled.items()}))
 
     def latex(self, a: Any) -> str:
         a = self.one * a

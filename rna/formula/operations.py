@@ -65,7 +65,7 @@ def power(ring: Semiring) -> Callable[[Any, int], Any]:
         return _floating("pow", ring)
 
     def raised(base: Any, exponent: int) -> Any:
-        _require_room(max(_bits(base) - 1, 0) * abs(exponent))
+        require_room(max(_bits(base) - 1, 0) * abs(exponent))
         return ring.power(base, exponent)
 
     return raised if _grows(ring) else ring.power
@@ -111,7 +111,7 @@ def _grows(ring: Semiring) -> bool:
 
 def _bounded(multiply: Operation, ring: Semiring) -> Operation:
     def bounded(a: Any, b: Any) -> Any:
-        _require_room(_bits(a) + _bits(b))
+        require_room(_bits(a) + _bits(b))
         return multiply(a, b)
 
     return bounded if _grows(ring) else multiply
@@ -123,7 +123,7 @@ def _bits(value: Any) -> int:
     return int(max(value.numerator.bit_length(), value.denominator.bit_length()))
 
 
-def _require_room(bits: int) -> None:
+def require_room(bits: int) -> None:
     if bits > MAX_NUMBER_BITS:
         raise TooLargeError(
             f"an exact value would pass {MAX_NUMBER_BITS:,} bits. Take fewer steps or a smaller "

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from rna._base.errors import FormulaError
 from rna._base.limits import MAX_CONSTANT_BITS, MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH
-from rna.formula.tree import ANALYTIC, CONDITIONS, Formula, X, number, substitute, symbol
+from rna.formula.tree import ANALYTIC, CONDITIONS, Formula, X, fold, number, substitute, symbol
 
 # Functions that are formulas themselves. The built-in activations are these.
 DEFINITIONS = {
@@ -25,6 +25,7 @@ _UNARY = ANALYTIC | {"abs", "floor", "conj", "re", "im", "arg"}
 ALIASES = {"ln": "log", "arctan": "atan", "conjugate": "conj", "real": "re", "imag": "im"}
 _FUNCTIONS = sorted({*_UNARY, *DEFINITIONS, "min", "max", "where"})
 NAMED_NUMBERS = {"pi": math.pi, "e": math.e}
+_LARGEST_NUMBER = 10**4300 - 1  # Python prints none larger.
 _OPERATORS = {
     ast.Add: "add",
     ast.Sub: "sub",
@@ -65,14 +66,20 @@ def _parse(text: str, symbols: tuple[str, ...]) -> Formula:
         reader.refuse(f"{getattr(error, 'msg', error)}. Write it like x**3 + 2*x")
     except (RecursionError, MemoryError):
         reader.refuse(f"it is nested more than {MAX_FORMULA_DEPTH} deep")
-    return reader.value(tree.body, 0)
+    formula = reader.value(tree.body, 0)
+    # The middle of a < b < c is used twice, so nested chains double.
+    if fold([formula], lambda _, sizes: 1 + sum(sizes))[0] > 10 * MAX_FORMULA_LENGTH:
+        reader.refuse("written out, it is too long. Nest fewer chains such as a < b < c")
+    return formula
 
 
 def _as_python(text: str) -> str:
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda m: f"**{m[0].translate(_SUPERSCRIPTS)}", text)
     text = " ".join(text.translate(_TYPOGRAPHY).split())
     # A coefficient may touch what it multiplies, except in 1/2x, which reads two ways.
-    return re.sub(r"(?<![\w./])(?<!/ )(\d+\.?\d*) ?(?=x\b|\()", r"\1*", text)
+    text = re.sub(r"(?<![\w./])(?<!/ )(\d+\.?\d*) ?(?=x\b|\()", r"\1*", text)
+    # So may factors, as in x(1 - x), in a formula without division.
+    return text if "/" in text else re.sub(r"(\bx|\)) ?(?=\()|(\)) ?(?=x\b)", r"\1\2*", text)
 
 
 class _Reader:
@@ -97,6 +104,8 @@ class _Reader:
         if depth > MAX_FORMULA_DEPTH:
             self.refuse(f"it is nested more than {MAX_FORMULA_DEPTH} deep")
         match node:
+            case ast.Constant(value=int(value)) if value > _LARGEST_NUMBER:
+                self.refuse("a number in it has over 4,300 digits. Use a smaller one")
             case ast.Constant(value=int() | float() | complex() as value):
                 return number(int(value) if isinstance(value, bool) else value)
             case ast.Name(id=name):

@@ -10,7 +10,7 @@ import sympy
 
 import rings
 from rna._base.errors import FormulaError
-from rna.formula.operations import constant
+from rna.formula.operations import constant, require_room
 from rna.formula.parse import NAMED_NUMBERS
 from rna.formula.tree import ANALYTIC, CONSTANTS, Formula, X, fold, number
 
@@ -61,9 +61,18 @@ def to_sympy(formula: Formula, values: Mapping[str, Any] | None = None) -> Any:
             return _NAMED[node.value] if node.value in _NAMED else constant(node, ring)
         if node.op == "apply":
             return sympy.Function(node.value)(*args)
+        if node.op == "pow":
+            _require_moderate_power(*args)
         return TO_SYMPY[node.op](*args)
 
     return fold([formula], visit)[0]
+
+
+def _require_moderate_power(base: Any, exponent: Any) -> None:
+    """Refuse a power whose numerical factor SymPy would work out, however long that takes."""
+    factor = getattr(base, "as_coeff_Mul", lambda: [base])()[0]
+    if isinstance(factor, sympy.Rational) and isinstance(exponent, sympy.Rational):
+        require_room((max(abs(factor.p), factor.q).bit_length() - 1) * abs(int(exponent)))
 
 
 def as_lambda(expression: Any) -> Any:

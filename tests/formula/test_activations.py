@@ -91,3 +91,18 @@ def test_activations_with_coordinates():
 def test_symbols_stay_symbols():
     t = sympy.Symbol("t")
     assert act.sigmoid(t) == 1 / (1 + sympy.exp(-t))
+
+
+def test_factors_may_touch_unless_that_reads_two_ways():
+    assert [act.Expression(text)(5) for text in ("4x(1 - x)", "(x+1)(x-1)x")] == [-80, 120]
+    assert act.Expression("max(x, 0)")(5) == 5
+    with pytest.raises(rna.RNAError):
+        act.Expression("1/(x+1)(x-1)")
+
+
+@pytest.mark.parametrize(
+    "text", ["(0<" * 40 + "x" + "<1)" * 40, "0x" + "f" * 9000, "x^(2^4000)", "2^2^2^2^2^x"]
+)
+def test_what_would_never_finish_is_refused(text):
+    with pytest.raises(rna.RNAError):
+        rna.Network.from_matrix("Symbolic", [[1]], text).step([2])

@@ -204,3 +204,14 @@ def test_a_finite_ring_made_symbolic_keeps_its_characteristic():
     x = sympy.Symbol("x")
     assert ring.power(x + 1, 3) == x**3 + 1
     assert rings.image_ring(rings.Integers(), rings.Symbolic()) == rings.Symbolic()
+
+
+def test_a_degree_is_not_taken_for_a_polynomial():
+    with pytest.raises(rings.RingError, match=r"not a degree.*2\^3"):
+        rings.parse("GF(2, 3)")
+
+
+def test_a_very_long_symbolic_number_prints():
+    ring = rings.Symbolic()
+    number = ring.convert(10**5000 + 1) * ring.convert("s/3")
+    assert ring.convert(ring.format(number)) == number

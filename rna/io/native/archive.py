@@ -62,7 +62,7 @@ def opened(path: Path) -> Iterator[tuple[dict[str, Any], Read]]:
             if not is_zip:
                 cause = 'this is not a .rna file. Say what it is, as in format="csv".'
             else:
-                cause = f"it is truncated or corrupt ({error}). Restore it from a copy."
+                cause = f"it is truncated or corrupt ({error!s:.200}). Restore it from a copy."
             raise file_error(path, None, cause) from None
         _require_version(path, description)
         yield description, partial(_fill, archive)

@@ -1,0 +1,177 @@
+"""Seeded mutations of valid input: each parser gives a result or one of our own errors.
+
+To add a parser, give `PARSERS` an entry. RNA_FUZZ_ROUNDS=50 makes a run fifty times as long.
+"""
+
+import io
+import json
+import os
+import random
+import re
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+import rings
+import rna
+
+ROUNDS = int(os.environ.get("RNA_FUZZ_ROUNDS", "1"))
+
+TOKEN = re.compile(r"\d+|[^\W\d]+|.", re.DOTALL)
+ODD_TEXT = [
+    *"\n\r\t \0\"'\\,;|#%()[]{}<>&!^*/-+.=:_²½٣−é\ufeff\u2028\ud800",
+    *("0", "-1", "2", "64", "4096", "99999999", "9" * 20, "9" * 5000, "1e999", "1e-999", "1/0"),
+    *("nan", "inf", "x", "i", "1j", "**", "^9^9^9", "(" * 300, "-" * 300, "True", "None", "sep="),
+]
+ODD_JSON = [None, True, -1, 0, 1, 2, 70, 2**40, 2**70, 0.5, "", "x", [], [[]], [-1], {}]
+
+
+def mutated_text(text, rng):
+    tokens = TOKEN.findall(text)
+    for _ in range(rng.choice((1, 1, 2, 4))):
+        start = rng.randrange(len(tokens) + 1)
+        end = start + rng.choice((0, 1, 1, 1, 3, 12, len(tokens)))
+        span = tokens[start:end]
+        odd, borrowed = [rng.choice(ODD_TEXT)], [rng.choice(tokens or [""])]
+        tokens[start:end] = rng.choice((odd, odd, borrowed, borrowed, [], span * 2, span[::-1]))
+    return "".join(tokens)
+
+
+def mutated_archive(path, rng):
+    """Change the description behind a valid checksum, or else a byte anywhere."""
+    if rng.random() < 0.2:
+        contents = bytearray(path.read_bytes())
+        contents[rng.randrange(len(contents))] = rng.randrange(256)
+        return bytes(contents)
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    description = json.loads(members["network.json"])
+    places = list(places_in(description))
+    (holder, key), (lender, other) = rng.choices(places, k=2)
+    holder[key] = json.loads(json.dumps(rng.choice([lender[other], *rng.sample(ODD_JSON, 3)])))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, contents in (members | {"network.json": json.dumps(description)}).items():
+            archive.writestr(name, contents)
+    return file.getvalue()
+
+
+def places_in(value):
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield value, key
+            yield from places_in(value[key])
+
+
+def use(net):
+    """What has loaded must also print and step."""
+    repr(net)
+    if isinstance(net, rna.Network) and len(net.nodes) < 1000:
+        net.step(net.ring.from_elements([net.ring.one] * len(net.nodes)))
+
+
+def loading(suffix, *ring_names):
+    def read(contents, rng):
+        if isinstance(contents, str):
+            contents = contents.encode(errors="surrogatepass")
+        (path := Path(f"fuzz{suffix}")).write_bytes(contents)
+        use(rna.load(path, rng.choice(ring_names or [None])))
+
+    return read
+
+
+def read_formula(text, rng):
+    ring = rng.choice(["R", "C", "Z", "Q", "Z/7", "GF(4)", "H", "max-plus"])
+    use(rna.Network.from_matrix(ring, [[1]], text))
+
+
+def read_element(text, rng):
+    ring = rings.parse(rng.choice(RING_NAMES))
+    ring.format(ring.convert(text))
+
+
+class Parser(NamedTuple):
+    """`read(mutate(seed, rng), rng)` is called `cases` times, in a scratch folder."""
+
+    read: Callable
+    seeds: list
+    cases: int = 200
+    mutate: Callable = mutated_text
+
+
+FORMULAS = [
+    "x**3 + 2x - 1",
+    "(x + 1)^2 / 3 - x²",
+    "1 if x//2 % 3 == 1 and not x < 0 else -x",
+    "where(x >= 0.5, tanh(x), max(exp(-x), 1e-3, pi))",
+    "abs(conj(x) * 2j) + sqrt(log(2)) * floor(re(x))",
+]
+RING_NAMES = [
+    *("R", "float32", "C", "Z", "Q", "ℤ/7ℤ", "Z/(2^61-1)", "GF(2^8)", "GF(8, x^3+x^2+1)"),
+    *("GR(4, 3)", "Q[x]/(x^2-2)", "Z/2 × Z/3", "H(Z/3)", "Duals(Q)", "Cl(1, 3)", "M2(Q)"),
+    *("max-plus", "Booleans", "Symbolic", "Z[i]", "Matrices(IntegersMod(4), 2)"),
+]
+ELEMENTS = ["-12", "1/3", "2.5e-3", "1 + 2i - k", "x^2 + x*(1 - x)", "[[1, 2], [3, 4]]", "(1, 0)"]
+EDGE_LISTS = [
+    'Title\n\nFrom;To;Gain\nNA;007;0,5\n007;"a;b";1/3\n',
+    "source,target,weight,bias\na,,,2\na,b,1.5,\nb,a,-2,\n",
+    "# from to\n0 1\n1 2\n2 0\n",
+    "a b 1\nb c 2\nc a 3 # note\n",
+    "a b {'weight': 2}\nb a {}\n",
+    "3 2\n1 2 1\n2 3 -1\n",
+]
+MATRICES = [",a,b\na,0,1\nb,2,\n", "0 1 0 2\n0 0 1 0\n1 0 0 0.5\n0 0 0 1\n", "a\tb\n0\t.5\n1\t0\n"]
+MATRIX_MARKET = [
+    "%%MatrixMarket matrix coordinate real symmetric\n% note\n3 3 2\n2 1 0.5\n3 3 -1\n",
+    "%%MatrixMarket matrix array complex hermitian\n2 2\n1 0\n2 1\n3 0\n",
+]
+GML = """graph [ directed 1 node [ id 0 label "a" bias 1 ] node [ id 1 label "b&#233;" ]
+edge [ source 0 target 1 value 2.5 graphics [ width 2 ] ] ]"""
+GRAPHML = """<?xml version="1.0" encoding="UTF-8"?><graphml><key id="w" for="edge"
+attr.name="weight"><default>2</default></key><graph edgedefault="directed"><node id="a"/>
+<node id="b"/><edge source="a" target="b"><data key="w">3</data></edge></graph></graphml>"""
+BNET = "targets, factors\n# inputs: d\na, 1\nb, a & !(b | c) # note\nc, not a or d\nd, d\n"
+SBML = """<sbml xmlns:q="http://www.sbml.org/sbml/level3/version1/qual/version1"><model>
+<q:listOfQualitativeSpecies><q:qualitativeSpecies q:id="a" q:maxLevel="2" q:initialLevel="1"/>
+<q:qualitativeSpecies q:id="b" q:maxLevel="1" q:constant="true"/></q:listOfQualitativeSpecies>
+<q:listOfTransitions><q:transition><q:listOfInputs>
+<q:input q:id="t" q:qualitativeSpecies="b" q:thresholdLevel="1"/></q:listOfInputs>
+<q:listOfOutputs><q:output q:qualitativeSpecies="a"/></q:listOfOutputs><q:listOfFunctionTerms>
+<q:defaultTerm q:resultLevel="0"/><q:functionTerm q:resultLevel="2"><math><apply><and/>
+<apply><geq/><ci>b</ci><ci>t</ci></apply><apply><lt/><apply><plus/><ci>a</ci><cn>1</cn></apply>
+<cn>3</cn></apply></apply></math></q:functionTerm></q:listOfFunctionTerms></q:transition>
+</q:listOfTransitions></model></sbml>"""
+SAVED = sorted(Path(__file__).with_name("io").glob("format1/*.rna"))
+
+PARSERS = {
+    "formula": Parser(read_formula, FORMULAS, 400),
+    "ring name": Parser(lambda text, _: str(rings.parse(text)), RING_NAMES, 400),
+    "element": Parser(read_element, ELEMENTS, 400),
+    "edge list": Parser(loading(".csv", "R", "Q", "Z/7"), EDGE_LISTS, 300),
+    "matrix": Parser(loading(".csv", "R", "Q", "C"), MATRICES),
+    "matrix market": Parser(loading(".mtx", "C", "Q"), MATRIX_MARKET),
+    "gml": Parser(loading(".gml"), [GML]),
+    "graphml": Parser(loading(".graphml"), [GRAPHML]),
+    "bnet": Parser(loading(".bnet"), [BNET]),
+    "sbml": Parser(loading(".sbml"), [SBML]),
+    "rna": Parser(loading(".rna"), SAVED, 300, mutated_archive),
+}
+
+
+@pytest.mark.parametrize("name", PARSERS)
+def test_only_our_own_errors_come_out(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    parser, refused = PARSERS[name], 0
+    for case in range(parser.cases * ROUNDS):
+        rng = random.Random(case)
+        given = parser.mutate(rng.choice(parser.seeds), rng)
+        try:
+            parser.read(given, rng)
+        except (rna.RNAError, rings.RingError):
+            refused += 1
+        except Exception as error:
+            error.add_note(f"Case {case}: {given!r:.2000}")
+            raise
+    assert 0 < refused < parser.cases * ROUNDS
