@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache, reduce
+from itertools import permutations
 
 from rings import Semiring
 from rna._base.errors import FormulaError
@@ -9,7 +10,7 @@ from rna.formula.lower import coordinate
 from rna.formula.operations import whole_exponent
 from rna.formula.scalars import Scalars
 from rna.formula.slopes import slope
-from rna.formula.tree import ANALYTIC, CONDITIONS, Formula, fold, number, walk
+from rna.formula.tree import ANALYTIC, CONDITIONS, Formula, element, fold, number, walk
 
 ZERO, ONE = number(0), number(1)
 _FLAT = CONDITIONS | {"floor", "floordiv"}
@@ -114,6 +115,15 @@ def in_ring(formula: Formula, ring: Semiring) -> Formula:
     return Scalars(ring).lower(formula, symbols)
 
 
+def _with_sigmoids(node: Formula, args: list[Formula]) -> Formula:
+    """Write a/(1 + eᵘ) as a·sigmoid(−u), whose slope stays finite where eᵘ overflows."""
+    if node.op == "div" and args[1].op == "add":
+        for one, power in permutations(args[1].args):
+            if one == element(1.0) and power.op == "exp":
+                return Formula("mul", args[0], Formula("sigmoid", Formula("neg", *power.args)))
+    return Formula(node.op, *args, value=node.value)
+
+
 @lru_cache(maxsize=256)
 def pullback(outputs: tuple[Formula, ...], base: Semiring) -> tuple[Formula, ...]:
     """Return ∂E/∂aⱼ = Σₖ ∂E/∂yₖ · ∂yₖ/∂aⱼ, given the d lowered coordinates of y = f(a).
@@ -125,7 +135,7 @@ def pullback(outputs: tuple[Formula, ...], base: Semiring) -> tuple[Formula, ...
     >>> pullback(lower(parse("sigmoid(x)"), rings.Reals()), rings.Reals())
     (Formula('x2*(x1*(1.0 - x1))'),)
     """
-    d = len(outputs)
+    d, outputs = len(outputs), tuple(fold(outputs, _with_sigmoids))
     known = {output: coordinate(d + k) for k, output in enumerate(outputs) if output.args}
 
     def reusing_outputs(node: Formula, args: list[Formula]) -> Formula:
