@@ -2,18 +2,29 @@
 
 import ctypes
 import ctypes.util
+import os
+import tempfile
+import warnings
 from functools import partial
 from itertools import pairwise
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
 import torch
+from sklearn.datasets import load_digits
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import ShuffleSplit, cross_validate
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import rings
 import rna
-from benchmarks.harness import close, compare, peak_memory
+from benchmarks.harness import Row, close, compare, peak_memory, run_fresh
 from rna import activations as act
+from rna.estimators import RNAClassifier
 
 TITLE = "Backpropagation"
 RATE, MOMENTUM = 0.0625, 0.5  # Exact in the single precision in which FANN keeps them.
@@ -215,14 +226,16 @@ def gradient_in_jax(mlp, sources, X, D):
     bias = np.array(list(mlp.bias.values()))[width:].reshape(-1, width, 1)
     start = jnp.asarray(mlp.weight_vector.reshape(sources.shape)), jnp.asarray(bias)
 
-    def error(parameters, x, d):
-        def level(y, arcs):
-            first, source, w, b = arcs
-            new = jnp.tanh((w[:, :, None] * y[source]).sum(axis=1) + b)
-            return jax.lax.dynamic_update_slice(y, new, (first, 0)), None
+    def level(y, source, w, b):
+        return jnp.tanh((w[:, :, None] * y[source]).sum(axis=1) + b)
 
-        y = jnp.zeros((len(mlp), x.shape[1])).at[:width].set(x)
-        y = jax.lax.scan(level, y, (jnp.arange(width, len(mlp), width), sources, *parameters))[0]
+    def error(parameters, y, d):
+        if width == 1:  # A chain needs only its latest node.
+            y = jax.lax.scan(lambda y, p: (jnp.tanh(p[0] * y + p[1]), None), y, parameters)[0]
+        else:
+            y = jnp.zeros((len(mlp), y.shape[1])).at[:width].set(y)
+            for index, arcs in enumerate(zip(sources, *parameters, strict=True), 1):
+                y = y.at[index * width : (index + 1) * width].set(level(y, *arcs))
         return jnp.sum((y[-width:] - d) ** 2) / 2
 
     run = partial(jax.jit(jax.grad(error)), start, jnp.asarray(X.T), jnp.asarray(D.T))
@@ -256,3 +269,50 @@ X, D = (rng.random((64, len(nodes))) for nodes in (mlp.inputs, mlp.outputs))
 rna.train(mlp, X, D, rate=1e-4, epochs=1, batch_size=32)
 """
     yield peak_memory("Build and train a DAG of 200,000 nodes, in-degree 8, 64 cases", code, 1)
+
+
+def tables():
+    yield "digits", *load_digits(return_X_y=True)
+    if folder := os.environ.get("RNA_TEST_DATA"):
+        for name, target, options in (
+            ("penguins", "species", {}),
+            ("sonar", 60, {"header": None}),
+            ("winequality-red", "quality", {"sep": ";"}),
+        ):
+            table = pd.read_csv(f"{folder}/tables/{name}.csv", **options).dropna()
+            y = table.pop(target).to_numpy()
+            yield name, pd.get_dummies(table).to_numpy(float), y
+
+
+def bench_estimators():
+    """Each at its defaults, but with standardised features for scikit-learn."""
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    models = (
+        RNAClassifier(random_state=0),
+        make_pipeline(StandardScaler(), MLPClassifier(random_state=0)),
+    )
+    for name, X, y in tables():
+        models[0].fit(X, y)
+        splits = ShuffleSplit(8000 // len(X), test_size=0.25, random_state=2)
+        runs = [cross_validate(model, X, y, cv=splits) for model in models]
+        ours, theirs = (run["test_score"].mean() for run in runs)
+        assert ours > theirs - 0.02
+        work = f"Fit a classifier to {name}: {ours:.1%} held out, against {theirs:.1%}"
+        seconds = [run["fit_time"].min() for run in runs]
+        yield Row(work, seconds[0], "scikit-learn", seconds[1], "1×, within 2 points")
+
+
+def bench_first_call():
+    code = """
+import os, time
+os.environ["NUMBA_CACHE_DIR"] = {folder!r}
+began = time.perf_counter()
+import rna
+X, D = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+rna.train(rna.Multilayer.dense([2, 3, 1]), X, D, epochs={n})
+print(time.perf_counter() - began)
+"""
+    with tempfile.TemporaryDirectory() as folder:
+        for n, words in ((100, "not compiled"), (5000, "compiling"), (5000, "compiled before")):
+            seconds = float(run_fresh(code.format(folder=folder, n=n)))
+            yield Row(f"Fresh process: import, and learn XOR for {n:,} epochs, {words}", seconds)

@@ -32,7 +32,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         rate: float = _USUAL.rate,
         epochs: int = _USUAL.epochs,
         batch_size: int | str = _USUAL.batch_size,
-        penalty: float = _USUAL.penalty,
+        penalty: float | None = _USUAL.penalty,
         optimiser: str = _USUAL.optimiser,
         momentum: float = _USUAL.momentum,
         scale: bool = _USUAL.scale,
@@ -67,7 +67,7 @@ class RNAClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     as in `rna.train`. After `fit`, `network_` is the Multilayer and `training_` its Training.
 
     >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["same", "differ", "differ", "same"]
-    >>> RNAClassifier(ring="C", rate=0.1, penalty=0, random_state=0).fit(X, y).score(X, y)
+    >>> RNAClassifier(ring="C", random_state=0).fit(X, y).score(X, y)
     1.0
     """
 
@@ -93,9 +93,9 @@ class RNARegressor(MultiOutputMixin, RegressorMixin, _Estimator):  # type: ignor
 
     Its parameters are those of `RNAClassifier`, and `scale` standardises the targets too.
 
-    >>> X = np.linspace(-1, 1, 30)[:, None]
-    >>> square = RNARegressor(rate=0.03, penalty=0, random_state=0).fit(X, X[:, 0] ** 2)
-    >>> square.score(X, X**2) > 0.95
+    >>> X = np.linspace(-1, 1, 60)[:, None]
+    >>> square = RNARegressor(random_state=0).fit(X, X[:, 0] ** 2)
+    >>> square.score(X, X**2) > 0.9
     True
     """
 

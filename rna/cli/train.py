@@ -38,11 +38,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("rate", float),
         ("epochs", count),
         ("batch_size", count),
-        ("penalty", float),
     ):
         usual = getattr(_USUAL, name)
         flag = "--" + name.replace("_", "-")
         add(flag, type=kind, default=usual, metavar="N", help=f"default: {usual}")
+    add("--penalty", type=float, metavar="N", help="on large weights (default: 2; to regress, 0.5)")
 
     group = parser.add_argument_group("reading the file")
     add = group.add_argument

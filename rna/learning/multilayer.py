@@ -116,7 +116,7 @@ class Multilayer(Network):
             raise NetworkError(f"Expected a network, such as a Multilayer, not {network!r:.60}.")
         if isinstance(network, cls):
             return network
-        return network.circuit.prepared((cls,), lambda: cls.from_parts(network.parts))
+        return network.circuit.prepared(cls.__name__, lambda: cls.from_parts(network.parts))
 
     @classmethod
     def dense(

@@ -25,6 +25,8 @@ from rna.network.reading import as_ring
 
 # The last fifth of the epochs run at a fifth of the rate, which stills the noise of small batches.
 _COOLING = 5
+# With fewer cases the penalty shrinks in proportion, or it would outweigh them all.
+_FULL_PENALTY_CASES = 150
 
 
 class Recipe(NamedTuple):
@@ -33,10 +35,10 @@ class Recipe(NamedTuple):
     hidden: Any = (16,)
     ring: Any = "R"
     activation: Any = "relu"
-    rate: float = 0.003
+    rate: float = 0.01
     epochs: int = 100
     batch_size: int | str = 32
-    penalty: float = 1.0
+    penalty: float | None = None
     optimiser: str = "adam"
     momentum: float = 0.9
     scale: bool = True
@@ -89,7 +91,8 @@ def fit(X: Array, D: Array, classifies: bool, recipe: Recipe, seed: Seed) -> Pre
             f"Fitting a table needs floating-point coordinates, which {ring} lacks. Use R, C, H "
             "(the quaternions) or another algebra over Reals()."
         )
-    require_number(recipe.penalty, "penalty")
+    penalty = (2.0 if classifies else 0.5) if recipe.penalty is None else recipe.penalty
+    require_number(penalty, "penalty")
     inputs = _Scale.of(X) if recipe.scale else _Scale()
     outputs = _Scale.of(D) if recipe.scale and not classifies else _Scale()
     patterns, targets = inputs.packed(X, ring), outputs.packed(D, ring)
@@ -106,8 +109,10 @@ def fit(X: Array, D: Array, classifies: bool, recipe: Recipe, seed: Seed) -> Pre
         seed=rng,
         scale="lecun",
     )
-    size = len(X) if recipe.batch_size == "all" else recipe.batch_size
-    share = min(size / len(X), 1) if isinstance(size, int | np.integer) and size > 0 else 1
+    size = (
+        len(X) if recipe.batch_size == "all" else require_count(recipe.batch_size, "batch_size", 1)
+    )
+    share = min(size, len(X)) / max(len(X), _FULL_PENALTY_CASES)
     epochs = require_count(recipe.epochs, "epochs", 1)
     training = train(
         mlp,
@@ -119,7 +124,7 @@ def fit(X: Array, D: Array, classifies: bool, recipe: Recipe, seed: Seed) -> Pre
         batch_size=recipe.batch_size,
         shuffle=True,
         optimiser=recipe.optimiser,
-        decay=recipe.penalty * share,
+        decay=penalty * share,
         seed=rng,
     )
     if training.status == "finished":

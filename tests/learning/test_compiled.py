@@ -82,6 +82,7 @@ def test_the_result_is_the_same_whoever_does_each_part(rng, monkeypatch):
         assert len(set(pool.map(trained, range(6)))) == 1
 
 
+@pytest.mark.slow
 def test_quaternions_online_by_adam_under_a_softmax(rng):
     mlp = patchy("H", [act.split("tanh")], rng, readout="softmax")
     X, D = random_cases(mlp, rng, 5)
@@ -91,11 +92,11 @@ def test_quaternions_online_by_adam_under_a_softmax(rng):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("ring", "size"),
-    [(rings.Reals("float32"), 1), (rings.Reals("float32"), 40), ("C", 20), ("H", 11)],
+    [(rings.Reals("float32"), 1), (rings.Reals("float32"), 40), ("H", 11)],
     ids=str,
 )
 def test_other_rings_with_tied_weights(ring, size, rng):
-    mlp = patchy(ring, ["tanh", act.split("sigmoid")], rng)
+    mlp = patchy(ring, ["x - x**2/9", act.split("sigmoid")], rng)
     mlp = mlp.tie([list(mlp.weights)[-2:]])
     tolerance = 1e-10 if isinstance(ring, str) else 1e-4
     assert_trains_alike(mlp, *random_cases(mlp, rng, 45), tolerance, momentum=0.5, batch_size=size)

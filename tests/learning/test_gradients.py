@@ -181,7 +181,9 @@ def test_awkward_points_give_no_nan(path):
         assert (found.error, found.weights["x1", "o1"]) == (8, -4)
         for ring in (rings.Reals(), rings.Reals("float32")):
             assert arc(1, "sigmoid", ring).forward([-800, 800]).tolist() == [[0], [1]]
-            assert not rna.jacobian(arc(1, "sigmoid", ring), [-800, 800]).any()
+            for f in ("sigmoid", "1/(1 + exp(-x))"):
+                slopes = rna.jacobian(arc(1, f, ring), [-800, 0, 800])
+                assert slopes.ravel().tolist() == [0, 0.25, 0]
 
 
 def test_targets_never_broadcast():

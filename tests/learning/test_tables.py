@@ -89,13 +89,14 @@ def test_within_two_points_of_scikit_learns_mlp(name, request):
     else:
         path = request.getfixturevalue("data") / "tables" / f"{name}.csv"
         table = pd.read_csv(
-            path, sep="[,;]", header=None, skiprows=name != "sonar", engine="python"
+            path, sep="[,;]", header=None, skiprows=int(name != "sonar"), engine="python"
         )
         table = table.dropna()
         y = table.pop(0 if name == "penguins" else table.columns[-1])
         X = pd.get_dummies(table).to_numpy(float)
     theirs = make_pipeline(StandardScaler(), MLPClassifier(random_state=0))
-    splits = ShuffleSplit(4, test_size=0.25, random_state=1)
+    # One row of a small table is worth two points, so its score needs many splits to settle.
+    splits = ShuffleSplit(5000 // len(X), test_size=0.25, random_state=1)
     scores = [
         cross_val_score(m, X, y, cv=splits).mean() for m in (RNAClassifier(random_state=0), theirs)
     ]
@@ -105,7 +106,7 @@ def test_within_two_points_of_scikit_learns_mlp(name, request):
 def test_eye_colour_from_categories(families, report, tmp_path):
     new = tmp_path / "new.csv"
     new.write_text("father_blood;mother_blood;father;mother\nO;O;brown;brown\nA;B;blue;green\n")
-    found = report(families, "--target", "child", "--hidden", 16, "--rate", 0.01, "--predict", new)
+    found = report(families, "--target", "child", "--hidden", 16, "--predict", new)
     assert found["layers"] == [12, 16, 3]
     assert (found["held_out"]["rows"], found["held_out"]["accuracy"]) == (60, 1)
     assert found["predictions"] == ["blue", "green"]

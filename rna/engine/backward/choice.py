@@ -34,17 +34,17 @@ def _chosen(job: Job, epochs: int) -> tuple[Variant, str]:
         return kinds[path](job), "it was asked for"
     if plan.base.is_exact:
         return Interpreted(job), "the ring is exact"
-    by_objects, by_matrices = Interpreted.seconds_for(job), Matrices.seconds_for(job)
+    plain = min((Interpreted, Matrices), key=lambda kind: kind.seconds_for(job))
     batches = -(-len(job.patterns) // size) * (max(epochs, _EPOCHS_ALIKE) if job.optimiser else 1)
     patience = _TRAINING_PATIENCE_SECONDS if job.optimiser else _GRADIENT_PATIENCE_SECONDS
-    reason = "the job is small"
-    if batches * min(by_objects, by_matrices) > patience:
-        reason = "its formulas cannot be compiled"
-        with suppress(UnrepresentableError):
-            return _compiled(job), "the job is large"
-    return Matrices(job) if by_matrices < by_objects and is_dense(plan) else Interpreted(
-        job
-    ), reason
+    # Laying out the matrices to see if they are dense takes a while, so it waits until it matters.
+    if batches * plain.seconds_for(job) <= patience:
+        plain = plain if plain is Interpreted or is_dense(plan) else Interpreted
+        if batches * plain.seconds_for(job) <= patience:
+            return plain(job), "the job is small"
+    with suppress(UnrepresentableError):
+        return _compiled(job), "the job is large"
+    return (plain if is_dense(plan) else Interpreted)(job), "its formulas cannot be compiled"
 
 
 def _compiled(job: Job) -> Variant:

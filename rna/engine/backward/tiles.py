@@ -195,7 +195,8 @@ class Tiles(Variant):
             targets=job.targets,
             records=self.records,
         )
-        return [Work(**shared | {name: own[at:] for name, at in firsts.items()}) for own in rooms]
+        fields: list[Any] = [{name: own[at:] for name, at in firsts.items()} for own in rooms]
+        return [Work(**shared, **own) for own in fields]
 
     def descend(
         self, order: Array, shuffled: bool, start: int, batches: int, goal: Any, errors: Array
