@@ -24,11 +24,10 @@ from rna.damage.faults import (
     share_of,
 )
 from rna.damage.values import has_size, same
-from rna.dynamics.energy.function import require_network
 from rna.engine.lowering import split
 from rna.learning import Multilayer
 from rna.learning.cases import read_cases
-from rna.network import Network
+from rna.network import Network, require_network
 from rna.network.nodes import NONE
 from rna.schedules import Schedule
 

@@ -13,10 +13,9 @@ from rna._base.arrays import Array, frozen
 from rna._base.errors import NetworkError
 from rna._base.seeds import Seed, generator
 from rna.damage.values import disturbed, other_letters, read_scale
-from rna.dynamics.energy.function import require_network
 from rna.engine import Labels, Wiring
 from rna.learning.cases import read_cases
-from rna.network import Network
+from rna.network import Network, require_network
 from rna.network.editing import arcs_named
 from rna.network.nodes import NONE
 from rna.network.parts import Parts

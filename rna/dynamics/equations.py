@@ -16,10 +16,10 @@ from rna.dynamics.methods import TRIAL_NODES, Choice
 from rna.dynamics.results import FixedPoints, StateSet
 from rna.dynamics.solvers import clauses, diagrams, portfolio
 from rna.dynamics.solvers.encoding import Question
-from rna.dynamics.spaces import fixed_stages, one_state, require_network
+from rna.dynamics.spaces import fixed_stages, one_state
 from rna.engine import Stages
 from rna.engine.linear.affine import nonlinear_node
-from rna.network import Network
+from rna.network import Network, require_network
 from rna.schedules import Schedule, as_schedule, synchronous
 
 _FEEDBACK_WORK = 2**31

@@ -17,9 +17,9 @@ from rna._base.limits import require_count
 from rna._base.seeds import Seed, generator
 from rna.dynamics.listings import walk
 from rna.dynamics.results import Attractor, Attractors, Kind, format_state
-from rna.dynamics.spaces import as_tuples, require_network
+from rna.dynamics.spaces import as_tuples
 from rna.engine import advance
-from rna.network import Network
+from rna.network import Network, require_network
 from rna.network.settling import Search, agree, default_tolerance
 from rna.schedules import Schedule, as_schedule, synchronous
 

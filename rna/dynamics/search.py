@@ -7,9 +7,9 @@ from rna.dynamics import equations, exhaustive, linear
 from rna.dynamics.methods import Choice
 from rna.dynamics.results import Attractors, GroupedAttractors
 from rna.dynamics.solvers import portfolio
-from rna.dynamics.spaces import fixed_stages, require_network
+from rna.dynamics.spaces import fixed_stages
 from rna.dynamics.terminal import asynchronous_attractors
-from rna.network import Network
+from rna.network import Network, require_network
 from rna.schedules import Schedule, as_schedule, asynchronous, synchronous
 
 # Enumeration is slower than algebra here, but can then hand out every cycle at once.

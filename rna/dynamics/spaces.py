@@ -14,18 +14,13 @@ from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import MAX_ALPHABET, describe_count
 from rna.engine import Stages
 from rna.engine.space import Space
-from rna.network import Network
+from rna.network import Network, require_network
 from rna.network.nodes import NONE
 from rna.schedules import Schedule, as_schedule
 
 _MAX_TABULATED = 2**12
 # None stands for the whole ring.
 Letters = Sequence[Any] | None
-
-
-def require_network(net: Any) -> None:
-    if not isinstance(net, Network):
-        raise NetworkError(f"Expected a Network, not {type(net).__name__}.")
 
 
 def fixed_stages(net: Network, schedule: Schedule | str, remedy: str = "") -> Stages:

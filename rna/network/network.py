@@ -276,3 +276,12 @@ class Network(Triple):
         states[:] = zero
         states[:, list(self.parts.inputs)] = given
         return states
+
+
+def require_network(net: Any) -> Network:
+    if not isinstance(net, Network):
+        raise NetworkError(
+            f"Expected a finite network, not {type(net).__name__}. Get one from rna.Network, "
+            "rna.load or rna.models."
+        )
+    return net

@@ -15,12 +15,12 @@ from matplotlib.ticker import MaxNLocator
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import MAX_DRAWN_CELLS, MAX_FRAMES, require_count
-from rna.network import Network
+from rna.network import Network, require_network
 from rna.viz import canvas
 from rna.viz.digraph import Drawing, scene_of
 from rna.viz.layouts import Layout, positions
 from rna.viz.palettes import Palette, palette
-from rna.viz.sketch import NAMED_NODES, one_state, palette_of, require_network, shaped, sketch_of
+from rna.viz.sketch import NAMED_NODES, one_state, palette_of, shaped, sketch_of
 from rna.viz.text import names_of
 
 _ICONS = {"minus": "−", "plus": "+", "play": "▶", "play fa-flip-horizontal": "◀", "pause": "❚❚"}

@@ -12,7 +12,7 @@ from rna._base.arrays import Array
 from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import MAX_DRAWN_ARCS, MAX_DRAWN_NODES
 from rna.learning import Multilayer
-from rna.network import Network
+from rna.network import Network, require_network
 from rna.viz.palettes import Palette, palette
 from rna.viz.text import label, names_of
 
@@ -35,11 +35,6 @@ class Sketch:
     targets: Array
     # Under other labels, a weight's colour would be taken for theirs.
     shows_weights: bool
-
-
-def require_network(net: Any) -> None:
-    if not isinstance(net, Network):
-        raise NetworkError(f"Expected a finite network as the first argument, not {net!r:.60}.")
 
 
 def sketch_of(net: Network, names: bool | None = None, labels: ArcLabels = None) -> Sketch:

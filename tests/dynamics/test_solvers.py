@@ -206,7 +206,7 @@ def test_small_networks_need_no_solver(monkeypatch, tmp_path):
         ),
         (lambda net: rna.cycles(net, 0), "period"),
         (lambda net: rna.preimages(net, net.random_state(0, 2)), "one state"),
-        (lambda net: rna.gardens_of_eden(net.graph), "Expected a Network"),
+        (lambda net: rna.gardens_of_eden(net.graph), "Expected a finite network"),
     ],
 )
 def test_bad_arguments(call, message):

@@ -13,7 +13,7 @@ from rna._base.errors import NetworkError
 from rna.engine import Wiring, advance
 from rna.engine.lowering import join, split
 from rna.engine.stages import AllAtOnce
-from rna.network import Network
+from rna.network import Network, require_network
 from rna.network.settling import default_tolerance
 
 _VALUES_AT_ONCE = 2**20
@@ -64,15 +64,6 @@ def row_products(y: Array, a: Array, b: Array) -> Array:
 
 def scalars_of(ring: rings.Semiring) -> rings.Semiring:
     return ring.coordinates.base if ring.coordinates else ring
-
-
-def require_network(net: Any) -> Network:
-    if not isinstance(net, Network):
-        raise NetworkError(
-            f"Expected a network, not {type(net).__name__}. Build one with models.ising, "
-            "models.qubo or models.hopfield."
-        )
-    return net
 
 
 def require_energy(net: Network) -> None:

@@ -10,9 +10,8 @@ import numpy as np
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
 from rna._base.seeds import Seed
-from rna.dynamics.energy.function import require_network
 from rna.engine import Stages, advance
-from rna.network import Network
+from rna.network import Network, require_network
 from rna.network.states import States
 from rna.schedules import Schedule
 

@@ -15,10 +15,10 @@ from rna._base.errors import NetworkError, RNAError
 from rna._base.limits import require_count
 from rna.learning import Multilayer, Training, train
 from rna.learning.cases import read_cases
-from rna.network import Network
+from rna.network import Network, require_network
 from rna.network.reading import as_ring
 from rna.schedules import Schedule, as_schedule
-from rna.viz.sketch import one_state, require_network, shaped
+from rna.viz.sketch import one_state, shaped
 
 _REMEMBERED_TIMES = 200
 _REMEMBERED_VALUES = 2**21
