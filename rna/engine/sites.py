@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import copy
+from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 from typing import NoReturn
 
 import numpy as np
 
+import rings
 from rna._base.arrays import Array
 from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.definition import neuron
-from rna.engine.stencil import Stencil, alike_sites, tap_weights
+from rna.engine.stencil import Stencil, Tap, alike_sites, tap_weights
 from rna.engine.wiring import Labels, Wiring
+
+# Shorter sums are quicker written out in full.
+MIN_SLIDING_TAPS = 129
 
 
 class Site:
@@ -20,6 +26,8 @@ class Site:
 
     `bias` is by (site, channel, *element), with just one site unless `bias_varies`.
     """
+
+    slides = False
 
     def __init__(self, circuit: Circuit) -> None:
         if (weights := tap_weights(circuit.wiring, circuit.weights)) is None:
@@ -59,6 +67,32 @@ class Site:
             rule_of=np.tile(self.rule_of, len(self.bias)),
         )
 
+    def sliding(self) -> Site:
+        """Return the site with further taps that slide its sums down a row, if that saves work.
+
+        A net input is the one a row above plus Σ (w[o] − w[o + down])·y[s + o], and inside a box or
+        a disc those differences vanish. They go into a second set of channels, after the first.
+        """
+        ring, channels = self.circuit.ring, self.stencil.channels
+        in_one_word = isinstance(ring, rings.IntegersMod) and ring.modulus < 2**32
+        if not (isinstance(ring, rings.Integers) or in_one_word) or self.bias_varies:
+            return self
+        if len(self.taps) < MIN_SLIDING_TAPS or len(self.stencil.extent) < 2:
+            return self
+        changes: Counter[Tap] = Counter()
+        weights = ring.to_elements(self.weights)
+        for ((*outer, row, step), source, target), weight in zip(self.taps, weights, strict=True):
+            changes[Tap((*outer, row, step), source, channels + target)] += weight
+            changes[Tap((*outer, row - 1, step), source, channels + target)] -= weight
+        taps = sorted((tap for tap in changes if changes[tap]), key=lambda tap: tap.target)
+        if 2 * len(taps) > len(self.taps):
+            return self
+        other = copy.copy(self)
+        other.slides, other.taps = True, self.taps + taps
+        other.weights = ring.array(weights + [changes[tap] for tap in taps])
+        other.bias = np.concatenate([self.bias] * 2)
+        return other
+
     def diagnose(self, sites: Array, state: Array) -> NoReturn:
         """Raise the error that stopped a fast path at one of these sites, as it read `state`."""
         circuit, ring, channels = self.circuit, self.circuit.ring, self.stencil.channels
@@ -74,4 +108,4 @@ class Site:
 
 
 def site_of(circuit: Circuit) -> Site:
-    return circuit.prepared("site", lambda: Site(circuit))
+    return circuit.prepared("site", lambda: Site(circuit).sliding())

@@ -284,3 +284,38 @@ def test_a_fault_in_a_band_names_its_node(monkeypatch):
     x[40, 3] = 1
     with forced_path("stencil"), pytest.raises(rna.ActivationError, match=r"\(41, 4\).*input 2"):
         net.run(x, 8)
+
+
+def wide(kind, axes, radius):
+    """Weights that are mostly alike, as sliding needs, but lopsided."""
+    offsets = models.neighbourhood(kind, axes, radius)
+    return dict.fromkeys(offsets, 2) | {offsets[0]: -5, offsets[-9]: 1}
+
+
+@pytest.mark.parametrize(
+    ("ring", "activation", "shape", "weights", "edges"),
+    [
+        ("Z", "x % 3", (5, 19), wide("moore", 2, 6), "periodic"),
+        ("Z", "x % 3", (9, 19), wide("von_neumann", 2, 8), "fixed"),
+        ("Z", "x % 3", (3, 2, 17), wide("moore", 3, 3), ("fixed", "reflecting", "periodic")),
+        ("Z/7", "x**2 + 1", (4, 19), wide("hexagonal", 2, 7), "reflecting"),
+        ("Z/1000", "x", (4, 19), wide("moore", 2, 6), "fixed"),
+    ],
+    ids=["box", "diamond", "cube", "bytes", "floats"],
+)
+def test_wide_sums_slide_from_row_to_row(ring, activation, shape, weights, edges, rng):
+    net = models.lattice(ring, shape, weights, activation, edges=edges, bias=1)
+    check_stencil_path(net, rng.integers(3, size=(2, *shape)), steps=2, detail="sliding")
+
+
+def test_each_band_starts_its_own_sliding_sums(monkeypatch, rng):
+    monkeypatch.setenv("RNA_THREADS", "2")
+    for module in (threads, backend):
+        monkeypatch.setattr(module, "WORTH_SHARING_SECONDS", 1e-12)
+    weights = wide("moore", 2, 6)
+    net = models.lattice("Z", (120, 19), weights, "x % 3", bias=1)
+    x = y = rng.integers(3, size=(120, 19))
+    for _ in range(4):
+        y = (1 + sum(w * np.roll(y, np.negative(o), (0, 1)) for o, w in weights.items())) % 3
+    np.testing.assert_array_equal(net.run(x, 4), y)
+    assert "sliding" in net.explain()

@@ -80,6 +80,7 @@ def primitive(emit: Callable[..., Any], result: Any, lanes: int) -> Any:
         4: lambda _, a, b, c, d: define(a, b, c, d),
         5: lambda _, a, b, c, d, e: define(a, b, c, d, e),
         6: lambda _, a, b, c, d, e, f: define(a, b, c, d, e, f),
+        7: lambda _, a, b, c, d, e, f, g: define(a, b, c, d, e, f, g),
     }
     return intrinsic(by_count[len(inspect.signature(emit).parameters) - 1])
 

@@ -18,22 +18,31 @@ CELLS: int = 1
 NO_FAULT = -1
 # The places of a row of Grid.reads. Those from READ on say where the rows that it reads start.
 OWN, PITCH, BIAS, READ = range(4)
-INNER = ("close_row",)
+INLINE = ("close_row",)
 
 
 class Grid(NamedTuple):
-    """Where things lie in a state. `margins` pairs each margin cell with the cell it repeats."""
+    """Where things lie in a state. `margins` pairs each margin cell with the cell it repeats.
+
+    `height` counts the rows of one layer, in which each lies next to the one before.
+    """
 
     reads: Array
     margins: Array
     bias: Array
     width: int
+    height: int
     pitch: int
     blank: int
 
 
-def update(net: Net, y: Array, new: Array, bias: Array, reads: Array, at: int) -> bool:
-    """Write every plane's LANES items from `at` on, and return whether they are valid."""
+def update(
+    net: Net, y: Array, new: Array, bias: Array, reads: Array, at: int, follows: int
+) -> bool:
+    """Write every plane's LANES items from `at` on, and return whether they are valid.
+
+    `follows` is 1 if the row before this one in its layer has just been updated, and else 0.
+    """
     raise NotImplementedError
 
 
@@ -82,12 +91,13 @@ def run_rows(
             new = out[kept, state] if kept >= 0 else spare[t % 2]
             extra = band[2] * (steps - 1 - t)
             row = (band[0] - extra) % count
-            for _ in range(band[1] - band[0] + 2 * extra):
+            for done in range(band[1] - band[0] + 2 * extra):
                 reads = grid.reads[row]
+                follows = 1 if done and row % grid.height else 0
                 for start in range(0, grid.width, LANES):
                     # The last vector overlaps the one before, so that no lane lies past the edge.
                     at = min(start, grid.width - LANES)
-                    if not update(net, y, new, grid.bias, reads, at):
+                    if not update(net, y, new, grid.bias, reads, at, follows):
                         for place in range(len(y)):
                             spare[0, place] = y[place]
                         return row, at

@@ -16,7 +16,7 @@ UPDATES_WORTH_GATES = 2**25
 def stencil_backend(circuit: Circuit, states: Array, steps: int) -> RowBackend:
     site, memo = site_of(circuit), circuit.memo
     memo["updates"] = memo.get("updates", 0) + steps * len(states) * circuit.wiring.size
-    if memo["updates"] >= UPDATES_WORTH_GATES:
+    if memo["updates"] >= UPDATES_WORTH_GATES and not site.slides:
         with suppress(UnrepresentableError):
             return bit_backend(site, states)
     return number_backend(site, states)

@@ -46,7 +46,8 @@ class RowBackend(ABC):
         if site.bias_varies:
             bias = np.pad(bias, ((0, 0), (0, 0), (0, 2 * self.margin)))
         reads, flat = self._reads(bias[0].size), frozen(np.ascontiguousarray(bias).ravel())
-        self.grid = Grid(reads, margins, flat, self.width, self.pitch, self.blank)
+        height = outer[-1] if outer else 1
+        self.grid = Grid(reads, margins, flat, self.width, height, self.pitch, self.blank)
 
     def _reads(self, bias_items: int) -> Array:
         stencil, rows, shifts = self.site.stencil, np.arange(self.row_count), self.site.shifts
@@ -67,6 +68,10 @@ class RowBackend(ABC):
     @abstractmethod
     def elements(self, planes: Array) -> Array:
         """Return the states in an array by (..., row, plane, item), by (..., node, *element)."""
+
+    def own_grid(self) -> Grid:
+        """Return the grid for one call of the kernel, which other threads may be running too."""
+        return self.grid
 
     def _planes(self, rows: Array) -> Array:
         shape = (*rows.shape[:-1], self.row_count, self.kernels.PLANES, self.pitch)
@@ -119,7 +124,7 @@ class RowBackend(ABC):
     def _run(self, rows: Array, out: Array, steps: int, *ranges: tuple[int, ...]) -> None:
         spare = np.empty((2, self.size), self.zero.dtype)
         spare[:, self.blank :] = self.zero
-        row, at = self.kernels.run_rows(self.net, self.grid, rows, out, spare, steps, *ranges)
+        row, at = self.kernels.run_rows(self.net, self.own_grid(), rows, out, spare, steps, *ranges)
         if row != NO_FAULT:
             # Only the rows that this one reads are sure to have been written.
             starts = self.grid.reads[row, READ:] - self.margin

@@ -116,7 +116,7 @@ def _bind(logic: Listing) -> dict[str, Any]:
         return v.call("fshr", v.read(v.at(first, 1), low.type), low, v.like(low, bits))
 
     def update(
-        v: Vectors, net: Net, y: Value, new: Value, bias: Value, reads: Value, at: Value
+        v: Vectors, net: Net, y: Value, new: Value, bias: Value, reads: Value, at: Value, _: Value
     ) -> Value:
         values: list[Value] = []
         for op, places, value in lines:

@@ -73,7 +73,8 @@ def _narrowed(circuit: Circuit, machine: Machine) -> Machine:
 class NumberBackend(RowBackend):
     def __init__(self, site: Site, machine: Machine, summed: bool = True) -> None:
         design, arithmetic, stencil = machine.design, machine.design.arithmetic, site.stencil
-        work = len(site.taps) * len(design.terms)
+        first = stencil.channels if site.slides else 0
+        work = sum(tap.target >= first for tap in site.taps) * len(design.terms)
         if stencil.channels > MAX_CHANNELS:
             raise UnrepresentableError("its sites have too many channels")
         if site.bias_varies and arithmetic.words > 1:
@@ -82,11 +83,12 @@ class NumberBackend(RowBackend):
         lanes = _lanes(design, length)
         # With an integer weight in the code, a product becomes a shift or nothing at all.
         baked = tuple(machine.net.weights.tolist()) if isinstance(arithmetic, Integers) else None
-        taps, net = None if summed and work > MAX_WRITTEN_TERMS else site.reads, machine.net
-        if taps is None:
+        taps: Reads | None = site.reads
+        net = machine.net
+        if site.slides or (summed and work > MAX_WRITTEN_TERMS):
             reads = np.array(site.reads, np.int64)[:, 1:] * (design.rows, 1, 1) + (0, rows.READ, 0)
-            net, baked = net._replace(sources=frozen(reads.ravel())), None
-        key = design, lanes, stencil.channels, taps, baked, site.bias_varies, summed
+            net, taps, baked = net._replace(sources=frozen(reads.ravel())), None, None
+        key = design, lanes, stencil.channels, taps, baked, site.bias_varies, summed, site.slides
         bias = machine.net.bias[None, None]
         if site.bias_varies:
             bias = as_planes(bias, len(site.bias) // length, length)[0]
@@ -95,7 +97,17 @@ class NumberBackend(RowBackend):
         seconds = 4e-10 * (work + 8 * stencil.channels) / min(lanes, SHORT_VECTOR)
         super().__init__(site, specialise(rows, _bind, *key), net, zero, bias, seconds)
         sites = "one site" if lanes == 1 else f"{lanes} sites"
-        self.detail = f"rows of {'' if summed else 'digits in '}{arithmetic}, {sites} at a time"
+        rows_of = "sliding sums" if site.slides else "rows"
+        self.detail = (
+            f"{rows_of} of {'' if summed else 'digits in '}{arithmetic}, {sites} at a time"
+        )
+
+    def own_grid(self) -> rows.Grid:
+        if not self.site.slides:
+            return self.grid
+        # A row's net inputs are kept, to be the biases of the next.
+        size = (self.width + self.kernels.LANES) * self.kernels.PLANES
+        return self.grid._replace(bias=np.empty(size, self.machine.design.arithmetic.work))
 
     def fill(self, planes: Array, states: Array) -> None:
         planes[...] = as_planes(self.machine.encode(states), self.row_count, self.length)
@@ -120,6 +132,7 @@ def _bind(
     baked: tuple[int, ...] | None,
     bias_varies: bool,
     summed: bool,
+    slides: bool,
 ) -> dict[str, Any]:
     arithmetic, words, dimension = design.arithmetic, design.arithmetic.words, design.dimension
     slots = 1 + max(term.slot for term in design.terms)
@@ -140,7 +153,7 @@ def _bind(
         constants = cgutils.alloca_once_value(v.ir, kind(baked[arc * slots :][:slots]))
         return v.ir.bitcast(constants, kind.element.as_pointer())
 
-    def sums(v: Vectors, net: Net, y: Value, reads: Value, at: Value, channel: int) -> list[Value]:
+    def sums(v: Vectors, net: Net, y: Value, reads: Value, at: Value, channel: Any) -> list[Value]:
         totals, pitch = empty_sums(design, lanes), v.ir.load(v.at(reads, rows.PITCH))
         if taps is not None:
             for arc, (target, source, shift, step) in enumerate(taps):
@@ -150,7 +163,7 @@ def _bind(
             return totals
         # Here net.sources has each tap's plane, place in `reads`, and step.
         kept = [cgutils.alloca_once_value(v.ir, total) for total in totals]
-        begin, end = (v.ir.load(v.at(net.starts, channel + i)) for i in (0, 1))
+        begin, end = (v.ir.load(v.at(v.at(net.starts, channel), i)) for i in (0, 1))
         with cgutils.for_range_slice(v.ir, begin, end, at.type(1)) as (arc, _):
             tap = v.at(net.sources, v.ir.mul(arc, at.type(3)))
             plane, place, step = (v.ir.load(v.at(tap, i)) for i in range(3))
@@ -170,12 +183,31 @@ def _bind(
             return arithmetic.constant(v, v.at(bias, plane * words))
         return v.read(plane_of(v, bias, reads, rows.BIAS, plane, at), v.type(arithmetic.work))
 
+    def kept_sums(v: Vectors, bias: Value, at: Value, channel: int) -> Value:
+        # A row's last vector may overlap the one before, so it has a place of its own.
+        start = v.ir.and_(v.ir.add(at, at.type(lanes - 1)), at.type(-lanes))
+        return v.at(v.at(bias, v.ir.mul(start, at.type(channels))), channel * lanes)
+
     def update(
-        v: Vectors, net: Net, y: Value, new: Value, bias: Value, reads: Value, at: Value
+        v: Vectors,
+        net: Net,
+        y: Value,
+        new: Value,
+        bias: Value,
+        reads: Value,
+        at: Value,
+        follows: Value,
     ) -> Value:
         valid = []
         for channel in range(channels):
-            if summed:
+            if slides:
+                kept, slid = kept_sums(v, bias, at, channel), v.ir.trunc(follows, ir.IntType(1))
+                chosen = v.ir.select(slid, at.type(channels + channel), at.type(channel))
+                (total,) = sums(v, net, y, reads, at, chosen)
+                own = bias_of(v, net.bias, reads, at, channel)
+                a = [arithmetic.net_input(v, total, v.ir.select(slid, v.read(kept, own.type), own))]
+                v.write(kept, a[0])
+            elif summed:
                 planes = range(channel * dimension, (channel + 1) * dimension)
                 biases = (bias_of(v, bias, reads, at, plane) for plane in planes)
                 pairs = zip(sums(v, net, y, reads, at, channel), biases, strict=True)
