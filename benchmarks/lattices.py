@@ -3,6 +3,7 @@
 import itertools
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import jax
@@ -123,16 +124,20 @@ def bench_rules():
 
 
 def bench_wide():
-    def majority(y):
-        means = ndimage.uniform_filter(y.astype(np.float32), 41, mode="wrap")
+    def majority(side, y):
+        means = ndimage.uniform_filter(y.astype(np.float32), side, mode="wrap")
         return (means > 0.5).astype(y.dtype)
 
-    net, x = models.life((512, 512), "R20,C0,M1,S841..1681,B841..1681"), soup((512, 512))
-    yield from compare(
-        "Majority vote, radius 20, 512², 5 steps",
-        lambda: net.run(x, 5),
-        {"SciPy running sums": numpy_loop(majority, x, 5)},
-    )
+    x = soup((512, 512))
+    for radius in (20, 100):
+        side = 2 * radius + 1
+        most = f"{side**2 // 2 + 1}..{side**2}"
+        net = models.life(x.shape, f"R{radius},C0,M1,S{most},B{most}")
+        yield from compare(
+            f"Majority vote, radius {radius}, 512², 5 steps",
+            partial(net.run, x, 5),
+            {"SciPy running sums": numpy_loop(partial(majority, side), x, 5)},
+        )
 
 
 def bench_reals():
