@@ -29,17 +29,15 @@ def ring_latex(ring: Semiring) -> str:
     \\mathbb{H}(\\mathbb{Z}/3)
     """
     name = str(ring)
-    if not is_built_in(ring) or not re.fullmatch(r"[\w()\[\]/^+,× -]{1,80}", name) or "_" in name:
+    if (
+        not is_built_in(ring)
+        or not re.fullmatch(r"[\w()\[\]/^+,× -]{1,80}", name)
+        or re.search("_|[a-z] [a-z]", name)
+    ):
         return latex_text(name if len(name) <= 80 else f"{name[:77]}...")
-    name = re.sub(r"[A-Za-z][A-Za-z -]*[A-Za-z0-9]|\bM(?=\d)", _word, name)
-    name = re.sub(r"\^(\d+)", r"^{\1}", re.sub(_LETTER, r"\\mathbb{\1}", name))
-    return name.replace("×", r"\times")
-
-
-def _word(found: re.Match[str]) -> str:
-    if re.fullmatch(r"M\d", word := found[0]):
-        return word if found.string[found.end()].isdigit() else f"M_{word[1]}"
-    return word if word == "M" or word.startswith("x ") else latex_text(word)
+    name = re.sub(r"[A-Za-z][A-Za-z-]+", lambda word: latex_text(word[0]), name)
+    name = re.sub(r"\bM(\d+)", r"M_{\1}", re.sub(_LETTER, r"\\mathbb{\1}", name))
+    return re.sub(r"\^(\d+)", r"^{\1}", name).replace("×", r"\times")
 
 
 def ring_html(ring: Semiring) -> Html:
@@ -51,7 +49,7 @@ def ring_html(ring: Semiring) -> Html:
         kind = f"commutative {kind}"
     if type(ring).__name__ == "Octonions":
         kind = f"non-associative {kind}"
-    coordinates = ring.coordinates if is_built_in(ring) and ring.element_shape != (64, 64) else None
+    coordinates = ring.coordinates if is_built_in(ring) else None
     summary = facts(
         (
             "elements",

@@ -10,7 +10,7 @@ from typing import Any
 _TEXT_SIGNS = {"textbackslash": "\\", "textasciicircum": "^", "textasciitilde": "~"}
 _TEXT_SIGNS |= {"textless": "<", "textgreater": ">", "textbar": "|"}
 _ESCAPE = rf"\\({'|'.join(_TEXT_SIGNS)})\{{\}}|\\([#$%&_{{}}])"
-_CELL = "padding: 0.15em 0.6em; text-align: left; max-width: none; white-space: normal"
+_CELL = "padding: 0.15em 0.6em; text-align: left; max-width: none"
 
 
 class Html(str):
@@ -65,8 +65,8 @@ def table(
     """Return a table, in which `keyed` makes the first column a heading too."""
 
     def line(row: Sequence[Any], headings: int) -> Html:
-        cells = (tag("th" if i < headings else "td", c, style=_CELL) for i, c in enumerate(row))
-        return tag("tr", *cells)
+        names = (tag("th", cell, style=f"{_CELL}; white-space: nowrap") for cell in row[:headings])
+        return tag("tr", *names, *(tag("td", cell, style=_CELL) for cell in row[headings:]))
 
     head = tag("thead", line(header, len(header))) if header else ""
     body = tag("tbody", *(line(row, keyed) for row in rows))

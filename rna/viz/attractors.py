@@ -17,11 +17,10 @@ from rna._base.errors import NetworkError
 from rna._base.limits import MAX_DRAWN_STATES, describe_count, require_count
 from rna.dynamics.results import format_state
 from rna.dynamics.spaces import alphabets_of, count_states, is_within
-from rna.network import Network
+from rna.network import Network, require_network
 from rna.schedules import Schedule, as_schedule, synchronous
 from rna.viz import canvas
 from rna.viz.palettes import BLUE, CATEGORIES, GREY, category
-from rna.viz.sketch import require_network
 from rna.viz.text import counted, elided, printable
 
 _DRAWN_BASINS = 200
@@ -30,7 +29,7 @@ _DRAWN_BASINS = 200
 def basins(
     net: Any, schedule: Schedule | str | None = None, *, ax: Axes | None = None, legend: bool = True
 ) -> Axes:
-    """Draw each basin as a cycle, with the trees of states that flow inwards to it.
+    """Draw each basin as a clockwise cycle, with the trees of states that flow inwards to it.
 
     `net` is a network or the result of `attractors`. With too many states or basins to draw one
     by one, this gives `basin_sizes` instead.
@@ -69,15 +68,16 @@ def _field(net: Network, graph: Any, parts: list[Any], ax: Axes | None, legend: 
     ax = canvas.axes(ax, width + key, max(height, legend * (0.22 * len(words) + 0.3)))
     ink, dot = canvas.ink_and_paper(ax)[0], float(np.clip(1500 / len(graph), 1.2, 22))
     for index, (cycle, centre, radius) in enumerate(zip(cycles, centres, radii, strict=True)):
-        places = {state: centre + 0.92 * radius * z for state, z in _radial(graph, cycle).items()}
+        places = _radial(graph, cycle)
         colour = category(index) if index < len(listed) else GREY
-        arcs = [(places[state], places[next(iter(graph[state]))]) for state in places]
-        thin = float(np.clip(dot / 12, 0.3, 0.9))
+        ends = np.array([(places[state], places[next(iter(graph[state]))]) for state in places])
+        arcs: Any = centre + 0.92 * radius * _spirals(ends, len(cycle))
+        ring, thin = arcs[: len(cycle)], float(np.clip(dot / 12, 0.3, 0.9))
         ax.add_collection(LineCollection(arcs, colors=colour, linewidths=thin, alpha=0.55))
-        ax.scatter(*np.array(list(places.values())).T, s=dot, color=colour, linewidths=0)
-        ring = np.array([places[state] for state in [*cycle, cycle[0]]])
-        size = math.sqrt(dot) + (2 if len(cycle) < 30 else 0)
-        ax.plot(*ring.T, "o-", color=ink, lw=1, mfc=colour, mew=0.8, ms=size)
+        ax.scatter(arcs[:, 0, 0], arcs[:, 0, 1], s=dot, color=colour, linewidths=0)
+        size = min(math.sqrt(dot) + 2, 60 * radius / len(cycle) + 1)
+        look: Any = {"color": ink, "lw": 0.8, "mfc": colour, "mew": min(size / 5, 0.8), "ms": size}
+        ax.plot(*ring.reshape(-1, 2).T, "o-", markevery=ring.shape[1], **look)
     ax.set(aspect="equal", xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     ax.set_axis_off()
     if legend:
@@ -99,8 +99,8 @@ def _cycle(graph: Any, start: Any, order: dict[Any, int]) -> list[Any]:
     return cycle[first:] + cycle[:first]
 
 
-def _radial(graph: Any, cycle: list[Any]) -> dict[Any, Array]:
-    """Place a basin in the unit disc, with each tree in a wedge as wide as it has leaves."""
+def _radial(graph: Any, cycle: list[Any]) -> dict[Any, tuple[float, float]]:
+    """Return each state's radius and angle, with each tree in a wedge as wide as it has leaves."""
     states, depths, children = list(cycle), dict.fromkeys(cycle, 0), {}
     for state in states:
         children[state] = [before for before in graph.pred[state] if before not in depths]
@@ -120,11 +120,24 @@ def _radial(graph: Any, cycle: list[Any]) -> dict[Any, Array]:
     for state in states:
         start, span = wedges[state]
         reach = inner + (1 - inner) * (depths[state] / max(deepest, 1)) ** 0.75
-        places[state] = reach * np.array([math.sin(start + span / 2), math.cos(start + span / 2)])
+        places[state] = reach, start + span / 2
         for child in children[state]:
             wedges[child] = start, span * leaves[child] / leaves[state]
             start += wedges[child][1]
     return places
+
+
+def _spirals(ends: Array, period: int) -> Array:
+    """Join places by (arc, end, polar) with curves that go around the centre, so that none cross.
+
+    The first arcs are the cycle's, which runs clockwise.
+    """
+    radii, angles = ends[..., 0], ends[..., 1].copy()
+    angles[period - 1, 1] += math.tau
+    angles[:, 1] = np.where(radii[:, 1] > 0, angles[:, 1], angles[:, 0])
+    along = np.linspace(0, 1, 20)
+    reach, turn = (a[:, :1] + np.diff(a) * along for a in (radii, angles))
+    return np.stack([reach * np.sin(turn), reach * np.cos(turn)], axis=-1)
 
 
 def _shelved(radii: Array) -> Array:

@@ -52,6 +52,17 @@ def axes(ax: Axes | None, width: float, height: float) -> Axes:
     return plt.figure(figsize=(width, height), layout="constrained").add_subplot()
 
 
+def _page(ax: Axes) -> Any:
+    """A subfigure is transparent, so what shows behind the axes is the whole figure."""
+    return ax.get_figure(root=True)
+
+
+def inches(ax: Axes) -> tuple[float, float]:
+    """Return the width and height of some axes, before any layout."""
+    share, page, dpi = ax.get_position(), ax.figure.bbox, ax.figure.dpi
+    return share.width * page.width / dpi, share.height * page.height / dpi
+
+
 def luminance(colour: Any) -> float:
     red, green, blue = to_rgb(colour)
     return 0.299 * red + 0.587 * green + 0.114 * blue
@@ -59,7 +70,7 @@ def luminance(colour: Any) -> float:
 
 def ink_and_paper(ax: Axes) -> tuple[Any, Any]:
     """Return the colours of lines and of the background."""
-    ink, paper = mpl.rcParams["text.color"], ax.figure.get_facecolor()
+    ink, paper = mpl.rcParams["text.color"], _page(ax).get_facecolor()
     if abs(luminance(ink) - luminance(paper)) < 0.3:
         ink = "black" if luminance(paper) > 0.5 else "white"
     return ink, to_rgb(paper)
@@ -67,8 +78,8 @@ def ink_and_paper(ax: Axes) -> tuple[Any, Any]:
 
 def legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str], **options: Any) -> None:
     """Put a key to the right of the axes, where it hides nothing."""
-    place = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False, "fontsize": 9}
-    rows = ax.get_position().height * ax.figure.bbox.height / ax.figure.dpi / 0.19
+    place: Any = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False, "fontsize": 9}
+    rows = inches(ax)[1] / 0.19
     options = {"ncols": -(-len(labels) // max(int(rows), 2)), "columnspacing": 0.8} | options
     # Axes of a fixed aspect shrink inside their room, and the key's room is beyond its right edge.
     ax.set_anchor("E")

@@ -34,5 +34,5 @@ def paths(found: Any, of: Any = None, wrt: Any = None, **options: Any) -> Axes:
             "and wrt=."
         )
     present = [path.nodes for path in derivative.paths if path.nodes not in missing]
-    marks = {"highlight": present, "missing": missing}
-    return draw(derivative.network, **{"labels": False} | marks | options)
+    marks: Any = {"labels": False, "highlight": present, "missing": missing}
+    return draw(derivative.network, **marks | options)

@@ -31,6 +31,7 @@ Paths = Iterable[Sequence[Hashable]]
 # Lighter than the blue of states, so that thin lines show on a dark background too.
 NEGATIVE = "#2F8FD0"
 _MISSING, _DASHED = "#B0359A", (0, (2.2, 1.6))
+_QUARTERS: Any = [Path.arc(start, start + 90, n=1).vertices for start in (0, 90, 180, 270)]
 _LARGEST = np.array([10.0, 8.0])
 _VALUED_NODES = 30
 
@@ -174,7 +175,8 @@ class Drawing:
         placed: Any = {"ha": "center", "va": "center_baseline", "in_layout": False, "zorder": 5}
         if "\n" in text:
             placed["va"] = "center"
-        written = self.ax.text(*point.tolist(), text, size=size, **placed | canvas.LITERAL | style)
+        x, y = point.tolist()
+        written = self.ax.text(x, y, text, size=size, **placed | canvas.LITERAL | style)
         self.zoom.texts.append((written, size))
         return written
 
@@ -183,6 +185,7 @@ class Drawing:
         negative, strengths = signs_and_strengths(scene.sketch.network)
         negative &= scene.sketch.shows_weights
         marked = lit | missed
+        negative &= marked | (not marked.any())
         colours = np.where(negative[:, None], to_rgba(NEGATIVE), to_rgba(self.ink))
         widths = np.full(len(colours), 0.9) if scene.labelled else 0.3 + 1.2 * strengths
         crowding = min(1, (60 / max(len(colours), 1)) ** 0.4)
@@ -194,8 +197,8 @@ class Drawing:
             (lit, ORANGE, "solid", 2),
             (missed, _MISSING, _DASHED, 2),
         ):
-            lines: Any = scene.lines[chosen]
-            heads = scene.heads[chosen]
+            lines = list(map(_simplified, scene.lines[chosen]))
+            heads = list(scene.heads[chosen])
             if len(lines):
                 shades = hue or colours[chosen]
                 curves = LineCollection(lines, colors=shades, linestyles=style, gid="arcs")
@@ -209,8 +212,8 @@ class Drawing:
 
     def _draw_nodes(self) -> None:
         scene, parts = self.scene, self.scene.sketch.network.parts
-        boxes = zip(scene.centres - scene.halves, 2 * scene.halves, scene.radii, strict=True)
-        outlines = [_rounded_box(corner, sides, radius) for corner, sides, radius in boxes]
+        boxes = zip(scene.centres, scene.halves, scene.radii, strict=True)
+        outlines = [_rounded_box(*box) for box in boxes]
         rims = np.full(len(outlines), 1.0 if scene.is_named else 0.6)
         rims[list(parts.outputs or ())] *= 2.2
         self._add(PathCollection(outlines, facecolors=[self.paper], edgecolors="none"), 0, 3)
@@ -231,9 +234,15 @@ class Drawing:
             name.set(text=text, color=contrasting if colour[3] > 0.8 else self.ink)
 
 
-def _rounded_box(corner: Array, sides: Array, radius: float) -> Any:
+def _rounded_box(centre: Array, half: Array, radius: float) -> Path:
     """Return the outline of a box whose corners are true quarter circles."""
-    turns = np.linspace(0, np.pi / 2, 13) + np.pi / 2 * np.arange(4)[:, None]
-    hubs = corner + radius + (sides - 2 * radius) * np.array([[1, 1], [0, 1], [0, 0], [1, 0]])
-    points = (hubs[:, None] + radius * np.stack([np.cos(turns), np.sin(turns)], -1)).reshape(-1, 2)
-    return Path(np.vstack([points, points[0]]), closed=True)
+    corners = zip([(1, 1), (-1, 1), (-1, -1), (1, -1)], _QUARTERS, strict=True)
+    points = [centre + (half - radius) * side + radius * quarter for side, quarter in corners]
+    codes = [Path.MOVETO, *([Path.CURVE4] * 3 + [Path.LINETO]) * 4]
+    return Path(np.vstack([*points, points[0][0]]), [*codes[:-1], Path.CLOSEPOLY])
+
+
+def _simplified(line: Array) -> Array:
+    """Keep only the ends of a straight line, which makes a saved figure much smaller."""
+    is_straight = np.abs(line[0] + line[-1] - 2 * line[len(line) // 2]).max() < 0.01
+    return line[[0, -1]] if is_straight else line

@@ -16,7 +16,7 @@ from rna.formula import Formula
 from rna.network import Network
 from rna.network.logic import ONE, ZERO, rule_of
 from rna.viz.formulas import Printed, atom, definition_latex, formula_latex, text_latex
-from rna.viz.text import names_of, with_few_digits
+from rna.viz.text import is_vast, names_of, spelled, with_few_digits
 
 _LONGEST_ELEMENT = 400
 # The rules of a logical model are read back from the triple, which looks at every alphabet.
@@ -24,6 +24,8 @@ _LOGICAL_NODES = 5000
 
 
 def element_latex(ring: Semiring, element: Any, digits: int = 4) -> str:
+    if is_vast(element):
+        return text_latex(spelled(ring, element, digits))
     latex = with_few_digits(ring, ring.latex(element), digits)
     return latex if len(latex) <= _LONGEST_ELEMENT else r"\cdots"
 

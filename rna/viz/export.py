@@ -15,14 +15,17 @@ from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_DRAWN_ARCS
 from rna.activations import Activation
 from rna.learning import Multilayer
-from rna.network import Network
+from rna.network import Network, require_network
 from rna.viz import canvas
 from rna.viz.digraph import NEGATIVE, scene_of, signs_and_strengths
 from rna.viz.equations import Equations, element_latex
 from rna.viz.formulas import definition_latex
 from rna.viz.layouts import Layout, positions
-from rna.viz.sketch import ArcLabels, arc_labels, one_state, palette_of, require_network, sketch_of
+from rna.viz.sketch import ArcLabels, arc_labels, one_state, palette_of, sketch_of
 from rna.viz.text import names_of
+
+# That of LaTeX's article class, in points.
+_TEXT_WIDTH = 345
 
 
 def _fills(net: Network, state: Any) -> list[tuple[str, str]] | None:
@@ -99,9 +102,8 @@ def to_tikz(
     """
     sketch = sketch_of(net, names, labels)
     scene, fills = scene_of(sketch, positions(net, layout), None), _fills(net, state)
-    # TeX's dimensions end near 16,000 points, and a page long before.
     low, high = scene.bounds
-    shrink = min(1, 470 / (high - low).max())
+    shrink = min(1, _TEXT_WIDTH / (high - low).max())
     lines = [
         rf"\begin{{tikzpicture}}[x=1pt, y=1pt, >=stealth, scale={shrink:.3g}, transform shape,",
         r"    unit/.style={draw, inner sep=0pt}, arc/.style={->, shorten >=0.8pt},",

@@ -154,7 +154,7 @@ def _clutter(places: Array, edges: Array) -> Array:
         0.25 * (straddles & straddles.swapaxes(1, 2)),
         0.6 * (lengths - 1) ** 2,
     )
-    return np.sum([cost.sum(axis=(1, 2)) for cost in costs], axis=0)
+    return np.asarray(sum(cost.sum(axis=(1, 2)) for cost in costs))
 
 
 def _spread(points: Array) -> Array:

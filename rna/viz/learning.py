@@ -39,7 +39,7 @@ def learning_curve(*runs: Any, ax: Axes | None = None, log: bool | None = None) 
     named = runs[0] if is_named else {f"run {i + 1}": run for i, run in enumerate(runs)}
     curves = []
     for index, (name, run) in enumerate(zip(names_of(named), named.values(), strict=True)):
-        style = {"color": category(index), "ls": _DASHES[index // len(CATEGORIES) % 3]}
+        style: Any = {"color": category(index), "ls": _DASHES[index // len(CATEGORIES) % 3]}
         alone = len(named) == 1 and not is_named
         curves.append(("training" if alone else name, _errors(getattr(run, "errors", run)), style))
         if (held_out := getattr(run, "validation_errors", None)) is not None:

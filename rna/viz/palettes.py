@@ -15,7 +15,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba, to_rgba_array
+from matplotlib.colors import LinearSegmentedColormap, Normalize, SymLogNorm, to_rgba, to_rgba_array
 from matplotlib.patches import Patch
 
 import rings
@@ -26,9 +26,23 @@ from rna.viz.text import label
 
 BLUE, ORANGE, GREEN, PINK = "#0072B2", "#E69F00", "#009E73", "#CC79A7"
 SKY, RED, YELLOW, GREY = "#56B4E9", "#D55E00", "#F0E442", "#8C8C8C"
-CATEGORIES = (BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, GREY, "#882255", "#999933", "#5D4FB3")
+CATEGORIES = (
+    BLUE,
+    ORANGE,
+    GREEN,
+    PINK,
+    SKY,
+    RED,
+    YELLOW,
+    "#8B5A2B",
+    "#882255",
+    "#999933",
+    "#5D4FB3",
+)
 CLEAR = (0.5, 0.5, 0.5, 0.0)
 
+# A linear scale would leave most values invisible, if the largest were so many times the median.
+_SPAN = 30
 _DIVERGING = LinearSegmentedColormap.from_list(
     "diverging", [(0, BLUE), (0.5, (BLUE, 0)), (0.5, (RED, 0)), (1, RED)], 511
 ).with_extremes(bad=(GREY, 0.6))
@@ -93,24 +107,37 @@ class Positions(Palette):
 
     def explain(self, ax: Axes) -> None:
         ends = [label(self.ring, self.ring.element_at(i)) for i in (0, self.last)]
-        _bar(ax, "viridis", 0, 1).set_ticks([0, 1], labels=ends, **canvas.LITERAL)
+        _bar(ax, "viridis", Normalize(0, 1)).set_ticks([0, 1], labels=ends, **canvas.LITERAL)
 
 
 class Diverging(Palette):
-    """Blue below zero and red above it."""
+    """Blue below zero and red above it; by orders of magnitude if the values span several."""
 
     def __init__(self, ring: Semiring, elements: Array) -> None:
         self.ring, numbers = ring, magnitudes(ring, elements)
-        self.reach = float(np.abs(numbers[np.isfinite(numbers)]).max(initial=0)) or 1.0
-        self.has_negatives = bool((numbers[np.isfinite(numbers)] < 0).any())
+        self.infinities = np.unique(numbers[np.isinf(numbers)]).tolist()
+        numbers = numbers[np.isfinite(numbers)]
+        sizes = np.abs(numbers[numbers != 0]) if numbers.any() else np.ones(1)
+        reach, typical = float(sizes.max()), float(np.median(sizes))
+        self.scale = Normalize(-reach, reach)
+        if reach > _SPAN * max(typical, 1):
+            self.scale = SymLogNorm(1, vmin=-reach, vmax=reach)
+        self.ends = -reach * bool((numbers < 0).any()), reach
 
     def colours(self, elements: Array) -> Array:
-        shares = np.ma.masked_invalid(magnitudes(self.ring, elements) / self.reach)
-        return np.asarray(_DIVERGING(shares.filled(np.nan) / 2 + 0.5))
+        numbers = np.ma.masked_invalid(magnitudes(self.ring, elements))
+        return np.asarray(_DIVERGING(self.scale(numbers.ravel()))).reshape(*numbers.shape, 4)
 
     def explain(self, ax: Axes) -> None:
-        bar = _bar(ax, _DIVERGING, -self.reach, self.reach)
-        bar.ax.set_ylim(-self.reach * self.has_negatives, self.reach)
+        bar = _bar(ax, _DIVERGING, self.scale)
+        bar.ax.set_ylim(*self.ends)
+        if isinstance(self.scale, SymLogNorm):
+            top = math.floor(math.log10(self.ends[1]))
+            other = -(10.0**top) if self.ends[0] else 10.0 ** ((top + 1) // 2)
+            bar.set_ticks([0, other, 10.0**top])
+            bar.minorticks_off()
+        if self.infinities:
+            bar.set_label(f"grey is {label(self.ring, self.infinities[0])}", fontsize=8)
 
 
 class Phases(Palette):
@@ -138,18 +165,18 @@ class Phases(Palette):
         return colours
 
     def explain(self, ax: Axes) -> None:
-        bar = _bar(ax, _PHASES, -1, 1)
+        bar = _bar(ax, _PHASES, Normalize(-1, 1))
         bar.set_ticks([-1, -0.5, 0, 0.5, 1], labels=["−π", "−π/2", "0", "π/2", "π"])
         bar.set_label("phase; faint near 0", fontsize=8)
 
 
-def _bar(ax: Axes, colours: Any, low: float, high: float) -> Any:
-    scale = ScalarMappable(Normalize(low, high), colours)
-    inches = ax.get_position().height * ax.figure.bbox.height / ax.figure.dpi
-    shrink = min(1, 2.4 / inches)
-    bar = ax.figure.colorbar(scale, ax=ax, fraction=0.05, pad=0.03, shrink=shrink, aspect=18)
-    bar.ax.tick_params(labelsize=8)
-    return bar
+def _bar(ax: Axes, colours: Any, scale: Normalize) -> Any:
+    width, height = canvas.inches(ax)
+    tall = min(1, 2.4 / height)
+    ax.set_anchor("E")
+    room = ax.inset_axes((1 + 0.1 / width, (1 - tall) / 2, 0.12 / width, tall))
+    room.tick_params(labelsize=8)
+    return ax.figure.colorbar(ScalarMappable(scale, colours), cax=room)
 
 
 def _outer(ring: Semiring, elements: Array) -> tuple[int, ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -65,7 +65,9 @@ class Scene:
         for attempt in range(6):
             self.centres = points * scale
             self._route()
-            if self._place_labels(crossings=attempt // 2):
+            # Spreading out past a page's width would only shrink the text.
+            has_room = np.ptp(self.centres, axis=0).max(initial=0) < 480 if len(points) else False
+            if self._place_labels(crossings=0 if has_room and attempt < 4 else 1 + attempt // 3):
                 break
             scale *= 1.18
 
@@ -78,7 +80,7 @@ class Scene:
             radius = max(radius, corners) if corners <= radius + 8 else radius
             self.halves[:] = radius
             if corners > radius:
-                self.halves[:, 0] = np.maximum(needed[:, 0] + 0.5 * radius, radius)
+                self.halves[:, 0] = np.maximum(1.04 * needed[:, 0] + 0.5 * radius, radius)
         self.radii = self.halves[:, 1].copy()
         self.radii[list(self.sketch.network.parts.inputs)] *= 0.2
 
@@ -95,7 +97,7 @@ class Scene:
         gaps = np.full(lengths.shape, 14.0 if self.is_named else 4.0)
         ends = self.sketch.sources, self.sketch.targets
         if self.is_named:
-            np.maximum.at(gaps, ends, 32 + 2 * (across[ends] * self.label_halves).sum(axis=1))
+            np.maximum.at(gaps, ends, 38 + 2 * (across[ends] * self.label_halves).sum(axis=1))
         # Points that a user put almost together may overlap, rather than dwarf all the rest.
         return float(((taken + gaps) / np.maximum(lengths, np.ptp(points) / 5000)).max())
 
@@ -117,12 +119,13 @@ class Scene:
             lanes[arcs] = np.arange(len(arcs)) - (len(arcs) - 1) / 2
         self.controls = self._arcs(lanes, [arcs for (u, v), arcs in bundles.items() if u != v])
         taken = on_curves(self.controls[sources != targets], np.linspace(0, 1, _SAMPLES))
-        taken = np.concatenate([taken.reshape(-1, 2), self.centres])
+        is_careful = self.is_named and len(sources) <= _SEARCHED_ARCS
+        taken = np.concatenate([taken.reshape(-1, 2), self.centres]) if is_careful else self.centres
         for node, arcs in ((u, arcs) for (u, v), arcs in bundles.items() if u == v):
             for arc in arcs:
                 self.controls[arc] = self._loop(node, arc, taken)
                 loop = on_curves(self.controls[arc], np.linspace(0.2, 0.8, 9))
-                taken = np.concatenate([taken, loop]) if self.is_named else taken
+                taken = np.concatenate([taken, loop]) if is_careful else taken
         self._trim()
 
     def _arcs(self, lanes: Array, bundles: list[list[int]]) -> Array:
@@ -185,19 +188,25 @@ class Scene:
         return self._beyond(points, headings / np.linalg.norm(headings, axis=1)[:, None], arc)
 
     def _trim(self) -> None:
-        def crossing(nodes: Array, end: float, gap: float) -> Array:
-            inner, outer = np.full(len(nodes), end), np.full(len(nodes), 0.5)
+        def leaving(start: Any, is_within: Callable[[Array], Array]) -> Array:
+            """Return when each curve, followed from `start` towards its middle, leaves a region."""
+            inner, outer = (
+                np.broadcast_to(start, len(self.controls)),
+                np.full(len(self.controls), 0.5),
+            )
             for _ in range(14):
                 middle = (inner + outer) / 2
-                within = self._outside(on_curves(self.controls, middle[:, None])[:, 0], nodes) < gap
+                within = is_within(on_curves(self.controls, middle[:, None])[:, 0])
                 inner, outer = np.where(within, middle, inner), np.where(within, outer, middle)
             return outer
 
-        first = crossing(self.sketch.sources, 0.0, 0)
-        neck, tip = (crossing(self.sketch.targets, 1.0, gap) for gap in (self.head, 0.8))
+        first = leaving(0.0, lambda points: self._outside(points, self.sketch.sources) < 0)
+        tip = leaving(1.0, lambda points: self._outside(points, self.sketch.targets) < 0.8)
+        tips = on_curves(self.controls, tip[:, None])[:, 0]
+        neck = leaving(tip, lambda points: np.linalg.norm(points - tips, axis=1) < 0.9 * self.head)
         self._spans = np.stack([first, tip], axis=1)
         self.lines = on_curves(self.controls, np.linspace(first, neck, _SAMPLES, axis=1))
-        tips, necks = on_curves(self.controls, tip[:, None])[:, 0], self.lines[:, -1]
+        necks = self.lines[:, -1]
         along = (tips - necks) / np.maximum(np.linalg.norm(tips - necks, axis=1), 1e-9)[:, None]
         barb = along[:, ::-1] * [-1, 1] * 0.36 * self.head
         self.heads = np.stack([tips, necks - along + barb, necks, necks - along - barb], axis=1)
@@ -218,7 +227,7 @@ class Scene:
             lines = self.lines[:0] if is_hopeless else np.delete(self.lines, arc, axis=0)
             under = (np.abs(spots[:, None, None] - lines) < half + 2).all(axis=3)
             crossed = under.any(axis=2).sum(axis=1)
-            costs = covered + 20 * (covered > 0) + 4 * crossed + 2 * crowded
+            costs = covered + 20 * (covered > 0) + 6 * crossed + 2 * crowded
             best = (costs + np.linspace(0, 3, len(spots))).argmin()
             is_clear &= not covered[best] and crossed[best] <= crossings
             self.label_centres[arc] = spots[best]
@@ -227,7 +236,8 @@ class Scene:
 
     def cut_controls(self, arc: int) -> Array:
         """Return the controls of the part of an arc's curve that lies between its nodes."""
-        points = on_curves(self.controls[arc], np.linspace(*self._spans[arc], 4))
+        first, last = self._spans[arc]
+        points = on_curves(self.controls[arc], np.linspace(first, last, 4))
         return np.linalg.solve(on_curves(np.eye(4), np.linspace(0, 1, 4)), points)
 
     @property

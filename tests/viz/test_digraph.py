@@ -115,6 +115,11 @@ def test_colours_suit_the_ring():
     assert len(np.unique(colours("max-plus", [-np.inf, 0, 3]), axis=0)) == 3
 
 
+def test_a_vast_number_shows_its_size():
+    ax = viz.draw(rna.Network("Z", nx.empty_graph("a"), "x"), [-25 * 10**99999])
+    assert texts(ax) == ["a\n≈−2.5e+100000"]
+
+
 def test_a_dark_theme_gets_light_ink():
     with matplotlib.style.context("dark_background"):
         ax = viz.draw(two_way_network())

@@ -68,7 +68,9 @@ def test_basins_show_every_state_once():
     found, ax = rna.attractors(net), viz.basins(net)
     dots = [len(c.get_offsets()) for c in ax.collections[1::2]]
     assert dots == found.basin_sizes.tolist()
-    assert sorted(len(line.get_xdata()) - 1 for line in ax.lines) == sorted(found.periods)
+    assert sorted(len(line.get_xdata()) // line.get_markevery() for line in ax.lines) == sorted(
+        found.periods
+    )
     assert_readable(ax)
 
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from rings._html import Html, beside, block, card, code, facts, note, table, tag
 from rna._base.errors import TooLargeError
-from rna._base.limits import describe_count
 from rna.dynamics.results import GroupedAttractors, format_state, spell_count
 from rna.viz.displays.pieces import (
     DRAWN_CELLS,
@@ -26,7 +25,7 @@ from rna.viz.displays.pieces import (
 from rna.viz.palettes import BLUE
 from rna.viz.runs import snapshot, space_time
 from rna.viz.statistics import spectrum
-from rna.viz.text import names_of
+from rna.viz.text import counted, names_of
 
 if TYPE_CHECKING:
     from rna.dynamics import Attractor, Attractors, CycleStructure, CycleTime, Stability, StateSet
@@ -122,7 +121,7 @@ def cycle_structure(found: CycleStructure) -> Html:
         f"{spell_count(found.count)} cycle{'s' * (found.count != 1)}",
         table(map(list, rows), ["length", "cycles", "basin of each"]),
         more(len(found.cycles) - ROWS),
-        note(f"Every state reaches its cycle within {describe_count(found.transient)} steps."),
+        note(f"The longest way to a cycle takes {counted(found.transient, 'step')}."),
     )
 
 

@@ -17,7 +17,7 @@ from rna._base.arrays import Array
 from rna._base.limits import describe_count
 from rna.network import Network
 from rna.viz import canvas
-from rna.viz.text import elided, names_of, printable, with_few_digits
+from rna.viz.text import elided, names_of, printable, spelled
 
 Displays = dict[str, Callable[[Any], Html]]
 
@@ -48,7 +48,7 @@ def listed(items: Iterable[Any], count: int, most: int = 8) -> str:
 
 
 def value_text(ring: Semiring, element: Any) -> str:
-    return printable(elided(with_few_digits(ring, ring.format(element), 4), 60))
+    return printable(elided(spelled(ring, element, 4), 60))
 
 
 def state_table(net: Network, states: Array, captions: Sequence[str] = ()) -> Html:

@@ -16,7 +16,8 @@ from rna.viz.palettes import GREEN, GREY, RED
 from rna.viz.text import elided, names_of
 
 if TYPE_CHECKING:
-    from rna.symbolic import Derivative, Path, SymbolicGradient, Verdict, Verdicts, Witness
+    from rna.symbolic import Derivative, SymbolicGradient, Verdict, Verdicts, Witness
+    from rna.symbolic.derivatives import Path
 
 _DRAWN_PATHS = 500
 _WRITTEN_PATHS = 8

@@ -13,7 +13,7 @@ from rna._base.errors import NetworkError, RNAError
 from rna._base.extras import require
 from rna.learning import Training
 from rna.network import Network
-from rna.viz.text import names_of
+from rna.viz.text import is_vast, names_of
 from rna.viz.widget.pictures import Pictures
 from rna.viz.widget.session import Session
 
@@ -141,7 +141,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc, name-defined]
     def _player(self, action: Callable[[], Any]) -> Any:
         """The browser keeps time, and merges its ticks while the kernel is busy."""
         player = widgets.Play(max=2**30, interval=400, show_repeat=False)
-        player.observe(lambda tick: tick.new > tick.old and self._act(action), "value")
+        player.observe(lambda tick: self._act(action) if tick.new > tick.old else None, "value")
         self.players.append(player)
         return player
 
@@ -171,7 +171,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc, name-defined]
         net, node, field = self.network, self._node(), self.fields
         place, wiring = net.nodes.position(node), net.parts.wiring
         value = net.ring.to_elements(self.session.history[-1][place : place + 1])[0]
-        field["value"].value, field["bias"].value = map(net.ring.format, (value, net.bias[node]))
+        field["value"].value, field["bias"].value = map(self._editable, (value, net.bias[node]))
         # Listing a vast lattice's arcs would take longer than anything else here.
         sources = []
         if net.arc_count <= 2**22 or not self._pictures.is_lattice:
@@ -183,6 +183,9 @@ class Explorer(widgets.VBox):  # type: ignore[misc, name-defined]
             field["from"].value = 0 if offered else None
         self._show_weight()
 
+    def _editable(self, element: Any) -> str:
+        return "" if is_vast(element) else self.network.ring.format(element)
+
     def _arc(self) -> tuple[Hashable, Hashable]:
         if (chosen := self.fields["from"].value) is None:
             raise NetworkError(f"There is no arc into {self._node()!r} to edit. Pick another node.")
@@ -191,7 +194,7 @@ class Explorer(widgets.VBox):  # type: ignore[misc, name-defined]
     def _show_weight(self) -> None:
         net, text = self.network, ""
         with suppress(NetworkError):
-            text = net.ring.format(net.weights[self._arc()])
+            text = self._editable(net.weights[self._arc()])
         self.fields["weight"].value = text
 
     def _set_value(self) -> None:
