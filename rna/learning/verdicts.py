@@ -17,6 +17,7 @@ class Certificate(Displayed):
     `firing` and `resting` give positive coefficients to rows of X at which the node should, and
     should not, fire. Both weighted sums of what the node reads are equal, with the constant 1 of a
     bias among it. So are the sums of its net inputs, which cannot then lie on opposite sides.
+    What frozen weights read is left out: they push those sums the wrong way, if at all.
     """
 
     node: Hashable
@@ -24,6 +25,9 @@ class Certificate(Displayed):
     resting: Mapping[int, Fraction]
 
     def __str__(self) -> str:
+        if not (self.firing and self.resting):
+            verb, rows = ("fire", self.firing) if self.firing else ("rest", self.resting)
+            return f"No weights let node {self.node!r} {verb} at {rows_named(rows)} of X."
         return (
             f"Node {self.node!r} cannot separate {rows_named(self.firing)} of X from "
             f"{rows_named(self.resting)}, whatever its weights."
@@ -64,8 +68,8 @@ def rows_named(rows: Iterable[int]) -> str:
     ('row 3', 'rows 0, 2 and 5')
     """
     names = [str(row) for row in sorted(rows)]
-    if len(names) < 2:
-        return f"row {names[0]}" if names else "the origin"
+    if len(names) == 1:
+        return f"row {names[0]}"
     if len(names) > 8:
         names[7:] = [f"{len(names) - 7:,} more"]
     return f"rows {', '.join(names[:-1])} and {names[-1]}"

@@ -164,3 +164,9 @@ def test_chosen_bits_are_safe_and_the_network_can_be_saved(ring, activation, rng
 def test_bad_requests_are_refused(network, ring, options, message):
     with pytest.raises(rna.RNAError, match=message):
         rna.quantise(network, ring, **options)
+
+
+@pytest.mark.parametrize("activation", ["exp(x)", "log(x + 2)"])
+def test_an_activation_need_only_be_defined_within_range(activation):
+    mlp, X = rna.Multilayer.from_matrices([[[1]]], activation), np.arange(-4, 5) / 4
+    assert rna.quantise(mlp, "Z/65536", X, fraction_bits=4).error <= 1 / 32

@@ -105,7 +105,7 @@ class _Search:
             numbers, place = np.divmod(numbers, len(options[entry]))
             shown[:, entry] = np.array(options[entry])[place]
         biases = shown[:, entries[: len(self.sums.biases)]]
-        columns = np.full((guesses, len(puzzle.outputs), cases), puzzle.codes.zero, np.uint8)
+        columns: Array = np.full((guesses, len(puzzle.outputs), cases), puzzle.codes.zero, np.uint8)
         columns[:, list(self.sums.biases)] = biases[:, :, None]
         columns = columns.reshape(guesses, -1)
         self.shown = puzzle.codes.tables[0][columns, self.sums.negatives[shown]]

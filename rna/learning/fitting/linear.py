@@ -58,7 +58,7 @@ class _Layer:
         """Return values that satisfy the equations, if there are any."""
         puzzle, codes, d, n = self.puzzle, self.puzzle.codes, self.dimension, self.modulus
         outputs, cases, goals = np.array(equations, codes.dtype).reshape(-1, 3).T
-        forms = np.zeros((len(self.values), len(goals), d, d), self.action.dtype)
+        forms: Array = np.zeros((len(self.values), len(goals), d, d), self.action.dtype)
         for output in set(outputs.tolist()):
             unit, own = puzzle.unit(puzzle.outputs[output]), np.flatnonzero(outputs == output)
             forms[unit.bias, own] += np.eye(d, dtype=np.int64)

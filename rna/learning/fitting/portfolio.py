@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from itertools import count, repeat
 
 import numpy as np
 
+from rna._base.arrays import Array
 from rna._base.errors import MissingExtraError, TimeLimitError, TooLargeError
 from rna.learning.fitting import halves, linear, searches, thresholds
 from rna.learning.fitting.puzzles import Method, Race
 from rna.learning.verdicts import rows_named
 
 INSPECTION = "inspection"
+_SAMPLING = "fitting samples"
 # So few choices are tried sooner than any other method can start.
 _FEW = 2**13
 # Turns that the compiled methods have before a SAT solver joins them.
@@ -29,7 +31,7 @@ def inspect(race: Race) -> None:
         race.prove(race.mistakes, INSPECTION, reason)
         return
     patterns = list(map(tuple, puzzle.known.T.tolist()))
-    rows, counts, floor, reasons = puzzle.rows.tolist(), puzzle.counts.tolist(), 0, []
+    rows, counts, floor, reasons = puzzle.rows.tolist(), puzzle.counts.tolist(), 0, list[str]()
     for unit, wanted in zip(map(puzzle.unit, puzzle.outputs), puzzle.targets.tolist(), strict=True):
         image = unit.map.image if unit.table is None else None
         votes: dict[tuple[int, ...], dict[int, list[int]]] = {}
@@ -141,22 +143,21 @@ def _sampling(race: Race, exact: Callable[[Race], Method]) -> Method:
     usable = np.flatnonzero(puzzle.choices.all(axis=0))
     least = -(-len(puzzle.free) // len(puzzle.outputs))
 
-    def solved(cases: np.ndarray) -> Method:
-        nonlocal part
+    def solved(cases: Array) -> Generator[None, None, int]:
+        """Return how many mistakes these cases prove."""
         part = Race(puzzle.on(cases), rng)
         yield from exact(part)
         if not part.mistakes:
-            race.offer(part.values, "fitting samples")
+            race.offer(part.values, _SAMPLING)
         yield
+        return part.floor and int(part.puzzle.counts.min())
 
-    part = race
     while len(usable):
         yield from solved(rng.permutation(usable)[: rng.integers(least, least * 3 // 2 + 3)])
         if race.mistakes < proved_for and race.mistakes * least < len(usable):
             proved_for, floor = race.mistakes, 0
-            missed = race.offer(race.values, race.finder).any(axis=0)[usable]
+            missed = race.offer(race.values, race.finder)[:, usable].sum(axis=0) > 0
             others = rng.permutation(usable[~missed])
             for place, case in enumerate(usable[missed]):
-                yield from solved(np.append(others[place :: missed.sum()], case))
-                floor += part.floor and int(part.puzzle.counts.min())
-            race.prove(floor, "fitting samples", "Some of the cases cannot all be fitted.")
+                floor += yield from solved(np.append(others[place :: missed.sum()], case))
+            race.prove(floor, _SAMPLING, "Some of the cases cannot all be fitted.")

@@ -88,7 +88,7 @@ class Puzzle:
         self, values: Array | Sequence[Any], rows: Iterable[int] | None = None
     ) -> tuple[list[Any], Array]:
         """Return the outputs by row, and where one is undefined. Values may be arrays."""
-        codes, y = self.codes, [*self.known, *[None] * len(self.units)]
+        codes, y = self.codes, list[Any]([*self.known, *[None] * len(self.units)])
         faults = np.zeros(len(self.counts), bool)
         for row in range(len(self.known), len(y)) if rows is None else rows:
             check_deadline()

@@ -53,8 +53,8 @@ def solve_weights(
     array([[0, 1, 1, 0]])
     """
     mlp = Multilayer.from_network(network) if steps is None else unroll(network, steps)
-    options = {"bound": bound, "fewest_errors": fewest_errors, "time_limit": time_limit}
-    return carried_back(fitted(weights_of(mlp), *cases_of(mlp, X, D), seed, **options), network)
+    fit = fitted(weights_of(mlp), cases_of(mlp, X, D), seed, time_limit, fewest_errors, bound)
+    return carried_back(fit, network)
 
 
 def weights_of(mlp: Multilayer) -> Layout:
@@ -81,23 +81,21 @@ def carried_back(fit: Fit, network: Network) -> Fit:
 
 def fitted(
     layout: Layout,
-    patterns: Array,
-    targets: Array,
+    cases: tuple[Array, Array],
     seed: Seed,
-    *,
-    bound: int | None = None,
-    fewest_errors: bool,
     time_limit: float | None,
+    fewest_errors: bool,
+    bound: int | None = None,
 ) -> Fit:
     """Solve each piece, then run the whole network to check."""
     began, rng, mlp = time.perf_counter(), generator(seed), layout.mlp
-    limit = time_limited(time_limit, "The search")
+    limit, reach = time_limited(time_limit, "The search"), _checked_bound(bound, mlp)
+    patterns, targets = cases
     pieces = layout.puzzles(patterns, targets)
     races = [Race(puzzle, rng, fewest_errors) for puzzle, _ in pieces]
     for race in races:
         inspect(race)
     history, obstacles = [sum(race.mistakes for race in races)], list[str]()
-    reach = _checked_bound(bound, mlp)
     try:
         with limit:
             _run(races, reach, history, obstacles)

@@ -14,7 +14,7 @@ from rna.engine import Labels, Wiring
 from rna.learning.fitting.solving import carried_back, fitted, weights_of
 from rna.learning.multilayer import Multilayer
 from rna.learning.verdicts import Fit
-from rna.network import Network
+from rna.network import Network, require_network
 from rna.network.nodes import NONE, Nodes, PerNode
 from rna.schedules import Schedule, synchronous
 
@@ -38,16 +38,15 @@ def infer_weights(
     >>> infer_weights(fibonacci.replace(weights=5), seen).network.weight_vector
     array([1, 1, 1])
     """
-    if not isinstance(network, Network):
-        raise NetworkError(f"Expected a network, not {network!r:.60}.")
+    require_network(network)
     if not trajectories:
         raise NetworkError("Give at least one trajectory, as net.trajectory(x, steps) returns it.")
     pairs = [_transitions(network, seen, number) for number, seen in enumerate(trajectories)]
     before, after = (np.concatenate(side) for side in zip(*pairs, strict=True))
     mlp = _one_step(network, schedule)
     cases = np.concatenate([before, after], axis=1), after[:, network.parts.free()]
-    options = {"bound": bound, "fewest_errors": fewest_errors, "time_limit": time_limit}
-    return carried_back(fitted(weights_of(mlp), *cases, seed, **options), network)
+    fit = fitted(weights_of(mlp), cases, seed, time_limit, fewest_errors, bound)
+    return carried_back(fit, network)
 
 
 def _transitions(network: Network, trajectory: Any, number: int) -> tuple[Array, Array]:

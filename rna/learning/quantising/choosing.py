@@ -123,8 +123,10 @@ def _chosen(
 ) -> FixedPoint:
     """Return the most precise design that is safe, or else that has room for the patterns."""
     rng, bands = np.random.default_rng(0), bands_of(mlp)
-    sample = rng.uniform(*limits.T, (_SAMPLE, len(limits))) if patterns is None else patterns
-    sample = rng.permutation(sample)[:_SAMPLE]
+    if patterns is None:
+        sample = rng.uniform(limits[:, 0], limits[:, 1], (_SAMPLE, len(limits)))
+    else:
+        sample = patterns[rng.permutation(len(patterns))[:_SAMPLE]]
     exact, design = (
         mlp.replace(readout=None).forward(sample),
         cache(partial(FixedPoint, mlp, bands)),

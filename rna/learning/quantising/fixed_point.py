@@ -53,7 +53,7 @@ def rounded(values: Array, bits: int) -> Array:
     """Return the integers nearest to values·2^bits, halves going up."""
     scaled = np.floor(np.ldexp(np.asarray(values, float), bits) + 0.5)
     _require_room(np.abs(scaled).max(initial=0))
-    return scaled.astype(np.int64)
+    return np.asarray(scaled, np.int64)
 
 
 def _require_room(peak: float) -> None:

@@ -101,7 +101,8 @@ class Quantised(Displayed):
             self.modulus,
         )
         signed = np.where(residues > (n - 1) // 2, residues - n, residues).astype(float)
-        return np.ldexp(signed, -self._design.output_bits).reshape(*cases.batch, signed.shape[1])
+        real: Array = np.ldexp(signed, -self._design.output_bits)
+        return real.reshape(*cases.batch, signed.shape[1])
 
     def forward(self, X: Any) -> Array:
         """Encode, run over Z/n, decode, and apply the original's read-out."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from rings import Semiring
 from rna._base.arrays import Array
+from rna._base.errors import ActivationError, TooLargeError
 from rna._base.limits import MAX_SEARCHED_ELEMENTS
 from rna.activations import Activation, Expression, Table, identity, ramp, relu
 from rna.engine import Labels
@@ -75,9 +77,10 @@ def _formula(design: FixedPoint, band: Band, modulus: int) -> Activation | None:
 
 def _table(design: FixedPoint, band: Band, modulus: int, ranges: Array) -> Table:
     if modulus <= MAX_SEARCHED_ELEMENTS:
-        return Table(
-            (design.activated(band, lifted(np.arange(modulus), modulus)) % modulus).tolist()
-        )
+        # Far from its range, an activation may be undefined or huge.
+        with suppress(ActivationError, TooLargeError):
+            outputs = design.activated(band, lifted(np.arange(modulus), modulus))
+            return Table((outputs % modulus).tolist())
     low, high = int(ranges.min()), int(ranges.max())
     if low < -(modulus // 2) or 2 * high >= modulus:
         low, high = -(modulus // 2), (modulus - 1) // 2

@@ -23,7 +23,7 @@ from rna.learning.parameters import trainable
 from rna.learning.results import Training
 from rna.learning.rules.epochs import Epochs
 from rna.learning.settings import require_number
-from rna.network import Network
+from rna.network import Network, require_network
 
 _HEARING = 24
 
@@ -61,9 +61,7 @@ def reinforce(
     >>> reinforce(doubler, hits, goal=2).network.weight_vector
     array([2])
     """
-    start = network.network if isinstance(network, Training) else network
-    if not isinstance(start, Network):
-        raise NetworkError(f"Expected a network, not {start!r:.60}.")
+    start = require_network(network.network if isinstance(network, Training) else network)
     if not callable(score):
         raise NetworkError(f"score is a function from a network to a number, not {score!r:.60}.")
     if goal is not None and not isinstance(goal, numbers.Real):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -42,7 +43,7 @@ def perceptron(
 
     The outputs are Heaviside or sign nodes over R, Q or Z; hidden nodes stay as they are. If the
     rule has not converged after `epochs`, separability is decided exactly: the status is then
-    "impossible", with a `certificate`, or "unknown" if more epochs are all that it needs.
+    "impossible", with a `certificate`, or "unknown" if the cases are separable.
 
     >>> X, node = [[0, 0], [0, 1], [1, 0], [1, 1]], Multilayer.dense([2, 1], "heaviside", "Q")
     >>> perceptron(node, X, [0, 0, 0, 1])
@@ -61,7 +62,7 @@ def perceptron(
     kind = _Exact if mlp.ring.is_exact else _Floating
     state = kind(layer, x, _checked_rate(rate, mlp), gains, edges)
     certificate, is_decided = None, False
-    with run:
+    with run, np.errstate(all="ignore"):
         for _ in run:
             epoch = state.kernel(len(x) * state.weights.size)
             order = run.order(len(x), shuffle)
@@ -82,11 +83,13 @@ def perceptron(
     elif is_decided:
         status = "unknown"
         reason = "The cases are separable, but the rule needs more epochs. Pass it this result."
+        if not layer.learns[layer.present].all():
+            reason += " With a weight or a bias fixed, it may also need a smaller rate."
     else:
         status, reason = "unknown", f"The rule was {run.status}."
     training = run.result(learnt, "mistakes", rate=rate, shuffle=shuffle)
     return Fit(
-        **vars(training) | {"status": status},
+        **vars(replace(training, status=status)),
         reason=reason,
         mistakes=mistakes,
         least_mistakes=int(certificate is not None),

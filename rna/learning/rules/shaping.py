@@ -65,8 +65,7 @@ def learn_activations(
     else:
         _require_tables(mlp, places)
         tables = {place: number for number, own in enumerate(groups.values()) for place in own}
-        options = {"fewest_errors": fewest_errors, "time_limit": time_limit}
-        learnt = fitted(Layout(mlp, tables), *cases, seed, **options)
+        learnt = fitted(Layout(mlp, tables), cases, seed, time_limit, fewest_errors)
     found = replace(start.parts, activations=learnt.network.parts.activations)
     return replace(learnt, network=start.with_parts(found))
 

@@ -203,7 +203,7 @@ def _normed(
     if not isinstance(ring := layer.mlp.ring, kinds):
         names = " or ".join(f"{kind.__name__}()" for kind in kinds)
         raise NetworkError(
-            f"{rule} needs a norm and small steps, and so works over {names}, not {ring}. Use "
+            f"{rule} needs a norm and small steps. It works over {names}, not {ring}. Use "
             "rna.hebb, which works over any ring, or change the ring with over()."
         )
     if rate is not None:
