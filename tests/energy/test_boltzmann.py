@@ -177,7 +177,7 @@ PAIR = models.ising([(0, 1)])
         (lambda: boltzmann_distribution(PAIR, 1, beta=1), "not both"),
         (lambda: boltzmann_samples(PAIR, clamp={7: 1}), "no node 7"),
         (lambda: boltzmann_samples(PAIR, 10**13), "GiB"),
-        (lambda: boltzmann_samples(nx.path_graph(2)), "models.ising"),
+        (lambda: boltzmann_samples(nx.path_graph(2)), "not Graph"),
         (lambda: boltzmann_samples(rna.Network("R", nx.path_graph(2), "tanh")), "node 0 holds any"),
         (lambda: boltzmann_samples(models.linear("Z", 5, [1, 0, 1], alphabet=(0, 1))), "identity"),
         (lambda: boltzmann_distribution(models.ising((10, 10))), r"2\^100 states"),
