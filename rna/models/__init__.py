@@ -3,7 +3,7 @@
 from rna.models.automata import automaton, elementary, greenberg_hastings, life, totalistic
 from rna.models.blocks import billiard_balls, block_rule, tm
 from rna.models.boltzmann import boltzmann, train_boltzmann
-from rna.models.finite_machines import finite_automaton, read_word, state_machine
+from rna.models.finite_machines import finite_automaton, read_word
 from rna.models.gas_states import density, flow, gas_state, momentum, time_reversed
 from rna.models.gases import fhp, hpp
 from rna.models.hopfield import hopfield
@@ -14,6 +14,7 @@ from rna.models.neighbourhoods import neighbourhood
 from rna.models.neurons import mcculloch_pitts
 from rna.models.optimisation import independent_set, max_cut
 from rna.models.random import random
+from rna.models.state_machines import state_machine
 from rna.models.threshold import budding_yeast, threshold
 from rna.models.turing import turing_machine
 

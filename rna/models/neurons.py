@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import inspect
 import numbers
+import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import product
 from typing import Any, NamedTuple, TypeVar
@@ -53,7 +54,8 @@ def mcculloch_pitts(function: Any, inputs: Iterable[Hashable] | None = None) -> 
     or a truth table, which lists the outputs with the first input changing slowest, or maps tuples
     to them. A mapping from names to such functions gives several outputs; one is named "output".
 
-    `inputs` orders the inputs: by default a formula's as they first appear, and a table's x1, x2, …
+    `inputs` orders the inputs: by default a text's as they first appear, SymPy's by name, and a
+    table's x1, x2, … A function whose parameters are named after inputs reads those.
     `forward` gives the answers. Stepping gives them too, after a step for each further layer.
 
     >>> adder = mcculloch_pitts({"carry": "a and b", "sum": "a xor b"})
@@ -63,7 +65,7 @@ def mcculloch_pitts(function: Any, inputs: Iterable[Hashable] | None = None) -> 
     named = isinstance(function, Mapping) and all(isinstance(key, str) for key in function)
     functions = dict(function) if named else {"output": function}
     formulas = {name: proposition(f) for name, f in functions.items() if _is_formula(f)}
-    variables = [node.value for node in walk(formulas.values()) if node.op == "symbol"]
+    variables = [v for name, f in formulas.items() for v in _variables(f, functions[name])]
     tabulated = [f for name, f in functions.items() if name not in formulas]
     if inputs is None:
         inputs = dict.fromkeys(variables) if variables or not tabulated else _names(tabulated[0])
@@ -79,7 +81,8 @@ def mcculloch_pitts(function: Any, inputs: Iterable[Hashable] | None = None) -> 
         if name in formulas:
             circuit.output(name, fold([formulas[name]], circuit.gate)[0])
         else:
-            circuit.output(name, circuit.table(_truth_table(f, len(names)), names))
+            read = _arguments(f, names)
+            circuit.output(name, circuit.table(_truth_table(f, len(read)), read))
     return threshold_network(Multilayer, names, circuit.neurons(), list(functions))
 
 
@@ -158,10 +161,36 @@ def _is_formula(f: Any) -> bool:
     return type(f).__module__.startswith("sympy.") or hasattr(f, "free_symbols")
 
 
+def _variables(formula: Formula, given: Any) -> list[str]:
+    """SymPy forgets the order in which names were typed, so its names are sorted, x2 before x10."""
+    names = [node.value for node in walk([formula]) if node.op == "symbol"]
+    if isinstance(given, str):
+        return names
+    return sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
+
+
+def parameter_names(f: Callable[..., Any]) -> list[str]:
+    """Return the names of the arguments that a function must be given, where those are known."""
+    try:
+        parameters = inspect.signature(f).parameters.values()
+    except ValueError:
+        return []
+    return [p.name for p in parameters if p.default is p.empty and p.kind < p.VAR_POSITIONAL]
+
+
+def _arguments(f: Any, inputs: list[Any]) -> list[Any]:
+    """A function reads the inputs that its parameters name, or else all of them in order."""
+    own = parameter_names(f) if callable(f) else []
+    if own and all(name in inputs for name in own):
+        return own
+    if len(own) > len(inputs):
+        raise NetworkError(f"A function takes {own}, but the inputs are {inputs}. Give inputs=.")
+    return inputs
+
+
 def _names(f: Any) -> list[str]:
     if callable(f):
-        parameters = inspect.signature(f).parameters.values()
-        return [p.name for p in parameters if p.default is p.empty and p.kind < p.VAR_POSITIONAL]
+        return parameter_names(f)
     size = len(f) if hasattr(f, "__len__") else 0
     if size < 2 or size & (size - 1):
         raise NetworkError(

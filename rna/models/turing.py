@@ -53,6 +53,9 @@ class TuringNetwork(InfiniteLattice):
         state = self.start if state is None else state
         channels = {neuron: channel for channel, neuron in enumerate(self.neurons)}
         symbols = list(dict.fromkeys(neuron[-1] for neuron in self.neurons))
+        if isinstance(tape, str):
+            spelt = {str(s): s for s in symbols} | {s: s for s in symbols}
+            cells = {position: spelt.get(letter, letter) for position, letter in cells.items()}
         for position, symbol in cells.items():
             if symbol not in symbols:
                 raise NetworkError(

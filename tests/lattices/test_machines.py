@@ -1,6 +1,7 @@
 """Formulas, automata and Turing machines, each beside its network of Heaviside neurons."""
 
 import itertools
+import re
 
 import networkx as nx
 import numpy as np
@@ -177,3 +178,31 @@ def test_random_turing_machines_agree_with_their_networks(rng):
 def test_bad_machines(call, message):
     with pytest.raises(rna.RNAError, match=message):
         call()
+
+
+def test_a_function_reads_the_inputs_that_it_names():
+    net = models.mcculloch_pitts({"f": "b & a | c", "g": lambda a, b: a and not b})
+    b, a, c = cases(3).T
+    np.testing.assert_array_equal(net.forward(cases(3)).T, [b & a | c, a > b])
+    with pytest.raises(rna.NetworkError, match="inputs="):
+        models.mcculloch_pitts({"f": "a", "g": lambda a, b: a})
+
+
+def test_sympy_inputs_come_in_the_order_of_their_names():
+    net = models.mcculloch_pitts(sympy.ITE(*sympy.symbols("x1 x2 x10")))
+    assert net.inputs == ("x1", "x2", "x10")
+    assert net.forward(cases(3)).ravel().tolist() == [0, 1, 0, 1, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("nothing", ["", "ε"])
+def test_moves_that_read_nothing(nothing):
+    moves = {(0, "a"): 0, (0, nothing): 1, (1, "b"): 1, (1, nothing): 2, (2, "c"): 3}
+    net = models.finite_automaton(moves | {(3, nothing): [4], (4, nothing): 3}, 0, {4})
+    for word in (w for n in range(5) for w in map("".join, itertools.product("abc", repeat=n))):
+        assert models.read_word(net, word).accepted == bool(re.fullmatch("a*b*c", word))
+    assert models.read_word(net, "b").states == [{0, 1, 2}, {1, 2}]
+
+
+def test_a_tape_of_digits_may_be_text():
+    beaver = models.turing_machine(BEAVER)
+    assert beaver.encode("101") == beaver.encode([1, 0, 1])
