@@ -198,3 +198,14 @@ def test_a_background_that_turns_uneven_is_refused():
     strip = rna.InfiniteLattice(models.life((3, 1), "B0/S8", edges="fixed"), axes=[1])
     with pytest.raises(rna.RNAError, match="unevenly"):
         strip.run({}, 2)
+
+
+def test_a_partial_table_fails_only_where_the_lattice_needs_an_entry():
+    # It shifts a pattern whose ones are 3 apart. The seam of a window brings two of them closer.
+    table = rna.activations.Table({0: 0, 1: 1, 2: 0, 4: 0})
+    line = rna.InfiniteLattice(models.lattice("Z", 1, {-1: 1, 0: 2, 1: 4}, table))
+    start = set(range(0, 3000, 3))
+    assert set(line.run(start, 70)) == {place + 70 for place in start}
+    assert set(line.trajectory(start, 3)[2]) == {place + 2 for place in start}
+    with pytest.raises(rna.ActivationError, match="net input 5"):
+        line.run(start | {3000, 3002}, 70)

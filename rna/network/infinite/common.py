@@ -22,7 +22,7 @@ class Infinite(Displayed):
     def __getattr__(self, name: str) -> NoReturn:
         if name in ("parts", "circuit") or (name[0] != "_" and hasattr(Network, name)):
             raise NotFiniteError(
-                f"This needs a finite network, and an {type(self).__name__} is not one. Cut one "
+                f"This needs a finite network, and this {type(self).__name__} is infinite. Cut one "
                 "out with its window()."
             )
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")

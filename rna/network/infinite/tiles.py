@@ -8,13 +8,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 from operator import add
 
 import numpy as np
 
 from rna._base.arrays import Array
-from rna._base.errors import ActivationError
+from rna._base.errors import ActivationError, TooLargeError
 from rna._base.progress import Progress
 from rna.network.infinite.common import require_room
 from rna.network.infinite.configuration import Configuration, differs
@@ -51,7 +53,8 @@ class Tiles:
         self.anchor = np.array(anchor)
         self.shape = tuple(c + 2 * h for c, h in zip(self.core, self.halo, strict=True))
         require_room(math.prod(self.shape), max_nodes, "active region")
-        self.network = window(self.shape)
+        self.network, self.reach = window(self.shape), reach
+        self.cone: list[Network] = []
         self.middle = tuple(slice(h, h + c) for c, h in zip(self.core, self.halo, strict=True))
         self.pieces = list(_pieces(self.core, self.halo))
         self.dtype = _narrowest(state.elements, state.background)
@@ -126,12 +129,29 @@ class Tiles:
         return windows
 
     def _advanced(self, windows: Array, steps: int, record: bool) -> Array:
+        # Where a window's ends meet, net inputs occur that the true lattice may never see.
+        if not self.cone:
+            with suppress(ActivationError, TooLargeError):
+                if record:
+                    return np.asarray(self.network.trajectory(windows, steps)[1:])
+                return np.asarray(self.network.run(windows, steps)[None])
+        states = [windows]
         try:
-            if record:
-                return np.asarray(self.network.trajectory(windows, steps)[1:])
-            return np.asarray(self.network.run(windows, steps)[None])
+            for time in range(steps):
+                states.append(self._inside(time).step(states[-1]))
         except ActivationError as error:
             raise ActivationError(f"In a window, whose nodes count from 0: {error}") from None
+        return np.stack(states[1 if record else -1 :])
+
+    def _inside(self, time: int) -> Network:
+        """Return the window in which only nodes that read true values at this time update."""
+        if time == len(self.cone):
+            rim = np.ones(self.shape, bool)
+            depths = (reach * (time + 1) for reach in self.reach)
+            rim[tuple(slice(d, side - d) for d, side in zip(depths, self.shape, strict=True))] = 0
+            held = tuple(np.flatnonzero(rim).tolist())
+            self.cone.append(Network.from_parts(replace(self.network.parts, inputs=held)))
+        return self.cone[time]
 
     def _backgrounds(self, blanks: Array) -> Array:
         """Return the site that fills a blank tile, at each time."""
