@@ -37,7 +37,7 @@ class Pattern(Displayed):
 
     def __repr__(self) -> str:
         state = self.state
-        cells = len(state) if isinstance(state, Configuration) else np.count_nonzero(state)
+        cells = len(state) if isinstance(state, Configuration) else int(np.count_nonzero(state))
         return f"<Pattern {self.name!r}: {cells:,} cell{'s' * (cells != 1)} under {self.rule}>"
 
 

@@ -64,7 +64,8 @@ class Text:
         body, ended, _ = _REMARK.sub(lambda m: " " * len(m[0]), text[start:]).partition("!")
         cells, states = self._runs(body, start)
         height, width = (cells.max(axis=0, initial=-1) + 1).tolist()
-        if not ended and (height, width) != declared:
+        # Without its !, a pattern is known to be whole only if it fills its box to the last cell.
+        if not ended and not (declared == (height, width) == tuple(cells[-1:].ravel() + 1)):
             cause = "the pattern stops short, without its closing !. Check that it was saved whole."
             self.refuse(len(text.rstrip()), cause)
         remarks = [match[0].strip() for match in _REMARK.finditer(text)]

@@ -20,6 +20,7 @@ from rna.models.digits import cases, digit, formula, is_among, looking_up, total
 from rna.models.lattices import lattice
 from rna.models.life_rules import isotropic_table, parse_rule
 from rna.models.neighbourhoods import Offset
+from rna.models.neurons import parameter_names
 from rna.network import Network
 from rna.network.lattice import read_shape
 
@@ -53,6 +54,11 @@ def automaton(
     """
     extent, states = read_shape(shape), _require_states(states)
     offsets = neighbourhoods.neighbourhood(neighbourhood, len(extent), radius, centre=True)
+    if callable(rule) and len(names := parameter_names(rule)) > 1:
+        raise NetworkError(
+            f"The rule takes the arguments {', '.join(names)}, but is given one: the tuple of "
+            "cells. Write lambda cells: rule(*cells)."
+        )
     activation: Activation
     if callable(rule) and states ** len(offsets) > MAX_RULE_TABLE:
         activation = Function(OnDigits(rule, states, len(offsets)), Function(rule).name)
@@ -114,7 +120,9 @@ def life(
     kind = _agreed("neighbourhood", neighbourhood, read.neighbourhood, "moore")
     radius = _agreed("radius", radius, read.radius, 1)
     offsets = _others(kind, len(extent), radius)
-    return _excitable(extent, offsets, *read.counts(len(offsets)), read.states, options)
+    return _excitable(
+        extent, offsets, *read.counts(len(offsets), len(extent)), read.states, options
+    )
 
 
 def greenberg_hastings(

@@ -21,12 +21,13 @@ _NAMED = {
 }
 _SUFFIXES = {"M": "moore", "V": "von_neumann", "N": "von_neumann", "H": "hexagonal"}
 _RANGE = r"(\d{1,6})(?:(?:-|\.\.)(\d{1,6}))?"
+_RANGES = f"(?:{_RANGE}(?:, ?{_RANGE})*)?"
 _LARGER = (
     r"R(\d{1,6})",
     r", ?C(\d{1,6})",
-    ", ?M([01])",
-    f", ?S{_RANGE}",
-    f", ?B{_RANGE}",
+    "(?:, ?M([01]))?",
+    f", ?S({_RANGES})",
+    f", ?B({_RANGES})",
     "(?:, ?N([MNH]))?",
 )
 _LETTERED = "(?:[0-9](?:-?[a-rt-z]+)?)*"
@@ -50,11 +51,12 @@ class LifeRule(NamedTuple):
     radius: int | None = None
     counts_itself: bool = False
 
-    def counts(self, neighbours: int) -> tuple[set[int], set[int]]:
+    def counts(self, neighbours: int, axes: int = 2) -> tuple[set[int], set[int]]:
         """Return the counts of other cells that give birth, and those that let a cell survive."""
         for run, position in self.birth + self.survival:
             if run and run[-1] > neighbours + self.counts_itself:
-                _refuse(self.text, position, f"a cell has only {neighbours} neighbours")
+                line = ", since shape has one length" if neighbours == 2 and axes == 1 else ""
+                _refuse(self.text, position, f"a cell has only {neighbours} neighbours{line}")
         birth, survival = (
             {count for run, _ in runs for count in run} for runs in (self.birth, self.survival)
         )
@@ -124,13 +126,13 @@ def _birth_and_survival(text: str) -> LifeRule:
     return LifeRule(text, birth, survival, int(states), _SUFFIXES.get(suffix))
 
 
-def _counts(text: str, digits: str, start: int) -> Counts:
-    """Read one count for each digit, unless commas or ranges separate them."""
-    pattern = r"(\d)()" if digits.isdigit() else _RANGE
+def _counts(text: str, digits: str, start: int, pattern: str | None = None) -> Counts:
+    """By default read one count for each digit, unless commas or ranges separate them."""
+    pattern = pattern or (r"(\d)()" if digits.isdigit() else _RANGE)
     return [(_run(text, m, start), start + m.start()) for m in re.finditer(pattern, digits)]
 
 
-def _run(text: str, match: re.Match[str], start: int = 0) -> range:
+def _run(text: str, match: re.Match[str], start: int) -> range:
     if not (run := range(int(match[1]), int(match[2] or match[1]) + 1)):
         _refuse(text, start + match.start(1), "the range runs backwards")
     return run
@@ -140,14 +142,14 @@ def _larger_than_life(text: str) -> LifeRule:
     matches, position = [], 0
     for pattern in (*_LARGER, "$"):
         if not (match := re.compile(pattern, re.I).match(text, position)):
-            _refuse(text, position, "the form is R5,C0,M1,S34..58,B34..45,NM")
+            _refuse(text, position, "the form is R5,C0,M1,S34..58,B34..45,NM or R2,C2,S6-9,B7-8")
         matches.append(match)
         position = match.end()
     radius, states, middle, survival, birth, shape, _ = matches
     return LifeRule(
         text,
-        [(_run(text, birth), birth.start(1))],
-        [(_run(text, survival), survival.start(1))],
+        _counts(text, birth[1], birth.start(1), _RANGE),
+        _counts(text, survival[1], survival.start(1), _RANGE),
         max(int(states[1]), 2),
         _SUFFIXES[(shape[1] or "M").upper()],
         int(radius[1]),

@@ -150,3 +150,16 @@ def test_bad_rules(rule, message):
 def test_bad_automata(build, message):
     with pytest.raises(rna.RNAError, match=message):
         build()
+
+
+def test_higher_range_rules_list_their_counts():
+    expected = models.life((9, 9), "B7-8,12/S6-9,11", radius=2)
+    assert models.life((9, 9), "R2,C2,S6-9,11,B7-8,12") == expected
+    assert models.life((9, 9), "R2,C0,S,B12,NM") == models.life((9, 9), "B12,/S", radius=2)
+
+
+def test_slips_in_the_arguments_are_explained():
+    with pytest.raises(rna.NetworkError, match="shape has one length"):
+        models.life(8)
+    with pytest.raises(rna.NetworkError, match="tuple of cells"):
+        models.automaton(lambda left, cell, right: left ^ right, 8)

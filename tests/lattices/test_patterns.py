@@ -105,6 +105,7 @@ def test_edges_join_as_in_golly(grid, surroundings, load, rng):
 def test_bounded_grids(load):
     torus = load("x = 3, y = 3, rule = B3/S23:T8,6\nbo$2bo$3o!")
     np.testing.assert_array_equal(torus.state, np.pad(GLIDER, ((2, 1), (3, 2))))
+    assert "5 cells under B3/S23:T8,6" in repr(torus)
     assert torus.network.settle(torus.state).period == 96
     box = load("x = 3, y = 3\nbo$2bo$3o!", rule="B3/S23:P8")
     assert box.network.settle(box.state).period == 1
@@ -117,6 +118,7 @@ def test_bounded_grids(load):
     [
         ("x = 3, y = 3\nbo$2bo$\n3o?!", "line 3, column 3: '\\?'"),
         ("x = 3, y = 3\nbo$2bo", "stops short"),
+        ("x = 3, y = 3\nbo$2bo$o", "stops short"),
         ("x = 3, y = 3\nbo$2!", "line 2, column 4"),
         ("x = 3, y = 3\nb0o!", "count 0"),
         ("#C\nx = three, y = 3\no!", "line 2.*header"),
@@ -151,3 +153,8 @@ def test_malformed_patterns(text, message, load):
 def test_limits(text, load):
     with pytest.raises(rna.TooLargeError, match="line .*limit"):
         load(text)
+
+
+def test_load_points_to_load_pattern():
+    with pytest.raises(rna.FileError, match="load_pattern"):
+        rna.load("acorn.rle")
