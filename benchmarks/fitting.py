@@ -104,8 +104,8 @@ def bench_small():
 def bench_large():
     warm_up()
     problems = [planted("Z/5", [3, 4, 1], CUBE, seed) for seed in SEEDS]
-    times, theirs = [ours(*problem, 10) for problem in problems], [cp_sat(*problems[0], 10)]
-    peer = f"CP-SAT {summary(theirs, 10)}"
+    times = [ours(*problem, 10) for problem in problems]
+    peer = f"CP-SAT, on the first three: {summary([cp_sat(*p, 10) for p in problems[:3]], 10)}"
     yield Row("Planted 3-4-1 over Z/5, x³+1", summary(times, 10), peer, target="18 of 20 in 10 s")
 
 

@@ -1,6 +1,7 @@
 """Every method, and all of them together, against brute force."""
 
 import itertools
+import sys
 from collections import Counter
 
 import numpy as np
@@ -170,3 +171,23 @@ def test_learnt_tables_agree_with_brute_force(method, monkeypatch):
         assert not shared or len({fit.network.activations[node] for node in nodes}) == 1
         statuses[fit.status] += 1
     assert min(statuses["found"], statuses["impossible"]) >= 5
+
+
+def test_no_bound_never_rules_out_what_a_bound_finds(problems):
+    statuses = Counter()
+    for (mlp, _, _, _, X, D, bound), least in problems:
+        is_untied = mlp.parts.weights.slots is None
+        if bound and is_untied and str(mlp.activations["y"]).startswith("heaviside"):
+            status = rna.solve_weights(mlp, X, D, time_limit=None if least == 0 else 0.3).status
+            assert status == "found" or least != 0
+            statuses[status] += 1
+    assert min(statuses["found"], statuses["impossible"]) >= 3
+
+
+def test_the_other_methods_do_without_the_sat_solver(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pysat.solvers", None)
+    monkeypatch.setattr(portfolio, "_HEAD_START", 0)
+    X = list(itertools.product((0, 1), repeat=3))
+    mlp = rna.Multilayer.dense([3, 2, 1], act.heaviside, "Z")
+    fit = rna.solve_weights(mlp, X, np.sum(X, axis=1) % 2, bound=2)
+    assert (fit.status, fit.method) == ("impossible", "backtracking")
