@@ -36,7 +36,7 @@ def _weights(parts: Parts, value: Any) -> dict[str, Any]:
     if value is None:
         return {"weights": Labels.absent(ring.from_elements([ring.one]), count)}
     places = None
-    if is_mapping(ring, value):
+    if is_mapping(value, ring):
         runs = [arcs_named(parts, arc) for arc in value]
         places = np.array([arc for run in runs for arc in run], np.intp)
         # Of parallel arcs the first takes the weight, so that together they sum to it.
@@ -65,7 +65,7 @@ def _bias(parts: Parts, value: Any) -> dict[str, Any]:
     if value is None:
         return {"bias": Labels.absent(ring.from_elements([ring.zero]), len(nodes))}
     places = None
-    if is_mapping(ring, value):
+    if is_mapping(value, ring):
         places = np.array([nodes.position(node, "bias") for node in value], np.intp)
         value = list(value.values())
 

@@ -57,7 +57,7 @@ def reach_of(values: Sequence[int]) -> int:
     return -size if min(values, default=0) < 0 else size
 
 
-def is_mapping(ring: Semiring, value: Any) -> TypeGuard[Mapping[Any, Any]]:
+def is_mapping(value: Any, ring: Semiring) -> TypeGuard[Mapping[Any, Any]]:
     """Whether a value is a mapping and not an element, as SymPy's polynomials are both."""
     return isinstance(value, Mapping) and type(value) is not type(ring.one)
 
@@ -70,9 +70,9 @@ def read_states(
     as_mappings = False
     if not isinstance(x, np.ndarray):
         x = _by_label(x, nodes)
-        if as_mappings := is_mapping(ring, x):
+        if as_mappings := is_mapping(x, ring):
             x = _listed(nodes, x, role)
-        elif as_mappings := isinstance(x, list | tuple) and bool(x) and is_mapping(ring, x[0]):
+        elif as_mappings := isinstance(x, list | tuple) and bool(x) and is_mapping(x[0], ring):
             x = [_listed(nodes, mapping, role) for mapping in x]
     axes = (len(nodes),) if as_mappings else shape
     array = x if _is_ready(ring, x) else _converted(ring, nodes, x, axes, role)
@@ -113,7 +113,7 @@ def _is_ready(ring: Semiring, x: Any) -> bool:
     if type(x) is not np.ndarray or x.dtype.kind not in "iu" or not x.dtype.isnative or not x.size:
         return False
     if isinstance(ring, rings.Integers):
-        return x.dtype != np.uint64
+        return bool(x.dtype != np.uint64)
     if ring.size is None or not ring.numbered or ring.dtype == object or x.dtype == np.uint64:
         return False
     # Seen as unsigned, a negative number is large, so one pass checks both ends.

@@ -42,7 +42,7 @@ class Triple(Displayed):
         weight_key: str | None = "weight",
     ) -> None:
         parts, biases = reading.from_graph(reading.as_ring(ring), graph, weight_key)
-        if bias is None or is_mapping(parts.ring, bias):
+        if bias is None or is_mapping(bias, parts.ring):
             bias = {**biases, **(bias or {})}
         roles = {"inputs": inputs, "outputs": outputs, "alphabet": alphabet}
         self._adopt(edited(parts, activation=activation, bias=bias, **roles))
