@@ -25,6 +25,7 @@ _BARE_COMMENT = re.compile(r"^[ \t]*[#%].*", re.MULTILINE)
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?[ ,;\t]*(?=\n)', re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"(?<![^ \t;])[-+−]?\d[\d.\xa0]*,\d+(?:[eE][-+]?\d+)?(?![^ \t;])")
 _ROW = re.compile(r'(?:[^"\n]+|(?<![^\s,;|])"[^"]*"|")++')  # A quoted cell may span lines.
+_MARKDOWN_RULE = re.compile(r"^[|: ]*+---[-|: ]*$", re.MULTILINE)
 _GUARDED = re.compile(r"'*[-+=@]")
 
 
@@ -147,6 +148,8 @@ def parse_table(text: str, origin: Path | str, separator: str | None = None) -> 
         raise FileError(f'{quoted(separator)} cannot separate cells. Try separator=";".')
     if "#" in text or "%" in text:
         text = (_BARE_COMMENT if separator == " " else _COMMENT).sub("", text)
+    if separator == "|":
+        text = _MARKDOWN_RULE.sub("", text, count=1)
     cells, counts, lines = _split_cells(text, origin, separator)
     starts = np.cumsum(counts) - counts
     flat = np.fromiter(map(str.strip, cells), dtype=object, count=len(cells))

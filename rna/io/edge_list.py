@@ -49,7 +49,7 @@ def read_named(header: list[str], body: Table, options: Options) -> ArcList:
     nodes, merged = factorise([clean_name(unguard(cell)) for cell in cells])
     codes = merged[codes]
     sources, targets = codes[0::2], codes[1::2]
-    _refuse_second_header(body, header, nodes, sources, targets, source)
+    _refuse_second_header(body, header, nodes, codes.reshape(-1, 2), (source, target))
     bias: dict[Hashable, tuple[str, int | None]] = {}
     if "" in nodes:
         blank = nodes.index("")
@@ -64,9 +64,10 @@ def read_named(header: list[str], body: Table, options: Options) -> ArcList:
         del nodes[blank]
         sources, targets = ((end - (end > blank))[~lone] for end in (sources, targets))
         body = body[~lone]
-    key = choose_weight(
-        body.origin, {name: _lazy_column(body, j) for name, j in others.items()}, options
-    )
+    is_sorted = np.all(np.diff(body.widths) >= 0)
+    by_width = body if is_sorted else body[np.argsort(body.widths, kind="stable")]
+    columns = {name: _lazy_column(by_width, j) for name, j in others.items()}
+    key = choose_weight(body.origin, columns, options)
     weights = None if key is None else _numbers(body, others[key], options)
     arcs = ArcList(body.origin, nodes, sources, targets, weights, key, body.lines, bias=bias)
     if kind := find_key(others, "type"):  # Gephi's column
@@ -152,18 +153,21 @@ def _has_numbered_columns(table: Table) -> bool:
 
 
 def _refuse_second_header(
-    body: Table, header: list[str], nodes: list[str], sources: Array, targets: Array, source: int
+    body: Table, header: list[str], nodes: list[str], arcs: Array, ends: tuple[int, int]
 ) -> None:
     """Refuse the header of a second file that was pasted below the first."""
-    if header[source] in nodes and len(body) > 1:
-        node = nodes.index(header[source])
-        rows = np.flatnonzero((sources == node) | (targets == node)).tolist()
-        if all(list(map(clean_name, body.row(row))) == header for row in rows):
+    if all(header[end] in nodes for end in ends):
+        touches = np.isin(arcs, [nodes.index(header[end]) for end in ends]).any(axis=1)
+        rows = np.flatnonzero(touches).tolist()
+        if len(rows) < len(body) and all(
+            list(map(clean_name, body.row(row))) == header for row in rows
+        ):
             raise body.error(rows[0], "the header stands here again. Remove this row.")
 
 
 def _lazy_column(body: Table, index: int) -> Iterator[str]:
-    for start in range(0, len(body), 4096):
+    """Yield a column from the rows that reach it, in a table sorted by width."""
+    for start in range(np.searchsorted(body.widths, index, "right"), len(body), 4096):
         yield from body[start : start + 4096].column(index)
 
 

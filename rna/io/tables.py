@@ -10,11 +10,12 @@ from rna.io.bnet import read_bnet
 from rna.io.columns import find_ends
 from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, parse_table
 from rna.io.files import read_text
+from rna.io.numerals import is_number
 from rna.io.options import Options
 from rna.network import Network
 
 _BOOLNET_HEADER = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+\s*targets *, *(?:factors|functions)\b", re.I)
-_BRACKETED_ROWS = re.compile(r"\s*\[\s*\[([-+./\w\s,\[\]]*)\]\s*,?\s*\]\s*")
+_BRACKETED_ROWS = re.compile(r"\s*\[\s*\[([-+./\w\s,\[\]]*)\][\s,]*+\]\s*")
 
 
 def read_table(path: Path, options: Options) -> Network:
@@ -39,13 +40,13 @@ def _read_arcs(text: str, path: Path, options: Options) -> ArcList:
     table = parse_table(text, path, options.separator)
     if layout == "gset":
         return numbered.read_gset(table[table.first_data_row() :], options)
+    header = None if layout == "matrix" else _commented_header(text, table, options)
+    if header and not _begins_with_header(table, options):
+        return edge_list.read_named(header, table, options)
     if layout != "edges" and (arcs := adjacency.read_labelled(table, options)):
         return arcs
-    if layout != "matrix":
-        if (index := edge_list.find_header(table, options)) is not None:
-            return edge_list.read_named(table.row(index), table[index + 1 :], options)
-        if header := _commented_header(text, table, options):
-            return edge_list.read_named(header, table, options)
+    if layout != "matrix" and (index := edge_list.find_header(table, options)) is not None:
+        return edge_list.read_named(table.row(index), table[index + 1 :], options)
     if layout is None and (gset := numbered.find_gset(table)):
         return numbered.read_gset(gset, options)
     if layout != "edges":
@@ -63,6 +64,14 @@ def _commented_header(text: str, table: Table, options: Options) -> list[str] | 
     cells = comment[1].split(None if table.separator == " " else table.separator)
     header = [cell.strip() for cell in cells]
     return header if len(header) == table.counts.max() and find_ends(header, options) else None
+
+
+def _begins_with_header(table: Table, options: Options) -> bool:
+    """Tell a header from an arc between nodes with names such as "source" and "target"."""
+    row = table.row(0)
+    if not (ends := find_ends(row, options)) or any(map(is_number, row)) or len(table) == 1:
+        return False
+    return {row[end] for end in ends}.isdisjoint(table[1:].column(*ends))
 
 
 def _refuse_broken_matrix(table: Table, options: Options) -> None:

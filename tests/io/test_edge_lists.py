@@ -47,6 +47,8 @@ FORMS = {
     "commented header": "# target source weight\nb a 1.5\nc b -2\na c 3\nc c 0\n",
     "comment like a header": "# source to target\n" + BODY.replace(",", " "),
     "separator hint": "sep=:\n" + CLEAN.replace(",", ":"),
+    "markdown": "source,target,weight\n---,---,--:\n".replace(",", "|") + BODY.replace(",", "|"),
+    "header twice": "# source,target,weight\n" + CLEAN,
     "numbered columns": "0,1,2\n" + BODY,
     "invisible characters": CLEAN.replace("\nb", "\n\u200bb").replace("\nc", "\n\ufeffc"),
     "typographic minus": CLEAN.replace("-", "−"),
@@ -124,6 +126,15 @@ def test_boolnet_rules_in_a_text_file(load):
 
 def test_a_header_settles_that_rows_are_arcs(load):
     assert load("from,to,weight\ns,s,9\ns,1,\ns,1,\n1,s,3\n".replace("s", "from")).arc_count == 4
+
+
+@pytest.mark.parametrize("weight", [{}, {"weight": 5}])
+@pytest.mark.parametrize("suffix", ["csv", "txt"])
+def test_nodes_named_as_columns_are_read_back(weight, suffix, tmp_path, arcs):
+    graph = nx.DiGraph([("source", "target", weight), ("target", "a", weight)])
+    net = rna.Network("Z", graph, "x")
+    rna.save(net, tmp_path / f"flow.{suffix}")
+    assert arcs(rna.load(tmp_path / f"flow.{suffix}", "Z")) == arcs(net)
 
 
 def test_a_name_that_spaces_would_change_is_not_saved(tmp_path):
