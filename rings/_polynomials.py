@@ -72,7 +72,7 @@ def read_monic(base: Ring, polynomial: Any) -> tuple[Element, ...]:
         if not 1 <= len(found) - 1 <= MAX_DEGREE:
             raise RingError(f"its degree must be from 1 to {MAX_DEGREE}")
         try:
-            scale = base.inverse(found[-1])
+            scale = base.one if found[-1] == base.one else base.inverse(found[-1])
         except RingError:
             raise RingError("its leading coefficient is not a unit") from None
     except RingError as error:

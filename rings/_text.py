@@ -18,7 +18,7 @@ MAX_POWER = 4096
 MAX_OTHER_POWER = 64
 """The largest exponent that is not typed as a rational number, such as 2π."""
 _MAX_BITS = 10**6
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_NUMBER = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _TOKEN = re.compile(rf"({_NUMBER})|([^\W\d]\w*(?:\[[^\[\]]*\])?)|(\*\*|[-+*/()])|(\S)")
 is_decimal = re.compile(rf"-?{_NUMBER}").fullmatch
 _is_plain_fraction = re.compile(r"(-?[0-9]+)(?:\.([0-9]+)|/([1-9][0-9]*))").fullmatch
@@ -117,7 +117,10 @@ class Reader:
 
     def _combine(self, op: type, a: Any, b: Any) -> Any:
         if isinstance(a, _Constant) and isinstance(b, _Constant):
-            return _Constant(_ARITHMETIC[op](a.value, b.value))
+            result = _ARITHMETIC[op](a.value, b.value)
+            if max(abs(result.numerator), result.denominator).bit_length() > 2 * _MAX_BITS:
+                raise RingError("a number in it is too large")
+            return _Constant(result)
         if op is ast.Div:
             b = _Constant(1 / b.value) if isinstance(b, _Constant) else self.ring.inverse(b)
         ring = self.ring

@@ -128,6 +128,8 @@ class SymPyDomain(Builtin, Ring):
         expression = Symbolic(self.characteristic).convert(value)
         if self.is_exact and expression.has(sympy.Float):
             raise RingError("it holds a rounded float; give an int, a Fraction or text")
+        if expression.free_symbols and not self.domain.is_Composite:
+            raise RingError("it holds a symbol")
         try:
             return self.domain.from_sympy(expression.expand())
         except (sympy.polys.polyerrors.BasePolynomialError, ValueError):

@@ -88,7 +88,7 @@ def parse(name: str | Semiring) -> Semiring:
     if not isinstance(name, str):
         raise RingError(f"{show(name)} is not a ring; give one, or a name such as {_EXAMPLES}")
     try:
-        return _ring(unicodedata.normalize("NFKC", lower_superscripts(name)).strip())
+        return _ring(" ".join(unicodedata.normalize("NFKC", lower_superscripts(name)).split()))
     except RecursionError:
         raise RingError(f"{show(name)} is nested too deeply to be the name of a ring") from None
 

@@ -21,6 +21,8 @@ from rings.errors import RingError
 from rings.exact import exact_value
 from rings.modular import IntegersMod
 
+_MAX_TOWER_DEGREE = 4096
+
 
 class Quotient(Module):
     """The ring base[x]/(f), for a polynomial f whose leading coefficient is a unit.
@@ -49,6 +51,14 @@ class Quotient(Module):
         self.polynomial = read_monic(base, polynomial)
         """The coefficients of the monic f, from the constant up."""
         self.rank = len(self.polynomial) - 1
+        if self._tower_degree > _MAX_TOWER_DEGREE:
+            raise RingError(
+                f"the degrees of nested quotients may multiply to {_MAX_TOWER_DEGREE:,}"
+            )
+
+    @cached_property
+    def _tower_degree(self) -> int:
+        return self.rank * (self.base._tower_degree if isinstance(self.base, Quotient) else 1)
 
     @cached_property
     def _modulus_text(self) -> str:

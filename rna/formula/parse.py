@@ -90,7 +90,7 @@ class _Reader:
 
     def refuse(self, why: str) -> NoReturn:
         shown = self.text if len(self.text) <= 80 else f"{self.text[:77]}..."
-        raise FormulaError(f"Cannot read the formula {shown!r}: {why}.") from None
+        raise FormulaError(f"Cannot read the formula {shown!r}: {why:.500}.") from None
 
     def value(self, node: ast.expr, depth: int) -> Formula:
         read = self.read(node, depth + 1)

@@ -215,3 +215,12 @@ def test_a_very_long_symbolic_number_prints():
     ring = rings.Symbolic()
     number = ring.convert(10**5000 + 1) * ring.convert("s/3")
     assert ring.convert(ring.format(number)) == number
+
+
+def test_text_that_would_never_finish_is_refused():
+    with pytest.raises(rings.RingError, match="nested quotients"):
+        rings.parse("Z/2" + "[x]/(x^8)" * 12)
+    with pytest.raises(rings.RingError, match="too large"):
+        rings.Integers().convert("9^4096*" * 300 + "1")
+    with pytest.raises(rings.RingError, match="symbol"):
+        rings.parse("Z[i]").convert("(s + t + u + 1)^4096")
