@@ -12,7 +12,13 @@ import numpy as np
 
 import rings
 from rna._base.errors import NetworkError, TooLargeError
-from rna._base.limits import MAX_CELL_STATES, MAX_RULE_TABLE, describe_count, require_count
+from rna._base.limits import (
+    MAX_CELL_STATES,
+    MAX_RULE_TABLE,
+    MAX_SPELT_NEIGHBOURS,
+    describe_count,
+    require_count,
+)
 from rna.activations import Activation, Expression, Function
 from rna.formula import Formula, number
 from rna.models import neighbourhoods
@@ -160,6 +166,11 @@ def _excitable(
         weights = {centre: 1, **dict.fromkeys(offsets, 2)}
         return _automaton(extent, weights, looking_up(outputs), states, options)
     # No sum counts the cells that are exactly 1, so each neighbour gets a digit of its own.
+    if len(offsets) > MAX_SPELT_NEIGHBOURS:
+        raise TooLargeError(
+            f"A cell has {len(offsets):,} neighbours, and with over two states the limit is "
+            f"{MAX_SPELT_NEIGHBOURS:,}. Use a smaller radius."
+        )
     base = 1 << (states - 1).bit_length()
     weights = {offset: base**place for place, offset in enumerate([centre, *offsets])}
     own, *others = (digit(place, base) for place in range(len(weights)))

@@ -15,6 +15,7 @@ from rna._base.limits import MAX_MACHINE_TRANSITIONS, describe_count
 from rna._base.progress import Progress
 from rna.engine import advance
 from rna.network import Network
+from rna.network.network import require_network
 from rna.network.states import read_states
 from rna.schedules import Schedule, synchronous
 
@@ -82,8 +83,7 @@ def state_machine(
     >>> state_machine(toggle).transitions
     {((0,), (0,)): (0,), ((0,), (1,)): (1,), ((1,), (0,)): (1,), ((1,), (1,)): (0,)}
     """
-    if not isinstance(net, Network):
-        raise NetworkError(f"Expected a finite network, not {net!r:.60}.")
+    require_network(net)
     if (stages := net.stages(schedule)).drawn:
         raise NetworkError(f"{schedule} is random, so a state has no one successor. Use another.")
     ring, inputs = net.ring, list(net.parts.inputs)

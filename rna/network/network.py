@@ -282,6 +282,6 @@ def require_network(net: Any) -> Network:
     if not isinstance(net, Network):
         raise NetworkError(
             f"Expected a finite network, not {type(net).__name__}. Get one from rna.Network, "
-            "rna.load or rna.models."
+            "rna.load, rna.models or an infinite network's window()."
         )
     return net

@@ -158,6 +158,11 @@ def test_higher_range_rules_list_their_counts():
     assert models.life((9, 9), "R2,C0,S,B12,NM") == models.life((9, 9), "B12,/S", radius=2)
 
 
+def test_a_huge_neighbourhood_of_many_states_is_refused():
+    with pytest.raises(rna.TooLargeError, match="65,024 neighbours"):
+        models.life((3, 3), "R127,C3,M1,S3..8,B4..5")
+
+
 def test_slips_in_the_arguments_are_explained():
     with pytest.raises(rna.NetworkError, match="shape has one length"):
         models.life(8)
