@@ -92,6 +92,11 @@ def read_element(text, rng):
     ring.format(ring.convert(text))
 
 
+def read_pattern(text, rng):
+    (path := Path("fuzz.rle")).write_bytes(text.encode(errors="surrogatepass"))
+    repr(rna.load_pattern(path))
+
+
 class Parser(NamedTuple):
     """`read(mutate(seed, rng), rng)` is called `cases` times, in a scratch folder."""
 
@@ -143,6 +148,14 @@ SBML = """<sbml xmlns:q="http://www.sbml.org/sbml/level3/version1/qual/version1"
 <apply><geq/><ci>b</ci><ci>t</ci></apply><apply><lt/><apply><plus/><ci>a</ci><cn>1</cn></apply>
 <cn>3</cn></apply></apply></math></q:functionTerm></q:listOfFunctionTerms></q:transition>
 </q:listOfTransitions></model></sbml>"""
+PATTERNS = [
+    "#N Glider\n#CXRLE Pos=-1,2\nx = 3, y = 3, rule = B3/S23\nbo$2bo$3o!",
+    "x = 4, y = 2, rule = 345/2/30:K8*+1,6\nA.2B$pAC!",
+    "#r 23/36\nx = 2, y = 1, rule = B3/S23:T0,6\n2o",
+    "!Name: Glider\n!Rule: B2/S\n.O\n..O\nOOO\n",
+]
+LIFE_RULES = ["B5-7,8/S6", "23/3H", "B2-a/S12", "R2,C3,M1,S3..8,B4..5,NN", "R2,C2,S6-9,11,B7"]
+PROPOSITIONS = ["a & !(b | c) -> d <-> 1", "not x1 xor x2 and (true or y)", "0110"]
 SAVED = sorted(Path(__file__).with_name("io").glob("format1/*.rna"))
 
 PARSERS = {
@@ -156,6 +169,10 @@ PARSERS = {
     "graphml": Parser(loading(".graphml"), [GRAPHML]),
     "bnet": Parser(loading(".bnet"), [BNET]),
     "sbml": Parser(loading(".sbml"), [SBML]),
+    "pattern": Parser(read_pattern, PATTERNS),
+    "life rule": Parser(lambda text, _: rna.models.life((3, 3), text), LIFE_RULES),
+    "proposition": Parser(lambda text, _: rna.models.mcculloch_pitts(text), PROPOSITIONS),
+    "turing machine": Parser(lambda text, _: rna.models.turing_machine(text), ["1RB1LB_1LA---"]),
     "rna": Parser(loading(".rna"), SAVED, 300, mutated_archive),
 }
 
