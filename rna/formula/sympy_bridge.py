@@ -12,7 +12,7 @@ import rings
 from rna._base.errors import FormulaError
 from rna.formula.operations import constant, require_room
 from rna.formula.parse import NAMED_NUMBERS
-from rna.formula.tree import ANALYTIC, CONSTANTS, Formula, X, fold, number
+from rna.formula.tree import ANALYTIC, CONSTANTS, Formula, X, fold, number, substitute
 
 _SAME_MEANING = {
     **{name: getattr(sympy, name) for name in ANALYTIC - {"sigmoid", "sqrt"}},
@@ -123,7 +123,10 @@ def _read(node: Any, variable: Any, read: Callable[[Any], Formula]) -> Formula:
     if isinstance(node, sympy.Gt | sympy.Ge):
         return read(node.reversed)
     if isinstance(node, sympy.Heaviside | sympy.sign):
-        return read(node.rewrite(sympy.Piecewise))
+        # Rewritten at a plain symbol, since SymPy would multiply out the pieces of the argument.
+        x = sympy.Dummy(real=True)
+        pieces = read_sympy(node.func(x, *node.args[1:]).rewrite(sympy.Piecewise), x)
+        return substitute(pieces, {X.value: read(node.args[0])})
     if isinstance(node, sympy.core.function.AppliedUndef):
         return Formula("apply", *map(read, node.args), value=node.name)
     if node.is_Mul and (denominator := node.as_coeff_Mul(rational=True)[0].q) != 1:
