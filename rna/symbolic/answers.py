@@ -98,7 +98,7 @@ def _listed(mlp: Multilayer, kind: str, given: Any) -> Entries:
         if _shape(block) != shape + element:
             raise NetworkError(
                 f"{'Matrix' if kind == 'w' else 'Bias vector'} {number} has shape {_shape(block)}, "
-                f"not {shape + element}. It has a row for each node that it feeds; is it transposed?"
+                f"not {shape + element}. Its rows are the nodes that it feeds. Is it transposed?"
             )
         for v, row in zip(after, block, strict=True):
             if kind == "b":

@@ -1,4 +1,4 @@
-"""Arithmetic that never mistakes rounding for a difference: balls, vectors of balls, exact rings."""
+"""Arithmetic in which rounding is never a difference: balls, vectors of balls, exact rings."""
 
 from __future__ import annotations
 

@@ -119,7 +119,7 @@ class Checker:
         self, verdict: Verdict, judge: Judge, reader: Reader, found: Decision
     ) -> Verdict:
         witness, hint = _witness(judge, found), Hint()
-        seconds = min(self.time_limit or _HINT_SECONDS, _HINT_SECONDS)
+        seconds = self.time_limit or _HINT_SECONDS
         with suppress(TimeLimitError, RecursionError), time_limited(seconds, "The hint"):
             hint = Detective(judge, reader, found).hint()
         assert verdict.shown is not None

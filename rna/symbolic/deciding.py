@@ -65,7 +65,7 @@ class Judge:
         self.is_discrete = not self.algebra.is_real or isinstance(self.algebra.base, rings.Integers)
         # How many points it takes to see most of what a formula does.
         self.glance = 12 if self.is_piecewise or self.is_discrete else 6 if self.has_poles else 2
-        # A quotient of analytic functions has no region of poles, but roots and pieces may leave one.
+        # The poles of a quotient fill no region, but roots and pieces may leave one undefined.
         is_patchy = self.is_piecewise or any(n.op != "div" for n in typed if _may_be_undefined(n))
         self._survey = 40 if self.has_poles and is_patchy else self.glance
 
@@ -146,9 +146,9 @@ class Judge:
         is_field = isinstance(ring, FiniteField) or (
             isinstance(ring, rings.IntegersMod) and is_prime(ring.size)
         )
-        if is_field and self._gap(claim) is None:
-            if self._obstacle(Prover(self.algebra, self.definition, ring.size), claim) is None:
-                return proved
+        prover = Prover(self.algebra, self.definition, ring.size)
+        if is_field and not (self._gap(claim) or self._obstacle(prover, claim)):
+            return proved
         if ring.size ** len(fresh.drawn) > _MAX_LISTED_POINTS:
             return None
         agreed = False

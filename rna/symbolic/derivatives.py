@@ -178,7 +178,8 @@ class Derivative(Displayed):
         return [Path(self._printer, r, negative(term) if is_negated else term) for r, term in terms]
 
     def __repr__(self) -> str:
-        return f"<Derivative {'−' * (self._symbol.op == 'neg')}{self._printer.model.name(self._quantity)}>"
+        sign = "−" * (self._symbol.op == "neg")
+        return f"<Derivative {sign}{self._printer.model.name(self._quantity)}>"
 
 
 def derivative(

@@ -28,7 +28,7 @@ display_expressions(sympy.Expr)
 
 _IN_ORDER = cmp_to_key(sympy.Basic.compare)
 _NAMED = {"pi": sympy.pi, "i": sympy.I, "undefined": sympy.nan}
-_LEFT_ALONE = (ANALYTIC - {"sigmoid", "sqrt"}) | COMPARISONS | {"abs", "min", "max", "re", "im"}
+_LEFT_ALONE = (ANALYTIC - {"sigmoid", "sqrt"}) | COMPARISONS | {"abs", "re", "im"}
 
 
 def _joined(kind: Any, args: list[Any], like: Callable[[Any], Any]) -> Any:
@@ -100,7 +100,7 @@ class Expressions(Interpreter[Any]):
             case "add":
                 return _sum(args)
             case "mul":
-                return _product(args)
+                return self._reduced(_product(args))
             case "neg":
                 return _negative(args[0])
             case "sub":
@@ -122,11 +122,21 @@ class Expressions(Interpreter[Any]):
                 )
             case "hadamard":
                 return sympy.Function("hadamard")(*args)
+            case "min" | "max" if not all(arg.is_Number for arg in args):
+                extreme = sympy.Basic.__new__(TO_SYMPY[node.op], *sorted(args, key=_IN_ORDER))
+                extreme._argset = frozenset(args)
+                return extreme
             case "conj":
                 return sympy.conjugate(args[0], evaluate=args[0].is_Number)
             case op if op in _LEFT_ALONE:
                 return TO_SYMPY[op](*args, evaluate=all(arg.is_Number for arg in args))
         return _NAMED[node.op] if node.op in _NAMED else TO_SYMPY[node.op](*args)
+
+    def _reduced(self, product: Any) -> Any:
+        """Reduce a whole coefficient modulo the ring's characteristic."""
+        n = self.model.algebra.characteristic
+        c, rest = product.as_coeff_Mul() if n else (sympy.S.One, product)
+        return _product([c % n, rest]) if c.is_Integer and abs(c) >= n > 0 else product
 
     def _choice(self, node: Formula, args: list[Any]) -> Any:
         test, yes, no = args
@@ -134,11 +144,11 @@ class Expressions(Interpreter[Any]):
             return yes if test else no
         condition = node.args[0]
         if condition.op == "lt" and (condition.args[0], *node.args[1:]) == (ZERO, ONE, ZERO):
-            return sympy.Heaviside(test.rhs, 0, evaluate=False)
+            return sympy.Basic.__new__(sympy.Heaviside, test.rhs, sympy.S.Zero)
         pairs = (
             sympy.Basic.__new__(ExprCondPair, *pair) for pair in ((yes, test), (no, sympy.true))
         )
-        return sympy.Piecewise(*pairs, evaluate=False)
+        return sympy.Basic.__new__(sympy.Piecewise, *pairs)
 
     def _symbol(self, quantity: Quantity) -> Any:
         commutes = self.model.algebra.commutes or quantity.kind == "constant"

@@ -86,7 +86,8 @@ class Detective:
                 .replace("from", "source")
                 .replace("to", "target")
             )
-            text = f"Transposed indices: here a weight's first index is its arc's {first}, and {other}."
+            here = f"a weight's first index is its arc's {first}"
+            text = f"Transposed indices: here {here}, and {other}."
             yield Hint("transposed index", text)
         kinds = {q.kind for q in quantities_in(self.left, self.right)}
         if "δ" in kinds and self._holds(
@@ -136,10 +137,10 @@ class Detective:
             Fraction(1, n): "half the mean squared error",
         }
         for factor, loss in (losses | {Fraction(2): "E = Σ (y − d)², without the ½"}).items():
-            if of_error and self.equations.loss is None:
-                if self._agree(times(ratio(factor), self.left), self.right):
-                    text = f"It is right under the other convention, {loss}; loss= says so."
-                    yield Hint("factor", f"The formula is off by a factor of {factor}. {text}")
+            is_usual = of_error and self.equations.loss is None
+            if is_usual and self._agree(times(ratio(factor), self.left), self.right):
+                text = f"It is right under the other convention, {loss}; loss= says so."
+                yield Hint("factor", f"The formula is off by a factor of {factor}. {text}")
 
     @cached_property
     def _real_points(self) -> list[Point]:

@@ -19,7 +19,7 @@ from rna.symbolic.polynomials import (
 )
 
 UNIT: Poly = {(): 1}
-_RATIOS = (1, -1, 2, -2, Fraction(1, 2), Fraction(-1, 2))
+_RATIOS = [(r, residue(r)) for r in (1, -1, 2, -2, Fraction(1, 2), Fraction(-1, 2))]
 
 
 def single(atom: int, exponent: Number = 1) -> Poly:
@@ -39,8 +39,8 @@ class NormalForm(Polynomials):
         value = self.fingerprint(p)
         if not value and self.vanishes(p):
             return 0, ()
-        for ratio in _RATIOS[: 2 if self.modulus else None]:
-            for known, (c, monomial) in self._seen.get(residue(value * ratio), ()):
+        for ratio, image in _RATIOS[: 2 if self.modulus else None]:
+            for known, (c, monomial) in self._seen.get(residue(value * image), ()):
                 if self.vanishes(self.subtract(self.scaled(p, ratio), known)):
                     return self.number(Fraction(c) / ratio), monomial
         return None
@@ -54,7 +54,9 @@ class NormalForm(Polynomials):
         content, lead = self.content(p), 1 if self.modulus else p[min(p)]
         if not content and lead == 1:
             return self.wrapped(p)
-        c, monomial = self.factored(self.scaled(self.divided(p, content), 1 / Fraction(lead)))
+        c, monomial = self.factored(
+            self.scaled(self.divided(p, content), self.number(1 / Fraction(lead)))
+        )
         return self._remembered(p, (self.number(c * lead), self.join(content, monomial)))
 
     def wrapped(self, p: Poly) -> Term:
@@ -94,7 +96,7 @@ class NormalForm(Polynomials):
         return self.raised(term, k)
 
     def opaque(self, name: Hashable, *args: Poly) -> Poly:
-        """Return a function of which nothing is known but that equal arguments give equal values."""
+        """Return a function known only to give equal values at equal arguments."""
         terms = tuple(map(self.factored, args))
         inner = self.of_terms(terms[:1])
         return single(self.atom((name, terms), "log" if name == "log" else "function", inner))

@@ -106,9 +106,10 @@ class Places:
         known = [self.spell(ref.role, each) for each in islice(self.every(ref.role), 2000)]
         near = nearest(ref.text.chars, known)
         if place and ref.role == "weight" and place[::-1] in self.model.arcs:
-            near = f". The arc runs the other way: transposed, it is {self.spell('weight', place[::-1])}"
+            turned = self.spell("weight", place[::-1])
+            near = f". The arc runs the other way: transposed, it is {turned}"
         elif place and not ref.by_name and place[0] in self.model.inputs and self.model.computed:
             above = self.model.layers[1][self.model.places[place[0]][1] - 1 :][:1]
             if self.has(ref.role, tuple(above) or None):
-                near = f". Did you mean {self.spell(ref.role, tuple(above))}, in the next layer"
+                near = f". You may mean {self.spell(ref.role, tuple(above))}, in the next layer"
         ref.text.refuse(f"{ref.text.chars:.60} names nothing, as {why}{near}")

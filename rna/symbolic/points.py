@@ -81,9 +81,9 @@ class Point(Interpreter[Any]):
             value = arithmetic.held(self.drawn_for(node.value))
             is_rate = node.value.kind == "constant" and isinstance(arithmetic, Vectors)
             return arithmetic.scalar(value[0]) if is_rate else value  # type: ignore[attr-defined]
-        if node.op == "element" and getattr(node.value, "is_Symbol", False):
-            if not isinstance(arithmetic, Elements):
-                return arithmetic.held(self.drawn_for(Quantity("constant", (str(node.value),))))
+        is_parameter = node.op == "element" and getattr(node.value, "is_Symbol", False)
+        if is_parameter and not isinstance(arithmetic, Elements):
+            return arithmetic.held(self.drawn_for(Quantity("constant", (str(node.value),))))
         if node.op == "apply":
             name, polynomial = node.value.rstrip("'"), isinstance(arithmetic, Elements)
             self.functions[name] = stand_in(name, polynomial)

@@ -56,6 +56,7 @@ class Polynomials:
         self.atoms: list[Atom] = []
         self.steps: set[int] = set()
         self._keys: dict[Hashable, int] = {}
+        self._powers: dict[tuple[int, Number], int] = {}
         self._random = random.Random(0)
 
     def atom(self, key: Hashable, kind: str, inner: Poly | None = None, **facts: Any) -> int:
@@ -70,13 +71,15 @@ class Polynomials:
         return self._keys[key]
 
     def fingerprint(self, p: Poly) -> int:
-        total = 0
+        total, powers = 0, self._powers
         for monomial, c in p.items():
             value = residue(c)
-            for a, e in monomial:
-                atom = self.atoms[a]
-                e = int(e * _ROOTS) if atom.kind == "exp" else e
-                value = value * pow(atom.fingerprint, e, _PRIME) % _PRIME
+            for pair in monomial:
+                if pair not in powers:
+                    atom, e = self.atoms[pair[0]], pair[1]
+                    e = int(e * _ROOTS) if atom.kind == "exp" else e
+                    powers[pair] = pow(atom.fingerprint, e, _PRIME)
+                value = value * powers[pair] % _PRIME
             total += value
         return total % _PRIME
 
@@ -147,7 +150,7 @@ class Polynomials:
                 raise UnprovableError("a product in it is too long")
             inverses = (((a, -e),) for a, e in reversed(monomial))
             monomial = repeat(self.join, monomial if k > 0 else self.joined(inverses), abs(k))
-        return self.of_terms([(Fraction(c) ** k, monomial)])
+        return self.of_terms([((Fraction(c) if k < 0 else c) ** k, monomial)])
 
     def joined(self, monomials: Iterable[Monomial]) -> Monomial:
         flat = tuple(pair for monomial in monomials for pair in monomial)

@@ -24,6 +24,7 @@ from rna.symbolic.vocabulary import FUNCTIONS, Call
 Scope = Mapping[str, Any]
 # The index that letters without one have, where they stand for every node in turn.
 EACH = "·"
+_STEP_WITH_TIE = "1 if x > 0 else 0 if x < 0 else t"
 _ON_ARCS = "inside a sum over stated arcs"
 
 
@@ -115,9 +116,8 @@ class Reader:
     def _rights(self, statement: Statement, scope: Scope, node: int | None) -> list[Formula]:
         """Return the sides after the first, or none if the line is not about this node."""
         is_output = node in self.model.outputs
-        if node is not None and statement.scope in ("output", "hidden"):
-            if is_output != (statement.scope == "output"):
-                return []
+        if node is not None and statement.scope == ("hidden" if is_output else "output"):
+            return []
         before = self._empty_sums
         rights = [self.meaning(side, scope) for side in statement.sides[1:]]
         is_last = node is not None and is_output and not self.model.successors[node]
@@ -312,9 +312,9 @@ class Reader:
         terms = []
         for values in product(self._range(by_name), repeat=len(variables)):
             inner = {**scope, **dict(zip(variables, values, strict=True))}
-            if all(self._holds(*test, inner, domain.text) for test in domain.tests):
-                if all(self._exists(ref, inner) for ref in carriers):
-                    terms.append(self.meaning(body, inner))
+            is_within = all(self._holds(*test, inner, domain.text) for test in domain.tests)
+            if is_within and all(self._exists(ref, inner) for ref in carriers):
+                terms.append(self.meaning(body, inner))
             check_deadline()
         self._empty_sums += not terms
         return total(terms)
@@ -353,6 +353,8 @@ class Reader:
         parameters, body = vocabulary.functions.get(name, ([X.value], None))
         if name in ("min", "max") and len(args) > 1 and not call.primes:
             return reduce(lambda a, b: Formula(name, a, b), args)
+        if name == "heaviside" and len(args) == 2 and not call.primes:
+            return substitute(parse(_STEP_WITH_TIE, "xt"), dict(zip("xt", args, strict=True)))
         if len(args) != len(parameters) or name in ("min", "max", "pow") or (body and call.primes):
             call.text.refuse(f"{call.text.chars} does not take these {len(args)} arguments")
         if body is not None:

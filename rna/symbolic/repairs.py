@@ -13,7 +13,7 @@ from rna._base.deadlines import check_deadline
 from rna.formula import Formula
 from rna.formula.differentiate import minus
 from rna.symbolic.equations import quantities_in
-from rna.symbolic.model import Model, Quantity
+from rna.symbolic.model import Model
 from rna.symbolic.points import Point
 
 _MAX_TERMS = 2000
@@ -26,11 +26,14 @@ class Repair(NamedTuple):
     `factors` are those of the term, after those of the products around it.
     """
 
-    action: str
     term: Formula
     factors: list[Formula]
-    new: Any = None
-    old: Formula | None = None
+    action: str
+    new: Any
+    old: Formula | None
+
+
+_Change = tuple[str, Any, Formula | None]
 
 
 class _Term(NamedTuple):
@@ -64,11 +67,12 @@ class Repairs:
         self.points = [point for point in points if point.differ(left, right) is not None]
         self._values: dict[int, Array] = {}
         self._gap = minus(left, right)
-        differs = [bool(point.differ(left, right)) for point in self.points]
-        self.gap = np.where(differs, self.values(self._gap), 0)
+        self.gap, truth = self.values(self._gap), np.abs(self.values(left))
+        radii = np.array([float(point.value(self._gap).rad()) for point in self.points])
+        self._slack = 1e3 * radii + 1e-13 * (truth + np.abs(self.gap)) + 1e-280
         # Beside a far larger formula, floats lose the truth and cannot say what restores it.
-        truth = np.abs(self.values(left))
-        self._is_clear = (truth == 0) | (np.abs(self.gap) < 1e4 * truth)
+        is_clear = (truth == 0) | (np.abs(self.gap) < 1e4 * truth)
+        self._clarity = np.nan_to_num(is_clear * np.abs(self.gap) / self._slack)
         nodes = [v for v in model.computed if model.curves[v].has_formula][:_MAX_CANDIDATES]
         self.slopes = {v: model.symbol("f", v, 1) for v in nodes}
         others = [model.output(v) for v in model.layers[0] + nodes]
@@ -114,46 +118,48 @@ class Repairs:
                 rest = rest * self.values(node)
         return rest
 
-    def _matches(self, gains: Array, wanted: Array) -> list[Formula]:
-        """Return the candidates in whose rows the gain is what is wanted."""
-        close = np.abs(gains - wanted) <= 1e-7 * np.abs(wanted)
-        telling = np.broadcast_to((wanted != 0) & np.isfinite(wanted) & self._is_clear, close.shape)
-        rows = np.flatnonzero((close | ~np.isfinite(gains)).all(-1) & (close & telling).any(-1))
-        return [self.candidates[row] for row in rows.tolist()]
+    def _closing(self, gains: Array) -> list[Formula]:
+        """Return the candidates in whose rows the gain closes the gap."""
+        close = np.abs(gains - self.gap) <= 1e-7 * np.abs(self.gap) + self._slack
+        fits = (close | ~np.isfinite(gains)).all(-1) & (close & (self._clarity > 1e3)).any(-1)
+        return [self.candidates[row] for row in np.flatnonzero(fits).tolist()]
 
     def found(self) -> Iterator[Repair]:
         """Yield repairs, the plainest kinds first."""
-        gap, table = self.gap, self.table
-        if not (gap * self._is_clear).any():
+        if not self.points:
             return
-        terms, telling = list(self._terms()), np.flatnonzero(gap * self._is_clear)[0]
-        shares = [term.leverage * self.values(term.formula) for term in terms]
-        for term, share in zip(terms, shares, strict=True):
-            ratio = 1 + gap[telling] / share[telling]
-            if np.isfinite(ratio) and self._matches((ratio - 1) * share[None], gap):
-                simple = Fraction(ratio).limit_denominator(100)
-                factor = simple if abs(simple - ratio) < 1e-9 else ratio
-                action = "scale" if factor else "drop"
-                yield Repair(action, term.formula, term.around + term.factors, factor)
-        for term, share in zip(terms, shares, strict=True):
-            check_deadline()
-            whole = term.formula, term.around + term.factors
-            for new in self._matches(share * (table - 1), gap):
-                yield Repair("multiply", *whole, new)
-            for place, old in enumerate(term.factors[:100]):
-                if old.op != "number":
-                    gains = self._rest(term, place) * (table - self.values(old))
-                    yield from (
-                        Repair("replace", *whole, new, old) for new in self._matches(gains, gap)
-                    )
-        for term, share in zip(terms, shares, strict=True):
-            check_deadline()
-            whole = term.formula, term.around + term.factors
-            for new in self._matches(share * (1 / table - 1), gap):
-                yield Repair("divide", *whole, new)
-            read = (q for q in quantities_in(term.formula) if q.kind in ("y", "a"))
-            for old in filter(
-                None, map(self.slopes.get, dict.fromkeys(map(Quantity.node.fget, read)))
-            ):  # type: ignore[attr-defined]
-                for new in self._matches(share * (table / self.values(old) - 1), gap):
-                    yield Repair("replace", *whole, new, old)
+        terms = list(self._terms())
+        for search in (self._rescaled, self._refactored, self._exchanged):
+            for term in terms:
+                check_deadline()
+                share = term.leverage * self.values(term.formula)
+                for change in search(term, share):
+                    yield Repair(term.formula, term.around + term.factors, *change)
+
+    def _rescaled(self, term: _Term, share: Array) -> Iterator[_Change]:
+        best = self._clarity.argmax()
+        ratio = 1 + self.gap[best] / share[best]
+        if np.isfinite(ratio) and self._closing((ratio - 1) * share[None]):
+            simple = Fraction(ratio).limit_denominator(100)
+            factor = simple if abs(simple - ratio) < 1e-9 else ratio
+            yield "scale" if factor else "drop", factor, None
+
+    def _refactored(self, term: _Term, share: Array) -> Iterator[_Change]:
+        for new in self._closing(share * (self.table - 1)):
+            yield "multiply", new, None
+        for place, old in enumerate(term.factors[:100]):
+            if old.op != "number":
+                gains = self._rest(term, place) * (self.table - self.values(old))
+                yield from (("replace", new, old) for new in self._closing(gains))
+
+    def _exchanged(self, term: _Term, share: Array) -> Iterator[_Change]:
+        """Take out a factor that is spread over the term, as a slope or a common factor is."""
+        for new in self._closing(share * (1 / self.table - 1)):
+            yield "divide", new, None
+        read = quantities_in(term.formula)[:100]
+        olds = [self.slopes[q.node] for q in read if q.kind in ("y", "a") and q.node in self.slopes]
+        if term.formula is self.right:
+            olds += [self.model.symbol(q.kind, *q.at) for q in read]
+        for old in olds:
+            gains = share * (self.table / self.values(old) - 1)
+            yield from (("replace", new, old) for new in self._closing(gains))

@@ -109,9 +109,13 @@ class Scanner:
     def _number(self, digits: str) -> None:
         if "_FRACTION" in (self._last(), self._last(2) if self._last() == "LEAF" else ""):
             digits = digits[0]  # As in \frac12.
-        elif self._last() == "LEAF" and self.tokens[-1].value.op == "number":
-            if self._last(2) != "_POWER" and "_FRACTION" not in (self._last(3), self._last(2)):
-                self.refuse("two numbers stand side by side. Put * between them, or join them")
+        elif (
+            self._last() == "LEAF"
+            and self.tokens[-1].value.op == "number"
+            and self._last(2) != "_POWER"
+            and "_FRACTION" not in (self._last(3), self._last(2))
+        ):
+            self.refuse("two numbers stand side by side. Put * between them, or join them")
         if len(digits) > 1000 or len(digits.lower().partition("e")[2].lstrip("+-0")) > 4:
             self.refuse("this number is too long or too large")
         end = self.at + len(digits)

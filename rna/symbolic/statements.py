@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from rna._base.errors import FormulaError
@@ -36,7 +37,7 @@ _LEFT = re.compile(
 
 
 class Statement(NamedTuple):
-    """Sides that are said to be equal, at "output" nodes, at "hidden" ones, or wherever they exist."""
+    """Sides said to be equal: at "output" nodes, at "hidden" ones, or wherever they exist."""
 
     sides: list[Formula]
     text: Text
@@ -85,7 +86,7 @@ def _halves(line: Text) -> tuple[Text, Text] | None:
 def _lines(text: Text, ends_bare: bool) -> list[Text]:
     """Split at line ends, unless the next line plainly continues a formula."""
     cuts = [-1, *(mark.start() for mark in _outside_brackets(text, (";", "\n"))), len(text.chars)]
-    pieces = [text[a + 1 : b].stripped() for a, b in zip(cuts, cuts[1:], strict=False)]
+    pieces = [text[a + 1 : b].stripped() for a, b in pairwise(cuts)]
     pieces, lines = [piece for piece in pieces if piece.chars], list[list[Text]]()
     for piece in pieces:
         first = piece.chars[0]
@@ -153,7 +154,7 @@ class Derivation:
     def quantity(self, given: Any) -> Formula:
         """Read what `of` or `wrt` names. A node is its output, and an arc its weight."""
         nodes = self.model.network.nodes
-        if not isinstance(given, str) and not hasattr(given, "free_symbols"):
+        if not isinstance(given, str) and not hasattr(given, "is_Atom"):
             is_arc = isinstance(given, tuple) and len(given) == 2 and given not in nodes
             ends = tuple(Index(None, nodes.position(end)) for end in (given if is_arc else [given]))
             ref = Ref("weight" if is_arc else "output", ends, as_typed(str(given)), True, True)
@@ -161,7 +162,7 @@ class Derivation:
         return self.expression(given)
 
     def _from_object(self, given: Any) -> Formula:
-        if not hasattr(given, "free_symbols") and not hasattr(given, "real"):
+        if not hasattr(given, "is_Atom") and not hasattr(given, "real"):
             raise FormulaError(f"A formula is text or a SymPy expression, not {given!r:.60}.")
         import sympy
 
@@ -259,13 +260,12 @@ class Derivation:
         try:
             (left,) = self._sides(halves[0])
             variables = set(left.value.variables) - {LAST_LAYER} if left.op == "ref" else None
-            if variables is not None:
-                if (
-                    not variables
-                    or "[" in halves[0].chars
-                    or self.uses(self._sides(halves[1])[-1], variables)
-                ):
-                    return True
+            if variables is not None and (
+                not variables
+                or "[" in halves[0].chars
+                or self.uses(self._sides(halves[1])[-1], variables)
+            ):
+                return True
         except UnreadableError:
             if re.search(r"[\[^,]", halves[0].chars):
                 raise

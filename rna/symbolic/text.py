@@ -139,7 +139,7 @@ def as_typed(typed: str) -> Text:
 def nearest(word: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the closest of some names, or nothing."""
     near = difflib.get_close_matches(word[:80], list(known), n=3, cutoff=0.5)
-    return f". The nearest are {', '.join(near)}" if near else ""
+    return f". Nearest: {', '.join(near)}" if near else ""
 
 
 def cleaned(typed: str) -> Text:

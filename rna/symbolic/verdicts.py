@@ -49,8 +49,9 @@ class Witness(Displayed, Mapping[str, Any]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Verdict(Displayed):
-    """`verdict` is "proved", "refuted" or "undecided"; in a table, also "error". Only a proof is true.
+    """`verdict` is "proved", "refuted" or "undecided"; in a table, also "error".
 
+    Only a proof is true.
     `reason` says what it rests on, and `conditions` what a proof assumes. `hint` describes the
     `mistake`, whose paths are `missing_paths` and `extra_paths`. Free indices gave `cases` cases;
     `case` has the indices of the one that is shown. `compared` is "formulas" or "functions".

@@ -114,9 +114,11 @@ class Vocabulary:
             is_index = (
                 "_" in typed and typed not in self.nodes and plain_name(typed) not in self.names
             )
-            if is_whole and not (is_index and plain_name(typed.split("_")[0]) in self.letters):
-                if found := self.meanings(typed, chars[end : end + 8]):
-                    return found, end
+            is_word = is_whole and not (
+                is_index and plain_name(typed.split("_")[0]) in self.letters
+            )
+            if is_word and (found := self.meanings(typed, chars[end : end + 8])):
+                return found, end
         return [], at
 
     def starts(self, chars: str) -> bool:

@@ -1,0 +1,115 @@
+from functools import reduce
+
+import networkx as nx
+import numpy as np
+import pytest
+import sympy
+
+import rna
+from rna import Multilayer
+
+Symbol = sympy.Symbol
+FUNCTIONS = {
+    "sigmoid": lambda a: 1 / (1 + sympy.exp(-a)),
+    "tanh": sympy.tanh,
+    "x**3": lambda a: a**3,
+}
+DAG = nx.DiGraph(["xg", "zg", "xh", "gh", "go", "ho", "hp", "zp"])
+
+
+def point_of(mlp, x, d):
+    point = {f"w[{u},{v}]": w for (u, v), w in mlp.weights.items()}
+    point |= {f"b[{v}]": b for v, b in mlp.bias.items()}
+    point |= {f"y[{v}]": value for v, value in zip(mlp.inputs, x, strict=True)}
+    point |= {f"d[{v}]": value for v, value in zip(mlp.outputs, d, strict=True)}
+    return {Symbol(name): sympy.sympify(value) for name, value in point.items()}
+
+
+def test_first_and_second_derivatives_agree_with_sympy():
+    kinds = {"g": "sigmoid", "h": "tanh", "o": "x**3", "p": "sigmoid"}
+    mlp = Multilayer("R", DAG, kinds).initialised(1)
+    y = {v: Symbol(f"y[{v}]") for v in mlp.inputs}
+    for v, kind in kinds.items():
+        a = sum(Symbol(f"w[{u},{v}]") * y[u] for u in DAG.pred[v]) + Symbol(f"b[{v}]")
+        y[v] = FUNCTIONS[kind](a)
+    error = sum((y[o] - Symbol(f"d[{o}]")) ** 2 for o in "op") / 2
+    point = point_of(mlp, [0.7, -0.3], [0.2, 0.9])
+    for of, whole in (("E", error), ("y[o]", y["o"])):
+        for wrt in (["w[x,g]"], ["b[h]"], ["y[z]"], ["w[x,g]", "w[h,o]"], ["b[g]", "y[x]"]):
+            found = rna.derivative(mlp, of, wrt, form="expanded").xreplace(point)
+            expected = reduce(sympy.diff, map(Symbol, wrt), whole)
+            assert float(found) == pytest.approx(float(expected.xreplace(point)))
+
+
+@pytest.mark.parametrize(
+    ("ring", "activation", "readout"),
+    [("R", "relu", None), ("R", "tanh", "softmax"), ("C", "tanh", None), ("Q", "x**2", None)],
+)
+def test_the_gradient_agrees_with_the_numerical_sweep(ring, activation, readout):
+    mlp = Multilayer(ring, DAG, activation, readout=readout).initialised(3)
+    mlp = mlp.tie([[("x", "g"), ("h", "o")]])
+    numbers, found = rna.gradient(mlp, [2, -1], [0, 1]), rna.symbolic_gradient(mlp)
+    point = point_of(mlp, [2, -1], [0, 1])
+    pairs = [(found.weights[arc], numbers.weights[arc]) for arc in mlp.weights]
+    for formula, number in pairs + [(found.bias[v], numbers.bias[v]) for v in "ghop"]:
+        assert complex(formula.xreplace(point)) == pytest.approx(complex(number))
+
+
+def test_paths_add_up():
+    mlp = Multilayer("R", DAG, "sigmoid")
+    for of, wrt, count in (("E", "w[x,g]", 3), ("a[o]", "y[x]", 3), ("y[p]", "b[o]", 0)):
+        slope = rna.Derivative(mlp, of, wrt)
+        assert slope.path_count == len(slope.paths) == count
+        assert sympy.expand(slope.expression() - sum(path.term for path in slope.paths)) == 0
+
+
+@pytest.mark.parametrize("activation", ["sigmoid", "relu", "max(x, x/10)"])
+def test_a_deep_network_is_differentiated_without_listing_its_paths(activation):
+    mlp = Multilayer.dense([2] * 31, activation)
+    slope = rna.Derivative(mlp, "E", "w[x1,h1_1]")
+    assert slope.path_count == 2**29
+    with pytest.raises(rna.TooLargeError, match="536,870,912 paths"):
+        slope.paths  # noqa: B018
+    found = rna.check_derivative(
+        mlp, slope.expression("expanded"), "E", "w[x1,h1_1]", time_limit=60
+    )
+    assert found.verdict == "proved"
+
+
+@pytest.mark.parametrize("notation", ["rna", "paper", "tutorial"])
+def test_latex_is_read_back(notation):
+    mlp = Multilayer.dense([2, 2, 2, 1], "tanh")
+    slope = rna.Derivative(mlp, "E", "w[x2,h1_1]")
+    text = f"{slope.latex_name(notation)} = {slope.latex(notation)}"
+    assert rna.check_derivative(mlp, text, notation=notation).verdict == "proved"
+
+
+def test_a_backward_function_is_checked(rng):
+    mlp, X, D = Multilayer.dense([2, 3], "tanh"), rng.normal(size=(5, 2)), rng.normal(size=(5, 3))
+
+    def backward(net, X, D):
+        y = net.forward(X)
+        signal = (y - D) * (1 - y**2)
+        return [signal.T @ X], [signal.sum(axis=0)]
+
+    assert rna.check_gradient(mlp, backward, X, D).compared == 9
+    assert rna.check_gradient(mlp, backward, X, D).verdict == "agrees"
+    assert "not a mean" in rna.check_gradient(mlp, lambda *a: backward(*a)[0][0] / 5, X, D).hint
+    with pytest.raises(rna.NetworkError, match="transposed"):
+        rna.check_gradient(mlp, lambda *_: [np.zeros((2, 3))], X, D)
+
+
+def test_tolerances_are_relative():
+    mlp = Multilayer.from_matrices([[[3]]], "1e-9*x**2")
+    assert rna.check_gradient(mlp, lambda *_: 6e-9, [[1]])
+    found = rna.check_gradient(mlp, lambda *_: 3e-9, [[1]])
+    assert not found
+    assert "w[x1,o1]" in found.hint
+
+
+def test_a_kink_is_not_a_mistake_and_hides_none():
+    mlp = Multilayer.from_matrices([[[1]]], "relu", biases=[[-1]])
+    found = rna.check_gradient(mlp, lambda *_: 0.5, [[1]])
+    assert found.verdict == "not differentiable"
+    assert "Not differentiable: slopes 0 and 1" in found.hint
+    assert rna.check_gradient(mlp, lambda *_: 0.5, [[1], [2]]).verdict == "differs"
