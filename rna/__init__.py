@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from rna import viz as viz
     from rna._base.errors import *  # noqa: F403
     from rna.dynamics import *  # noqa: F403
-    from rna.dynamics.energy import *  # noqa: F403
+    from rna.energetics import *  # noqa: F403
     from rna.io import *  # noqa: F403
     from rna.io.patterns import Pattern as Pattern
     from rna.io.patterns import load_pattern as load_pattern
@@ -75,7 +75,7 @@ _HOMES = {
         "state_graph",
         "step_jacobian",
     ],
-    "rna.dynamics.energy": [
+    "rna.energetics": [
         "Annealed",
         "Distribution",
         "Samples",

@@ -10,8 +10,8 @@ import rings
 from rna._base.errors import NetworkError
 from rna.cli import states
 from rna.cli.arguments import add_file_arguments, count, load_file
-from rna.dynamics.energy.annealing import DEFAULT_RESTARTS, DEFAULT_SWEEPS
-from rna.dynamics.energy.function import symmetric_arcs
+from rna.energetics.annealing import DEFAULT_RESTARTS, DEFAULT_SWEEPS
+from rna.energetics.function import symmetric_arcs
 from rna.models import max_cut
 from rna.models.couplings import undirected
 from rna.network import Network

@@ -13,7 +13,7 @@ import rings
 from rings import Semiring
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
-from rna.dynamics.energy.function import scalars_of
+from rna.energetics.function import scalars_of
 from rna.engine.lowering import join, split
 
 _SIZED = rings.Reals | rings.Integers | rings.Rationals | rings.MaxPlus | rings.MinPlus

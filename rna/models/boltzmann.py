@@ -17,9 +17,9 @@ from rna._base.limits import MAX_TRAINED_SPINS, require_count, require_memory
 from rna._base.progress import Progress
 from rna._base.seeds import Seed, generator
 from rna.activations import heaviside, sign
-from rna.dynamics.energy.distribution import energy_levels, listed_spins
-from rna.dynamics.energy.sampling import heated
-from rna.dynamics.energy.spins import Spins, as_spins, low_value, restate
+from rna.energetics.distribution import energy_levels, listed_spins
+from rna.energetics.sampling import heated
+from rna.energetics.spins import Spins, as_spins, low_value, restate
 from rna.engine import Labels, Stages
 from rna.network import Network
 from rna.network.states import read_states

@@ -14,7 +14,7 @@ import rings
 from rna._base.arrays import Array, magnitude
 from rna._base.errors import NetworkError
 from rna.activations import identity
-from rna.dynamics.energy.function import symmetric_arcs
+from rna.energetics.function import symmetric_arcs
 from rna.engine import Labels
 from rna.network import Network
 from rna.network.parts import Parts

@@ -14,7 +14,7 @@ from rna._base.errors import NetworkError
 from rna._base.limits import require_count, require_memory
 from rna.activations import heaviside, roots_of_unity, sign, split
 from rna.activations.hypercomplex import MAX_ROOTS
-from rna.dynamics.energy.function import scalars_of
+from rna.energetics.function import scalars_of
 from rna.engine import Labels, Wiring, lowering
 from rna.network import Network
 from rna.network.lattice import Indices, LatticeNodes

@@ -11,7 +11,7 @@ import numpy as np
 
 from rna._base.errors import NetworkError
 from rna.activations import heaviside, sign
-from rna.dynamics.energy.function import known_symmetric
+from rna.energetics.function import known_symmetric
 from rna.models.couplings import (
     TOWER,
     read_graph,

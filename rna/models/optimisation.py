@@ -16,8 +16,8 @@ from rna._base.display import Displayed
 from rna._base.errors import NetworkError, RNAError
 from rna._base.seeds import Seed
 from rna.activations import heaviside, sign
-from rna.dynamics.energy.annealing import DEFAULT_RESTARTS, anneal
-from rna.dynamics.energy.function import known_symmetric, row_products
+from rna.energetics.annealing import DEFAULT_RESTARTS, anneal
+from rna.energetics.function import known_symmetric, row_products
 from rna.engine import advance
 from rna.engine.stages import AllAtOnce
 from rna.models.couplings import read_graph, ring_holding, scaled, symmetric_parts

@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 from fractions import Fraction
 
 import networkx as nx
@@ -209,3 +211,8 @@ def test_a_cue_of_bits_is_not_taken_for_spins():
 def test_images_on_an_unclear_scale_are_refused(image):
     with pytest.raises(rna.RNAError, match="The images"):
         models.encode_grey(image, 4)
+
+
+def test_models_load_without_the_attractor_searches():
+    code = "import sys, rna.models; assert 'rna.dynamics' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)

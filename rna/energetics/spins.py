@@ -15,7 +15,7 @@ import rings
 from rna._base.arrays import Array, magnitude
 from rna._base.errors import NetworkError
 from rna.activations import Heaviside, Sign, sign
-from rna.dynamics.energy.function import require_energy, symmetric_arcs, wiring_of
+from rna.energetics.function import require_energy, symmetric_arcs, wiring_of
 from rna.engine import Circuit, Labels, Stages, Wiring
 from rna.network import Network
 

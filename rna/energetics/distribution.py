@@ -14,8 +14,8 @@ from rna._base.arrays import Array, frozen
 from rna._base.display import Displayed
 from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_ENUMERATED_SPINS, require_memory
-from rna.dynamics.energy.function import energies
-from rna.dynamics.energy.spins import (
+from rna.energetics.function import energies
+from rna.energetics.spins import (
     Spins,
     as_spins,
     as_values,

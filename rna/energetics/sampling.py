@@ -14,8 +14,8 @@ from rna._base.display import Displayed
 from rna._base.limits import require_count, require_memory
 from rna._base.progress import Progress
 from rna._base.seeds import Seed, generator
-from rna.dynamics.energy.function import energies
-from rna.dynamics.energy.spins import Spins, as_values, prepared_run, read_temperature, spins_of
+from rna.energetics.function import energies
+from rna.energetics.spins import Spins, as_values, prepared_run, read_temperature, spins_of
 from rna.engine import Stages, advance
 from rna.engine.noise import SMALLEST_SCALE, Noise
 from rna.network import Network

@@ -14,9 +14,9 @@ from rna._base.display import Displayed
 from rna._base.errors import NetworkError
 from rna._base.limits import require_count, require_memory
 from rna._base.seeds import Seed, generator
-from rna.dynamics.energy.cooling import cooling
-from rna.dynamics.energy.function import energies
-from rna.dynamics.energy.spins import Spins, as_values, prepared_run, spins_of
+from rna.energetics.cooling import cooling
+from rna.energetics.function import energies
+from rna.energetics.spins import Spins, as_values, prepared_run, spins_of
 from rna.engine import Stages, advance
 from rna.engine.noise import Noise
 from rna.network import Network
