@@ -348,6 +348,7 @@ def test_damage_anywhere_is_reported_or_harmless(path):
     assert refusals > len(whole) / 2
 
 
+NO_CONDITION = [["number", [], 1], ["where", [0, 0, 0]]]
 DOUBLING = [["symbol", [], "x"], *(["add", [line, line]] for line in range(99))]
 
 
@@ -370,6 +371,8 @@ DOUBLING = [["symbol", [], "x"], *(["add", [line, line]] for line in range(99))]
         (["inputs"], [2], "not a node"),
         (["activations", "distinct", 0, "lines"], [["eval", [], "1"]], "operation 'eval'"),
         (["activations", "distinct", 0, "lines"], DOUBLING, "past the limit"),
+        (["activations", "distinct", 0, "lines"], NO_CONDITION, "no condition"),
+        (["weight_key"], {"sympy": [["Float", [], 1, 0, 0]]}, "values of 'Float'"),
         (["weight_key"], {"pickle": "00"}, "no kind of value 'pickle'"),
         (["weight_key"], {"sympy": [["sympify", [], "1"]]}, "unknown operation"),
         (["weight_key"], {"sympy": [["exp", [], "1"]]}, "unknown operation"),

@@ -74,7 +74,7 @@ def _built(lines: list[Any]) -> Any:
         match [head, *values]:
             case ["Rational", int(p), int(q)]:
                 node = sympy.Rational(p, q)
-            case ["Float", int(m), int(exponent), int(precision)]:
+            case ["Float", int(m), int(exponent), int(precision)] if 0 < precision < 2**20:
                 parts = int(m < 0), abs(m), exponent, m.bit_length()
                 node = sympy.Float._new(parts, precision, zero=False)
             case ["Symbol", str(name), dict(facts)]:
@@ -90,7 +90,7 @@ def _built(lines: list[Any]) -> Any:
             case [_] if head in _OPERATIONS:
                 node = _OPERATIONS[head](*args, evaluate=False)
             case _:
-                raise ValueError(f"an expression has the unknown operation {head!r}")
+                raise ValueError(f"an expression has the unknown operation or values of {head!r}")
         nodes.append(node)
     return nodes[-1]
 

@@ -6,7 +6,15 @@ from typing import Any
 from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_SAVED_FORMULA
 from rna.activations import Activation, Expression, Function, Heaviside, Sign, Split, Table
-from rna.formula.tree import ANALYTIC, COMPARISONS, CONSTANTS, Formula, from_listing, listing
+from rna.formula.tree import (
+    ANALYTIC,
+    COMPARISONS,
+    CONDITIONS,
+    CONSTANTS,
+    Formula,
+    from_listing,
+    listing,
+)
 from rna.io.native.values import Decoder, Encoder, UnsavableError
 from rna.models.automata import OnDigits
 
@@ -90,6 +98,10 @@ def _decode_formula(specs: list[Any], symbols: Sequence[str], decoder: Decoder) 
     for op, args, value in lines:
         if op != "apply" and _ARITY.get(op) != len(args):
             raise ValueError(f"a formula has the operation {op!r} with {len(args)} arguments")
+        if min(args, default=0) < 0:
+            raise ValueError("a formula refers to a line before its first")
+        if op == "where" and lines[args[0]][0] not in CONDITIONS:
+            raise ValueError("a choice in a formula has no condition")
         if op == "symbol" and value not in symbols:
             raise ValueError(f"a formula has the unknown symbol {value!r}")
     require_moderate(args for _, args, _ in lines)
