@@ -105,7 +105,7 @@ def decision_regions(
     finite = ring.size is not None and ring.size <= 256
     if not (finite or is_complex or isinstance(ring, rings.Reals)):
         if not isinstance(ring, rings.Integers | rings.Rationals):
-            raise NetworkError(f"The inputs over {ring} do not form a plane. Use space_time.")
+            raise NetworkError(f"The inputs over {ring} form no plane. Plot forward(X) yourself.")
         mlp = mlp.over(ring := rings.Reals())
     points = np.empty((0, 2)) if X is None else _points(mlp, X)
     if finite:
