@@ -11,6 +11,7 @@ import numpy as np
 
 import rings
 from rna._base.arrays import Array
+from rna._base.deadlines import check_deadline, run_in_child, time_limited
 from rna._base.display import Displayed
 from rna._base.errors import ActivationError, NetworkError, TooLargeError
 from rna._base.limits import MAX_LINEAR_DIMENSION
@@ -27,6 +28,9 @@ from rna.network.settling import agree, default_tolerance
 from rna.schedules import Schedule, synchronous
 
 _PIECEWISE = CONDITIONS | {"min", "max", "abs", "floor", "floordiv", "mod", "sqrt", "atan2"}
+_QUICK_ORDER = 1024
+# The largest Jacobians take minutes.
+_PATIENCE_SECONDS = 600
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,7 @@ def stability(
     schedule: Schedule | str = synchronous,
     *,
     tolerance: float | None = None,
+    time_limit: float | None = None,
 ) -> Stability:
     """Return whether states near the fixed point x return to it, with the inputs held.
 
@@ -72,15 +77,21 @@ def stability(
             f"The state is no fixed point: a step moves node {net.nodes[int(stays.argmin())]!r}. "
             "Find one with settle(), or raise tolerance=."
         )
-    matrix, free = (
-        _jacobian(net, state, stages),
-        np.repeat(net.parts.free(), dimension_of(net.ring)),
-    )
-    eigenvalues = np.linalg.eigvals(matrix[np.ix_(free, free)])
+    free = np.repeat(net.parts.free(), dimension_of(net.ring))
+    with time_limited(time_limit, "Judging stability", default=_PATIENCE_SECONDS):
+        matrix = _jacobian(net, state, stages)
+        eigenvalues = _eigenvalues(matrix[np.ix_(free, free)])
     eigenvalues = eigenvalues[np.argsort(-np.abs(eigenvalues), kind="stable")]
     radius = float(np.abs(eigenvalues).max(initial=0))
     verdict = "marginal" if abs(radius - 1) <= tolerance else "stable" if radius < 1 else "unstable"
     return Stability(verdict, radius, eigenvalues, matrix)
+
+
+def _eigenvalues(matrix: Array) -> Array:
+    """LAPACK heeds neither Ctrl-C nor a time limit, so a large matrix gets a process of its own."""
+    if len(matrix) > _QUICK_ORDER:
+        return run_in_child(np.linalg.eigvals, matrix)
+    return np.linalg.eigvals(matrix)
 
 
 def step_jacobian(net: Network, x: Any, schedule: Schedule | str = synchronous) -> Array:
@@ -122,6 +133,7 @@ def _jacobian(net: Network, state: Array, stages: Stages) -> Array:
     weights = coo_array((values, (rows, columns)), (size, size)).tocsr()
     matrix, slopes_of = np.eye(size), cache(lambda activation: _Slopes(net, activation))
     for nodes in stages.blocks if stages.together else stages.order[:, None]:
+        check_deadline()
         block, places = Stages.in_blocks([nodes]), (d * nodes[:, None] + np.arange(d)).ravel()
         sums = split(net.ring, advance(circuit.linear, state, 1, block)[0, nodes])
         slopes = np.zeros((len(nodes), d, d))

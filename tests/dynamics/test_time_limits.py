@@ -33,6 +33,10 @@ def by_aeon(time_limit):
     rna.attractors(models.elementary(30, 150), "asynchronous", time_limit=time_limit)
 
 
+def by_eigenvalues(time_limit):
+    rna.stability(models.random("R", 1500, 3, "tanh", 0), np.zeros(1500), time_limit=time_limit)
+
+
 ENDLESS = {
     "enumeration": lambda t: rna.fixed_points(
         models.elementary(30, 22), method="enumeration", time_limit=t
@@ -42,6 +46,7 @@ ENDLESS = {
     "SAT": by_sat,
     "factoring": by_factoring,
     "AEON": by_aeon,
+    "eigenvalues": by_eigenvalues,
 }
 
 
