@@ -16,10 +16,11 @@ from rna.dynamics.methods import TRIAL_NODES, Choice
 from rna.dynamics.results import FixedPoints, StateSet
 from rna.dynamics.solvers import clauses, diagrams, portfolio
 from rna.dynamics.solvers.encoding import Question
-from rna.dynamics.spaces import fixed_stages, one_state
-from rna.engine import Stages
+from rna.dynamics.spaces import fixed_stages, is_in_alphabets, one_state
+from rna.engine import Stages, advance
 from rna.engine.linear.affine import nonlinear_node
 from rna.network import Network, require_network
+from rna.network.settling import agree
 from rna.schedules import Schedule, as_schedule, synchronous
 
 _FEEDBACK_WORK = 2**31
@@ -47,8 +48,8 @@ def fixed_points(
     require_network(net)
     stages, kind = net.stages(schedule), as_schedule(schedule, net.nodes).kind
     stages = stages if kind == "block_parallel" else net.stages(synchronous)
-    task = "Finding the fixed points"
-    return FixedPoints(net, solutions(net, stages, None, task, method, limit, time_limit))
+    found = solutions(net, stages, None, "Finding the fixed points", method, limit, time_limit)
+    return FixedPoints(net, found, partial(_leads_to, net, stages, None))
 
 
 def preimages(
@@ -67,9 +68,18 @@ def preimages(
     >>> list(preimages(Network.from_matrix("Z/6", [[2]], "x"), [4]))
     [array([2]), array([5])]
     """
-    stages, task = fixed_stages(net, schedule), "Finding the preimages"
-    found = solutions(net, stages, one_state(net, y), task, method, limit, time_limit)
-    return StateSet(net, found, ("preimage", "preimages"))
+    stages, target = fixed_stages(net, schedule), one_state(net, y)
+    found = solutions(net, stages, target, "Finding the preimages", method, limit, time_limit)
+    return StateSet(net, found, partial(_leads_to, net, stages, target), ("preimage", "preimages"))
+
+
+def _leads_to(net: Network, stages: Stages, target: Array | None, state: Array) -> bool:
+    after = advance(net.circuit, state, 1, stages)
+    return bool(agree(net.ring, after, state if target is None else target, 0).all())
+
+
+def _is_garden(net: Network, stages: Stages, state: Array) -> bool:
+    return not solutions(net, stages, state, "Seeking a preimage", "auto", 1, None).size
 
 
 def solutions(
@@ -89,7 +99,7 @@ def solutions(
     choice = Choice(net, stages, task, method, time_limit)
     if target is None:
         choice.narrowed()
-    elif not choice.holds(target):
+    elif not is_in_alphabets(net, target):
         return listed(target[:0], "the alphabets")
     question, is_sweep = Question(stages, 1, target), target is None and stages.updates <= len(net)
     found: Listing = choice.answer(
@@ -134,7 +144,9 @@ def gardens_of_eden(
         trial=lambda: diagrams.gardens(choice.encoding, stages, TRIAL_NODES),
         solver=lambda: diagrams.gardens(choice.encoding, stages, MAX_DIAGRAM_NODES),
     )
-    return StateSet(net, found, ("Garden of Eden", "Gardens of Eden"))
+    return StateSet(
+        net, found, partial(_is_garden, net, stages), ("Garden of Eden", "Gardens of Eden")
+    )
 
 
 def is_reversible(

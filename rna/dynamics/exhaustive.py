@@ -73,6 +73,16 @@ class TabulatedAttractors(Attractors):
 
 def attractors(net: Network, schedule: Schedule, period: int | None = None) -> Attractors:
     """Return every cycle, or those of one period."""
+    return TabulatedAttractors(net, schedule, *_cycles(net, schedule, period))
+
+
+def other_cycles(net: Network, schedule: Schedule, period: int, known: Array) -> Listing:
+    """Return a state on each cycle of this period, but for the cycles whose states are `known`."""
+    space, cycles = _cycles(net, schedule, period)
+    return numbered(space, np.setdiff1d(cycles[:, 0], space.codes(known), assume_unique=True))
+
+
+def _cycles(net: Network, schedule: Schedule, period: int | None) -> tuple[Space, Array]:
     alphabets = alphabets_of(net)
     images = images_of(net, alphabets)
     reducible = is_within(count_states(net, images), MAX_STATES // _WORTH_REDUCING)
@@ -80,8 +90,7 @@ def attractors(net: Network, schedule: Schedule, period: int | None = None) -> A
     image = space_of(net, images, MAX_STATES, _REMEDY)
     image = image if image.size * _WORTH_REDUCING <= domain.size else domain
     cycles = find_cycles(net.circuit, net.stages(schedule), domain, image)
-    cycles = cycles if period is None else cycles[cycles[:, 1] == period]
-    return TabulatedAttractors(net, schedule, image, cycles)
+    return image, cycles if period is None else cycles[cycles[:, 1] == period]
 
 
 def solutions(

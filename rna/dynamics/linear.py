@@ -15,7 +15,8 @@ from rna._base.deadlines import time_limited
 from rna._base.display import Displayed
 from rna._base.errors import NetworkError, NotLinearError, TooLargeError
 from rna._base.limits import MAX_LINEAR_DIMENSION
-from rna.dynamics.listings import SORTED_UP_TO, CyclePicker, Listing, lexicographic, listed
+from rna.dynamics.listings import SORTED_UP_TO, Listing, lexicographic, listed
+from rna.dynamics.picking import CyclePicker
 from rna.dynamics.results import Attractors, Group, GroupedAttractors, Kind, spell_count
 from rna.dynamics.spaces import fixed_stages, one_state
 from rna.engine import Stages
@@ -27,6 +28,7 @@ from rna.engine.linear.affine import (
     plain_matrix,
     ring_modulus,
 )
+from rna.engine.linear.periods import CyclesOfPeriod
 from rna.engine.linear.structure import fixed_vectors, structure_of
 from rna.engine.lowering import dimension_of
 from rna.network import Network
@@ -82,6 +84,7 @@ def period(
     x: Any,
     schedule: Schedule | str = synchronous,
     *,
+    budget: int | None = None,
     time_limit: float | None = None,
 ) -> int:
     """Return the length of the cycle that x leads to: `settle(x).period`, with a time limit.
@@ -93,7 +96,7 @@ def period(
     fixed_stages(net, schedule)
     one_state(net, x)
     with time_limited(time_limit, "Finding the period"):
-        return int(net.settle(x, schedule).period)
+        return int(net.settle(x, schedule, budget=budget).period)
 
 
 def reaches_consensus(
@@ -119,6 +122,11 @@ def step_of(net: Network, stages: Stages) -> AffineMap:
     levels, modulus = None, ring_modulus(ring)
     if isinstance(ring, rings.Integers) and len(net) and (letters := alphabets[0]):
         levels = modulus = len(letters)
+    if modulus is None and isinstance(ring, rings.Product):
+        raise NotLinearError(
+            f"This needs a module over one Z/n, and {ring} is none. Take one factor at a time, as "
+            "in net.over(net.ring.factors[0], lambda w: w[0])."
+        )
     if modulus is None:
         raise NotLinearError(
             f"This needs Z/n or a module over it, such as GF(q) or a Galois ring, and not {ring}. "
@@ -165,14 +173,12 @@ def attractors(net: Network, schedule: Schedule, period: int | None = None) -> A
     """Return every cycle, or those of one period."""
     step = step_of(net, net.stages(schedule))
     cycles, _, tree = structure_of(step, period)
-    groups = [
-        Group(
-            Kind(number, length, length, length * tree),
-            CyclePicker(net, schedule, length, partial(_returning, step, length)),
-        )
-        for length, number in cycles.items()
-        if period in (None, length)
-    ]
+    groups = []
+    for length, number in cycles.items():
+        if period in (None, length):
+            candidates = partial(_returning, step, length)
+            picker = CyclePicker(net, schedule, length, candidates, CyclesOfPeriod(step, length))
+            groups.append(Group(Kind(number, length, length, length * tree), picker))
     return GroupedAttractors(net, schedule, METHOD, groups)
 
 

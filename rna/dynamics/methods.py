@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TypeVar
 
-from rna._base.arrays import Array
 from rna._base.deadlines import time_limited
 from rna._base.errors import MissingExtraError, NetworkError, TimeLimitError, TooLargeError
 from rna._base.limits import DEFAULT_TIME_LIMIT, MAX_SEARCH_SECONDS
@@ -64,10 +63,6 @@ class Choice:
     @cached_property
     def encoding(self) -> Encoding:
         return Encoding(self.net, self.letters)
-
-    def holds(self, state: Array) -> bool:
-        values = zip(self.net.ring.to_elements(state), self.letters, strict=True)
-        return all(letters is None or value in letters for value, letters in values)
 
     def is_within(self, limit: int) -> bool:
         return is_within(count_states(self.net, self.letters), limit)

@@ -21,7 +21,7 @@ from rna._base.display import Displayed
 from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_ATTRACTORS, describe_count, require_count, require_memory
 from rna.dynamics.listings import Listing
-from rna.dynamics.spaces import one_state
+from rna.dynamics.spaces import as_tuples, is_in_alphabets, one_state
 from rna.network import Network
 from rna.schedules import Schedule
 
@@ -83,6 +83,19 @@ class Attractor(Displayed):
         count = min(require_count(count, "count", 1), self.size)
         _require_listable(self.network, count, "states in this attractor", "first_states(10)")
         return frozen(_shaped(self.network, self.list_states(count)))
+
+    def __eq__(self, other: object) -> bool:
+        """Whether both list the same states of the same network, in the same order."""
+        return isinstance(other, Attractor) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity[:2])
+
+    @cached_property
+    def _identity(self) -> tuple[Any, ...]:
+        # A second state tells apart the cycles of different schedules through one state.
+        states = as_tuples(self.network, self.list_states(min(self.size, 2)))
+        return self.size, tuple(states), self.network
 
     def describe(self) -> str:
         """Say what is known of its size and its basin."""
@@ -162,10 +175,17 @@ class StateSet(Found[Array]):
     """Some states of a network. `np.array` stacks them.
 
     Up to 65,536 come in the order of the alphabets, and more in an order that suits the method.
+    `x in` a set puts x to its `test`, so it works however many states there are.
     """
 
-    def __init__(self, network: Network, listing: Listing, noun: tuple[str, str]) -> None:
-        self.network, self.noun = network, noun
+    def __init__(
+        self,
+        network: Network,
+        listing: Listing,
+        test: Callable[[Array], bool],
+        noun: tuple[str, str],
+    ) -> None:
+        self.network, self._test, self.noun = network, test, noun
         self.count, self._at, self.method, self.complete = listing
 
     def items(self, places: range) -> Any:
@@ -173,8 +193,11 @@ class StateSet(Found[Array]):
         return _shaped(net, self._at(places) if places else net.ring.from_elements([]))
 
     def __contains__(self, x: Any) -> bool:
-        (wanted,) = _shaped(self.network, one_state(self.network, x))
-        return any(np.array_equal(state, wanted) for state in self)
+        state = one_state(self.network, x)
+        if self.complete:
+            return is_in_alphabets(self.network, state) and self._test(state)
+        (wanted,) = _shaped(self.network, state)
+        return any(np.array_equal(member, wanted) for member in self)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         _require_listable(self.network, self.count, self.noun[1], "found.count or found[:10]")
@@ -188,8 +211,8 @@ class StateSet(Found[Array]):
 class FixedPoints(StateSet):
     """The states that a step leaves unchanged."""
 
-    def __init__(self, network: Network, listing: Listing) -> None:
-        super().__init__(network, listing, ("fixed point", "fixed points"))
+    def __init__(self, network: Network, listing: Listing, test: Callable[[Array], bool]) -> None:
+        super().__init__(network, listing, test, ("fixed point", "fixed points"))
 
 
 class Kind(NamedTuple):
@@ -220,9 +243,17 @@ class Attractors(Found[Attractor]):
         return self._column("basin_size")
 
     def _column(self, name: str) -> Array:
-        values = [getattr(attractor, name) for attractor in self[:]]
-        fits = None not in values and sum(values) < 2**63
-        return frozen(np.array(values, np.int64 if fits else object))
+        self._require_few(self.count)
+        runs = self._runs()
+        numbers, values = [run.number for run in runs], [getattr(run, name) for run in runs]
+        fits = None not in values and sum(map(operator.mul, numbers, values)) < 2**63
+        return frozen(
+            np.repeat(np.array(values, np.int64 if fits else object), np.array(numbers, np.intp))
+        )
+
+    def _runs(self) -> list[Kind]:
+        """Return the kinds of stretches of like attractors, in order."""
+        return [Kind(1, one.size, one.period, one.basin_size) for one in self]
 
     def _table(self, rows: Sequence[tuple[str, ...]], left_out: int) -> str:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -265,6 +296,9 @@ class GroupedAttractors(Attractors):
         for kind, _ in self._groups:
             numbers[kind[1:]] += kind.number
         self.kinds = [Kind(number, *rest) for rest, number in numbers.items()]
+
+    def _runs(self) -> list[Kind]:
+        return [group.kind for group in self._groups]
 
     def items(self, places: range) -> list[Attractor]:
         found = []

@@ -42,6 +42,12 @@ def one_state(net: Network, x: Any) -> Array:
     return states.array
 
 
+def is_in_alphabets(net: Network, state: Array) -> bool:
+    """Whether each node has one of its letters, in a batch of one state."""
+    listed, values = net.listed_alphabets, net.ring.to_elements(state)
+    return all((letters := listed[v]) is None or y in letters for v, y in enumerate(values))
+
+
 def alphabets_of(net: Network) -> list[Letters]:
     require_network(net)
     listed = net.listed_alphabets

@@ -5,14 +5,16 @@ from itertools import pairwise, product
 import networkx as nx
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info
 
 import rings
 import rna
 from rna import Network, models
+from rna.dynamics import picking
 from rna.engine import forced_path
 from rna.engine.linear import matrices
 from rna.engine.linear.affine import affine_map
-from rna.engine.linear.periods import Orbits
+from rna.engine.linear.periods import CyclesOfPeriod, Orbits
 from tests.dynamics.brute_force import affine_case, sets_of, tuples
 
 RINGS = [
@@ -82,9 +84,62 @@ def test_rule_90_on_199_cells():
     found = rna.attractors(net)
     assert (found.method, found[0].period, found[5].basin_size) == ("algebra", longest, 2 * longest)
     assert rna.period(net, found[0].state) == longest
-    for refused in (lambda: found[0].states, lambda: found[5].state):
+    assert found[0] != found[1]
+    for refused in (lambda: found[0].states, lambda: found[10**6].state):
         with pytest.raises(rna.TooLargeError):
             refused()
+
+
+@pytest.mark.parametrize("ring", RINGS[1::2], ids=str)
+@pytest.mark.parametrize("threshold", ["_WORTH_ALGEBRA", "_WORTH_ENUMERATING"])
+@forced_path("interpreted")
+def test_every_way_of_picking_finds_each_cycle_once(ring, threshold, rng, monkeypatch):
+    monkeypatch.setattr(picking, threshold, 1 if threshold == "_WORTH_ALGEBRA" else 30)
+    for _ in range(6):
+        net, schedule, truth = affine_case(ring, rng)
+        found = rna.attractors(net, schedule, method="algebra")
+        assert found[-1].state is not None  # The order of asking must not matter.
+        assert sets_of(found) == Counter(truth.basins.keys())
+        assert found.periods.tolist() == [attractor.period for attractor in found]
+
+
+@pytest.mark.parametrize("n", [7, 8, 12])
+def test_cycles_too_long_to_walk_are_told_apart(n):
+    weights = np.random.default_rng(0).integers(n, size=(32, 32))
+    net = Network.from_matrix(rings.IntegersMod(n), weights, "x + 1")
+    found = rna.attractors(net)[:4]
+    assert found[0].period * len(net) > 2**25
+    step = affine_map(net.circuit, net.stages("synchronous"), n)
+    label = CyclesOfPeriod(step, found[0].period).label
+    labels = [label(one.state) for one in found if one.period == found[0].period]
+    assert len(set(labels)) == len(labels) > 1
+    for one, own in zip(found, labels, strict=False):
+        assert label(net.run(one.state, 10**20 + 7)) == own
+
+
+def test_algebra_leaves_the_blas_threads_as_they_were():
+    before = threadpool_info()
+    matrices.power(np.ones((100, 100), int), 9, 7)
+    assert threadpool_info() == before
+
+
+def test_the_periods_of_many_cycles_come_without_picking_them():
+    found = rna.attractors(models.elementary(170, 26))
+    assert (len(found.periods), found.basin_sizes.sum()) == (found.count, 2**26)
+
+
+def test_a_mixed_product_is_studied_factor_by_factor():
+    net = Network.from_matrix("Z/2 × Z/3", [[(1, 2)]], "x")
+    with pytest.raises(rna.NotLinearError, match="one factor at a time"):
+        rna.cycle_structure(net)
+    assert rna.cycle_structure(net.over(net.ring.factors[1], lambda w: w[1])).cycles == {1: 1, 2: 1}
+
+
+def test_period_takes_the_budget_that_its_error_names():
+    counter = Network.from_matrix("Z", [[1]], "(x + 1) % 50")
+    assert rna.period(counter, [0], budget=50) == 50
+    with pytest.raises(rna.NotSettledError, match="budget="):
+        rna.period(counter, [0], budget=49)
 
 
 @pytest.mark.parametrize("n", [7, 8, 360, 2**61 - 1, 3**50, 2**127 - 1])

@@ -176,6 +176,36 @@ def test_a_limit_marks_the_result_incomplete():
     assert (steady.complete, [0] * 11 in steady, [1] * 11 in steady) == (True, True, False)
 
 
+def test_membership_agrees_with_the_listing(rng):
+    for _ in range(15):
+        net, schedule, truth = scheduled_case(rng)
+        states = net.random_state(rng, 4)
+        y = net.step(states[0], schedule)
+        for found, members in (
+            (rna.fixed_points(net, schedule), truth.fixed),
+            (rna.gardens_of_eden(net, schedule), truth.gardens),
+            (rna.preimages(net, y, schedule), truth.preimages(tuples(net, [y])[0])),
+        ):
+            assert [x in found for x in states] == [x in members for x in tuples(net, states)]
+            assert all(x in found for x in found[:2])
+
+
+def test_membership_needs_no_listing():
+    ones, single = np.ones(200, int), np.eye(200, dtype=int)[0]
+    steady = rna.fixed_points(models.elementary(232, 200))
+    gardens = rna.gardens_of_eden(models.elementary(90, 200))
+    assert (ones in steady, single in steady) == (True, False)
+    assert (ones in gardens, single in gardens) == (False, True)
+    assert [2] * 11 not in rna.gardens_of_eden(models.budding_yeast())
+
+
+def test_attractors_compare_by_their_states():
+    found = rna.attractors(models.budding_yeast())
+    assert found[3] in found
+    assert found[0] != found[1]
+    assert set(found) == set(rna.attractors(found.network, method="solver"))
+
+
 def test_what_no_method_reaches_is_refused_with_its_size():
     with pytest.raises(rna.TooLargeError, match=r"11\^30 states.*sample_attractors"):
         rna.attractors(models.random("Z/11", 30, 3, "x**3 + 1", 0))
@@ -187,7 +217,14 @@ def test_what_no_method_reaches_is_refused_with_its_size():
 
 def test_small_networks_need_no_solver(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "biodivine_aeon", None)
+    monkeypatch.setitem(sys.modules, "pysat.solvers", None)
     net = boolean_model(tmp_path, {"a": "b", "b": "a"})
+    assert (rna.attractors(net).count, rna.cycles(net, 2).count) == (3, 1)
+    assert (rna.preimages(net, [0, 1]).count, rna.gardens_of_eden(net).count) == (1, 0)
+    assert rna.is_reversible(net)
+    for search in (rna.attractors, rna.fixed_points, rna.gardens_of_eden, rna.is_reversible):
+        with pytest.raises(rna.MissingExtraError, match=r"\[solvers\]"):
+            search(net, method="solver")
     assert rna.fixed_points(net).count == rna.attractors(net, "asynchronous").count == 2
     with pytest.raises(rna.MissingExtraError, match=r"\[solvers\]"):
         rna.attractors(models.elementary(110, 50), "asynchronous")

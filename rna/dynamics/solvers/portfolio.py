@@ -12,8 +12,9 @@ import numpy as np
 
 from rna._base.errors import NotSettledError, TooLargeError
 from rna._base.limits import MAX_DIAGRAM_NODES, MAX_UNROLLED_STEPS
-from rna.dynamics.listings import CyclePicker, Listing, listed, walk
+from rna.dynamics.listings import Listing, listed, walk
 from rna.dynamics.methods import TRIAL_NODES, attempt
+from rna.dynamics.picking import CyclePicker
 from rna.dynamics.results import Attractors, Group, GroupedAttractors, Kind
 from rna.dynamics.solvers import clauses, diagrams
 from rna.dynamics.solvers.encoding import Encoding, Question

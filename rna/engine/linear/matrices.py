@@ -6,9 +6,10 @@ FLINT aborts the process if it eliminates modulo a composite, so it only ever se
 from __future__ import annotations
 
 import math
+import threading
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -21,6 +22,9 @@ T = TypeVar("T")
 _WORTH_CONVERTING = 1024
 _PATIENCE_PRODUCTS = 2**31
 _RATIONAL_PATIENCE = 128
+_NEVER_THREADED, _WORTH_THREADS = 2**13, 2**28
+# The number of threads belongs to the process, so changes to it must not interleave.
+_BLAS_SETTING = threading.Lock()
 
 
 def residues(values: Any, n: int) -> Array:
@@ -40,12 +44,27 @@ def product(a: Array, b: Array, n: int) -> Array:
     peak = a.shape[1] * (n - 1) ** 2
     if peak < 2**53:
         exact = np.float32 if peak < 2**24 else np.float64
-        return residues(a.astype(exact) @ b.astype(exact), n)
+        return residues(_float_product(a.astype(exact), b.astype(exact)), n)
     if min(*a.shape, b.shape[1]) < 8:
         return residues(a.astype(object) @ b.astype(object), n)
     import flint
 
     return residues(from_flint(flint.fmpz_mat(a.tolist()) * flint.fmpz_mat(b.tolist())), n)
+
+
+def _float_product(a: Array, b: Array) -> Array:
+    """Use one thread for a small product: on a busy machine, more would wait for each other."""
+    if not _NEVER_THREADED < a.size * b.shape[1] < _WORTH_THREADS:
+        return np.asarray(a @ b)
+    with _BLAS_SETTING, _blas().limit(limits=1):
+        return np.asarray(a @ b)
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def power(a: Array, exponent: int, n: int) -> Array:
@@ -54,6 +73,14 @@ def power(a: Array, exponent: int, n: int) -> Array:
         result = product(result, result, n)
         result = product(result, a, n) if bit == "1" else result
     return result
+
+
+def krylov(a: Array, column: Array, count: int, n: int) -> Array:
+    """Return the first `count` of the columns x, a·x, a²·x, …"""
+    columns, leap = residues(column, n), residues(a, n)
+    while columns.shape[1] < count:
+        columns, leap = np.hstack([columns, product(leap, columns, n)]), product(leap, leap, n)
+    return columns[:, :count]
 
 
 def polynomial_at(coefficients: Sequence[int], a: Array, n: int) -> Array:
@@ -150,6 +177,14 @@ class Span(NamedTuple):
         for row, column in zip(self.rows, self.columns, strict=True):
             vector = (vector - vector[column] // row[column] * row) % self.modulus
         return vector
+
+    def canonical_rows(self) -> Array:
+        """Return rows that depend on the submodule alone, and not on what generated it."""
+        rows = self.rows.copy()
+        for place, (row, column) in enumerate(zip(self.rows, self.columns, strict=True)):
+            above = rows[:place]
+            above[:] = (above - above[:, column, None] // row[column] * row) % self.modulus
+        return rows
 
     def members(self, offsets: Array, places: Sequence[int]) -> Array:
         """Return the vectors at these places in the offsets' cosets, in lexicographic order."""
