@@ -14,7 +14,7 @@ from benchmarks.harness import Row, best, run_fresh, spell
 
 TITLE = "Symbolic derivatives"
 SIZES = [4, 5, 5, 3]
-PATIENCE = 20
+PATIENCE = 8
 HIDDEN_RULE = r"\delta_j = y_j (1 - y_j) \sum_k \delta_k w_{kj}"
 
 

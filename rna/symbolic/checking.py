@@ -219,7 +219,7 @@ def _rows(table: Any) -> Iterator[Any]:
             "The formulas come as a list, as a mapping from wrt to formula, or as a data frame. "
             "For one formula, use check_derivative."
         )
-    return iter(table)
+    yield from table
 
 
 def _cells(row: Any) -> dict[str, Any]:

@@ -156,9 +156,8 @@ class Judge:
             for values in product(list(ring.elements()), repeat=len(fresh.drawn)):
                 check_deadline()
                 chosen = dict(zip(fresh.drawn, values, strict=True))
-                point = Point(
-                    sample.arithmetic, self.definition, lambda q, c=chosen: c.get(q, ring.zero)
-                )  # type: ignore[misc]
+                point = Point(sample.arithmetic, self.definition, lambda _: ring.zero)
+                point.drawn = chosen
                 if found := point.differ(claim.left, claim.right):
                     return self._refuted(claim, point)
                 agreed = agreed or found is not None

@@ -172,8 +172,8 @@ class Derivative(Displayed):
                 f"∂{self.of}/∂{self.wrt} sums over {describe_count(self.path_count)} paths, and at "
                 f"most {MAX_PATHS:,} are listed. The forms 'outputs' and 'expanded' have no limit."
             )
-        equations, sides = self._printer.equations, self._quantity.at
-        terms = ((route, equations.term(*sides, route)) for route in equations.routes(*sides))
+        equations, (of, wrt) = self._printer.equations, self._quantity.at
+        terms = ((route, equations.term(of, wrt, route)) for route in equations.routes(of, wrt))
         is_negated = self._symbol.op == "neg"
         return [Path(self._printer, r, negative(term) if is_negated else term) for r, term in terms]
 

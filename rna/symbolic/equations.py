@@ -41,8 +41,8 @@ class Equations:
         self._swept: dict[Quantity, _Swept] = {}
 
     @cached_property
-    def _sweep(self) -> ObjectSweep:
-        """The sweep, with a symbol for each value."""
+    def _pushed(self) -> tuple[ObjectSweep, dict[Quantity, Formula]]:
+        """The sweep with a symbol for each value, and what it makes of each net input."""
         model, nodes = self.model, range(len(self.model.names))
         weights = [model.symbol("w", *arc) for arc in model.arcs]
         biases = [model.symbol("b", v) if v in model.biased else None for v in nodes]
@@ -50,9 +50,9 @@ class Equations:
         sweep.y = [model.symbol("y", v) for v in nodes]
         for stage in range(1, len(model.layers)):
             sweep.push(stage)
-        self._definitions |= {Quantity("a", (v,)): sweep.a[v] for v in model.computed}
+        net_inputs = {Quantity("a", (v,)): sweep.a[v] for v in model.computed}
         sweep.a = [model.symbol("a", v) for v in nodes]
-        return sweep
+        return sweep, net_inputs
 
     def definition(self, quantity: Quantity) -> Formula | None:
         """Return what a symbol equals, or None if it is independent."""
@@ -66,7 +66,7 @@ class Equations:
             case "w" if at not in self.model.arcs:
                 return ZERO
             case "a":
-                return self._sweep and self._definitions[quantity]
+                return self._pushed[1].get(quantity)
             case "y" if at[0] not in self.model.inputs:
                 return self.model.curves[at[0]].at(symbol("a", *at))
             case "f":
@@ -156,7 +156,7 @@ class Equations:
             rules, formula = self._rules_for(of), self.model.symbol(of.kind, *of.at)
             formula = self.written_out(self._error() if of == ERROR else formula)
             seeds = self._seeds(rules, formula, of == ERROR and self.loss is None)
-            sweep = self._sweep
+            sweep = self._pushed[0]
             sweep.calculus = rules
             sweep.backward(*({q.node: g for q, g in seeds.items() if q.kind == k} for k in "ya"))
             found = {"y": sweep.by_output, "a": sweep.by_net_input, "w": sweep.by_weight}

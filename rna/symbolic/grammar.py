@@ -47,7 +47,12 @@ case: sum _WHEN test?
 """
 _COMPARISONS = {"<": "lt", "<=": "le", "≤": "le", "==": "eq", "!=": "ne", "≠": "ne"}
 _MIRRORED = {">": "lt", ">=": "le", "≥": "le"}
-_FOLDED = {"add": operator.add, "sub": operator.sub, "neg": operator.neg, "mul": operator.mul}
+_FOLDED: dict[str, Any] = {
+    "add": operator.add,
+    "sub": operator.sub,
+    "neg": operator.neg,
+    "mul": operator.mul,
+}
 _FOLDED |= {"div": operator.truediv, "pow": operator.pow}
 _FACTORS = ("LEAF", "_OPEN", "_FRACTION", "_BAR", "_POWER")
 # One character for each token: D is the sign of a derivative, which d and δ may also be.
@@ -233,7 +238,7 @@ def parse(tokens: list[Token], text: Text) -> list[Formula]:
                 text.refuse("∂ takes one quantity above and one below, as in ∂E/∂w[u,v]", at)
             parser.feed_token(lark.Token(token.kind, token.value, at))
         at = len(text.chars)
-        sides: list[Formula] = parser.feed_eof()
+        sides: list[Formula] = parser.feed_token(lark.Token("$END", ""))
     except lark.UnexpectedInput:
         ends = at == len(text.chars)
         text.refuse("it ends too soon" if ends else f"{text.chars[at]} was not expected", at)

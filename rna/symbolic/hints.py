@@ -104,7 +104,7 @@ class Detective:
                     f"the inputs are layer {1 - notation.first_layer}",
                 ),
             ):
-                shifted = Reader(derivation, replace(notation, **changes))  # type: ignore[arg-type]
+                shifted = Reader(derivation, replace(notation, **changes))
                 if self._holds(shifted, self.reader) or self._holds(shifted):
                     yield Hint("wrong layer", f"Wrong layer: {other}, in which {what}.")
 
@@ -122,7 +122,7 @@ class Detective:
         if left.op != "symbol" or left.value.kind not in ("∂", "δ"):
             return None
         kind, at = left.value
-        return (*at, sign) if kind == "∂" else (ERROR, Quantity("a", at[:1]), sign * at[1])
+        return (at[0], at[1], sign) if kind == "∂" else (ERROR, Quantity("a", at[:1]), sign * at[1])
 
     def _scale(self) -> Iterator[Hint]:
         of_error = self._question is not None and self._question[0] == ERROR

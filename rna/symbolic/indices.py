@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from functools import cached_property
-from itertools import product
 from typing import NamedTuple
 
 from rna.symbolic.model import Model
@@ -201,13 +200,14 @@ class Indices:
         first, last = self.one(low, False), self.one(high, False)
         is_open = last is None or (last.variable not in (None, LAST_LAYER, *self.bound))
         if first and not by_name:
-            return [("from", (variable, first))] + [("to", (variable, last))] * bool(last)  # type: ignore[list-item]
+            limits = (("from", first), ("to", last))
+            return [(kind, (variable, limit)) for kind, limit in limits if limit]
         if first and last and not first.variable and not last.variable:
             names = range(first.value, min(last.value, first.value + len(self.nodes)) + 1)
             if all(str(name) in self.nodes for name in names):
                 listed = (Index(None, self.nodes[str(name)]) for name in names)
                 return [("among", (variable, *listed))]
-        elif first in product([None], [0, 1]) and is_open:
+        elif first in (Index(None, 0), Index(None, 1)) and is_open:
             return []
         text.refuse(
             "indices are the names of nodes here, and these limits name none. Sum over "

@@ -137,12 +137,12 @@ class Model:
         """Spell a quantity in rna's own notation."""
         kind, at = quantity
         if kind in ("E", "constant"):
-            return str(at[0]) if at else kind
+            return str(at[0]) if at else "E"
         if kind == "∂":
             if at[0].kind != "∂":
                 return f"∂{self.name(at[0])}/∂{self.name(at[1])}"
             return f"∂²{self.name(at[0].at[0])}/∂{self.name(at[1])}∂{self.name(at[0].at[1])}"
         if kind == "f":
-            return "f" + "'" * at[1] + f"(a[{self.names[at[0]]}])"
+            return "f" + "'" * int(at[1]) + f"(a[{self.names[at[0]]}])"
         letter = "logit" if kind == "y" and at[0] in self.softmax else "y" if kind == "p" else kind
         return f"{letter}[{','.join(self.names[v] for v in (at if kind == 'w' else at[:1]))}]"

@@ -115,7 +115,7 @@ class Notation(Displayed):
             return letter("error") if kind == "E" else _latex_word(at[0]) if latex else str(at[0])
         if kind == "f":
             a = self.spell(model, Quantity("a", at[:1]), latex)
-            return letter("activation") + "'" * at[1] + f"({a})"
+            return letter("activation") + "'" * int(at[1]) + f"({a})"
         if kind == "∂":
             chain = [at[0].at[0], at[1], at[0].at[1]] if at[0].kind == "∂" else at
             top, *below = (self.spell(model, each, latex) for each in chain)

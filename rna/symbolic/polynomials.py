@@ -162,7 +162,8 @@ class Polynomials:
 
         def terms() -> Iterable[Term]:
             for monomial, c in p.items():
-                partial, done = {(): c}, 0
+                partial: Poly = {(): c}
+                done = 0
                 for place, (a, e) in enumerate(monomial):
                     if a == atom:
                         powers[e] = powers[e] if e in powers else power(e)
@@ -182,7 +183,7 @@ class Polynomials:
         counts: dict[int, int] = {}
         for monomial in p:
             for a, e in monomial:
-                lowest[a], counts[a] = min(e, lowest.get(a, e)), counts.get(a, 0) + 1
+                lowest[a], counts[a] = min(e, lowest[a]) if a in lowest else e, counts.get(a, 0) + 1
         shared = (a for a in sorted(lowest) if lowest[a] < 0 or counts[a] == len(p))
         return tuple((a, lowest[a]) for a in shared if a not in self.steps)
 

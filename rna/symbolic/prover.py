@@ -123,7 +123,10 @@ class Prover(Interpreter[Poly]):
         return self.form.opaque("log", p)
 
     def _piecewise(self, node: Formula, args: list[Poly]) -> Poly:
-        form, op, a, b = self.form, node.op, args[0], args[-1]
+        form, op = self.form, node.op
+        # A net input that is written out must become its one term, or each piece would repeat it.
+        args = [self._as_net_input(arg) for arg in args]
+        a, b = args[0], args[-1]
 
         def above(p: Poly, q: Poly) -> Poly:
             return self._positive(form.subtract(p, q), node.value or op)
@@ -157,6 +160,16 @@ class Prover(Interpreter[Poly]):
             c, monomial = self.form.wrapped(p)
         self._net_inputs.add(monomial)
         return self.form.of_terms([(c, monomial)])
+
+    def _as_net_input(self, p: Poly) -> Poly:
+        """Return p as one term, if it is a multiple of a known net input."""
+        if len(p) > 1 and () not in p:
+            lead = self.form.number(1 / Fraction(p[min(p)]))
+            for ratio in (1, lead):
+                known = self.form.recognised(self.form.scaled(p, ratio))
+                if known and known[1] in self._net_inputs:
+                    return self.form.of_terms([(Fraction(known[0]) / ratio, known[1])])
+        return p
 
     def _positive(self, p: Poly, purpose: str) -> Poly:
         """Return 1 where p > 0, and 0 elsewhere."""

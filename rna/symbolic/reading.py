@@ -3,28 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache, reduce
+from functools import reduce
 from itertools import product
 from typing import Any, NamedTuple, NoReturn
 
 from rna._base.deadlines import check_deadline
-from rna.formula import Formula, X, fold, parse, substitute
-from rna.formula.differentiate import differentiate, plus, times
-from rna.symbolic.algebra import negative, total
+from rna.formula import Formula, fold
+from rna.symbolic.algebra import total
 from rna.symbolic.equations import quantities_in
 from rna.symbolic.indices import LAST_LAYER, Domain, Index, Ref
-from rna.symbolic.model import ERROR, Quantity
 from rna.symbolic.notation import Notation
+from rna.symbolic.operators import Operators
 from rna.symbolic.places import Place, Places
-from rna.symbolic.slopes import with_kinks
 from rna.symbolic.statements import Derivation, Statement, refs_in
 from rna.symbolic.text import Text
-from rna.symbolic.vocabulary import FUNCTIONS, Call
 
 Scope = Mapping[str, Any]
 # The index that letters without one have, where they stand for every node in turn.
 EACH = "·"
-_STEP_WITH_TIE = "1 if x > 0 else 0 if x < 0 else t"
 _ON_ARCS = "inside a sum over stated arcs"
 
 
@@ -41,11 +37,6 @@ class Claim(NamedTuple):
     left: Formula
     right: Formula
     case: dict[str, Any]
-
-
-@cache
-def _library(name: str) -> Formula:
-    return parse(FUNCTIONS[name])
 
 
 class Reader:
@@ -184,6 +175,7 @@ class Reader:
 
     def meaning(self, tree: Formula, scope: Scope) -> Formula:
         check_deadline()
+        operators = Operators(self.derivation.vocabulary)
 
         def visit(node: Formula, args: list[Formula]) -> Formula:
             match node.op:
@@ -192,13 +184,15 @@ class Reader:
                 case "local":
                     return scope[node.value]  # type: ignore[no-any-return]
                 case "sum":
-                    return self.summed(*node.value, scope)
+                    return self.summed(node.value[0], node.value[1], scope)
                 case "call":
-                    return self._call(node.value, args, scope)
+                    return operators.call(
+                        node.value, args, lambda body, own: self.meaning(body, {**scope, **own})
+                    )
                 case "partial":
-                    return reduce(lambda of, wrt: self._partial(of, wrt, node.value), args)
+                    return reduce(lambda of, wrt: operators.partial(of, wrt, node.value), args)
                 case "step":
-                    return self._step(args[0], *node.value)
+                    return operators.step(args[0], *node.value)
                 case "hadamard":
                     return self.model.algebra.hadamard(*args)
             return Formula(node.op, *args, value=node.value) if args else node
@@ -346,67 +340,6 @@ class Reader:
             "to": lambda: first <= rest[0],
         }
         return kind == "nodes" or tests[kind]()
-
-    def _call(self, call: Call, args: list[Formula], scope: Scope) -> Formula:
-        vocabulary, name = self.derivation.vocabulary, call.name
-        node = args.pop().value.node if call.node else None
-        parameters, body = vocabulary.functions.get(name, ([X.value], None))
-        if name in ("min", "max") and len(args) > 1 and not call.primes:
-            return reduce(lambda a, b: Formula(name, a, b), args)
-        if name == "heaviside" and len(args) == 2 and not call.primes:
-            return substitute(parse(_STEP_WITH_TIE, "xt"), dict(zip("xt", args, strict=True)))
-        if len(args) != len(parameters) or name in ("min", "max", "pow") or (body and call.primes):
-            call.text.refuse(f"{call.text.chars} does not take these {len(args)} arguments")
-        if body is not None:
-            return self.meaning(body, {**scope, **dict(zip(parameters, args, strict=True))})
-        if name in vocabulary.activations:
-            return self._activation(call, args[0], node)
-        if name in vocabulary.unspecified:
-            return Formula("apply", *args, value=name + "'" * call.primes)
-        formula = self.model.algebra.exact(_library(name))
-        for _ in range(call.primes):
-            formula = with_kinks(differentiate(formula))
-        return substitute(formula, {X.value: args[0]})
-
-    def _activation(self, call: Call, argument: Formula, node: int | None) -> Formula:
-        curves = self.model.curves
-        quantity = argument.value if argument.op == "symbol" else ERROR
-        if node is None and quantity.kind in ("a", "y", "p") and quantity.node in curves:
-            node = quantity.node
-        if node is None and len({id(curve) for curve in curves.values()}) != 1:
-            if call.name in self.derivation.vocabulary.unspecified:
-                return Formula("apply", argument, value=call.name + "'" * call.primes)
-            call.text.refuse(
-                f"{call.name} is ambiguous, as the activations differ. Give it a node as its "
-                "index, or name the function"
-            )
-        if quantity == Quantity("a", (node,)):
-            return self.model.symbol(*(("f", node, call.primes) if call.primes else ("y", node)))
-        return curves[self.model.computed[0] if node is None else node].at(argument, call.primes)
-
-    def _partial(self, of: Formula, wrt: Formula, text: Text) -> Formula:
-        if wrt.op == "neg":
-            return negative(self._partial(of, wrt.args[0], text))
-        if of.op == "neg":
-            return negative(self._partial(of.args[0], wrt, text))
-        if of.op != "symbol" or wrt.op != "symbol" or wrt.value.kind not in tuple("wbaydp"):
-            text.refuse(
-                "a derivative is of an output, a net input or the error, by a weight, a bias, a "
-                "net input or an output"
-            )
-        if wrt.value.kind == "w" and wrt.value.at not in self.model.arcs:
-            text.refuse(f"{self.model.name(wrt.value)} is not an arc. Is it transposed?")
-        return self.model.symbol("∂", of.value, wrt.value)
-
-    def _step(self, parameter: Formula, when: str, text: Text) -> Formula:
-        """Return Δw = −η ∂E/∂w, plus α times the step before if the line mentions that."""
-        symbol = self.model.symbol
-        step = negative(times(symbol("constant", "η"), self._partial(symbol("E"), parameter, text)))
-        name = self.model.name(quantities_in(parameter)[0])
-        before = symbol("constant", f"Δ{name}(t-1)")
-        if when == "plain":
-            return step
-        return before if when == "before" else plus(step, times(symbol("constant", "α"), before))
 
 
 def _matched(indices: tuple[Index, ...], values: Place, scope: Scope) -> Scope | None:

@@ -46,7 +46,7 @@ class _Term(NamedTuple):
 
 def operands(formula: Formula, ops: tuple[str, ...]) -> list[tuple[int, Formula]]:
     """Flatten a sum or a product into its parts, each with its sign."""
-    found, pending = [], [(1, formula)]
+    found, pending = list[tuple[int, Formula]](), [(1, formula)]
     while pending and len(found) < _MAX_TERMS:
         sign, node = pending.pop()
         if node.op not in ops:

@@ -43,6 +43,8 @@ class Scanner:
         self.text, self.chars, self.vocabulary, self.indices = text, text.chars, vocabulary, indices
         self.is_layered = vocabulary.notation.is_layered
         self.at, self.tokens, self.opened = 0, list[Token](), list[int]()
+        # A power that was written before the indices or the argument that it follows.
+        self.power: Formula | None = None
         while self.at < len(self.chars):
             self._next()
         if self.opened:
@@ -184,7 +186,7 @@ class Scanner:
 
     def _word(self) -> None:
         word, end = self.vocabulary.word(self.text, self.at)
-        self.power: Formula | None = None
+        self.power = None
         if word.kind == "letter":
             self._letter(word.value, end)
         elif word.kind == "function":
@@ -243,11 +245,8 @@ class Scanner:
         self.power = None
         self._emit("FUNCTION", call, at)
         if node and not chars[at:].lstrip().startswith(("(", "{")):
-            (
-                self._emit("_OPEN", "(", at),
-                self._emit("LEAF", node, at),
-                self._emit("_CLOSE", ")", at),
-            )
+            for kind, value in (("_OPEN", "("), ("LEAF", node), ("_CLOSE", ")")):
+                self._emit(kind, value, at)
 
     def _sum(self, at: int) -> None:
         scripts = {"_": self.text[self.at : self.at + 1][:0], "^": self.text[:0]}
