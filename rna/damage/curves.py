@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -24,15 +25,19 @@ from rna.damage.faults import (
     share_of,
 )
 from rna.damage.values import has_size, same
+from rna.engine import Stages, advance
 from rna.engine.lowering import split
 from rna.learning import Multilayer
 from rna.learning.cases import read_cases
+from rna.learning.layers import find_levels
 from rna.network import Network, require_network
 from rna.network.nodes import NONE
+from rna.network.states import among_zeros
 from rna.schedules import Schedule
 
 KINDS = ("nodes", "arcs", "weights", "inputs")
 DEFAULT_LEVELS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+_SWEEPS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,17 +84,18 @@ def curve(
     levels: Iterable[float] = DEFAULT_LEVELS,
     trials: int = 20,
     performance: Callable[[Any, Any], float] | None = None,
-    steps: int = 10,
+    steps: int | None = None,
     schedule: Schedule | str = "synchronous",
     seed: Seed = None,
     **options: Any,
 ) -> Curve:
     """Damage each fraction in `levels` of the nodes, arcs, weights or inputs, and score the result.
 
-    The answers to X are a Multilayer's forward pass, or else the outputs after `steps` steps. They
-    are scored against D, by default the intact network's answers: by the share that agree, or
-    where values vary continuously by the share of variance explained. `performance(network, X)`
-    replaces all that. `options` go to the damage's own function.
+    The answers to X are a Multilayer's forward pass, or else the outputs after `steps` steps: by
+    default ten sweeps, or the depth of a deeper acyclic network. They are scored against D, by
+    default the intact network's answers: by the share that agree, or where values vary
+    continuously by the share of variance explained. `performance(network, X)` replaces all that.
+    `options` go to the damage's own function.
 
     >>> from rna import models
     >>> patterns = np.random.default_rng(0).choice([-1, 1], (3, 100))
@@ -110,7 +116,9 @@ def curve(
     trials, rng = require_count(trials, "trials", 1), generator(seed)
     measure = "performance"
     if performance is None:
-        answers = partial(_answers, steps=steps, schedule=schedule, rng=rng)
+        stages = net.stages(schedule)
+        steps = _usual_steps(net, stages) if steps is None else require_count(steps, "steps")
+        answers = partial(_answers, steps=steps, stages=stages, rng=rng)
         measure, performance = _scorer(net, answers, answers(net, X), D)
     elif D is not None:
         raise NetworkError("performance(network, X) does its own scoring. Leave D out.")
@@ -125,16 +133,21 @@ def curve(
     return Curve(kind, measure, frozen(np.array(levels, float)), frozen(scores))
 
 
-def _answers(
-    net: Network, X: Any, steps: int, schedule: Schedule | str, rng: np.random.Generator
-) -> Array:
+def _usual_steps(net: Network, stages: Stages) -> int:
+    """Return ten sweeps, or as many as it takes the inputs to cross an acyclic network."""
+    sweeps = _SWEEPS
+    with suppress(NetworkError):
+        sweeps = max(sweeps, int(find_levels(net.parts).max()) if net.inputs else 0)
+    return sweeps * (len(net) if stages.drawn == "one" else 1)
+
+
+def _answers(net: Network, X: Any, steps: int, stages: Stages, rng: np.random.Generator) -> Array:
     """Return the outputs by (case, output, *element)."""
-    (patterns, nodes), element = read_patterns(net, X), net.ring.element_shape
+    patterns, places = read_patterns(net, X)
     if isinstance(net, Multilayer):
         return np.asarray(net.forward(patterns.array))
-    rows = patterns.array if len(nodes) == len(net) else net._starts(patterns.array)
-    ends = net.run(rows.reshape(-1, *net.parts.wiring.shape, *element), steps, schedule, seed=rng)
-    return np.asarray(ends.reshape(len(rows), len(net), *element)[:, _outputs(net)])
+    starts = among_zeros(net.ring, len(net), places, patterns.array)
+    return advance(net.circuit, starts, steps, stages, rng)[:, _outputs(net)]
 
 
 def _outputs(net: Network) -> Any:

@@ -21,7 +21,7 @@ from rna.network.alphabets import random_states, require_letters
 from rna.network.nodes import NONE
 from rna.network.settling import Search, Settled, agree, default_tolerance
 from rna.network.skipping import LONG_RUN, after_long_run
-from rna.network.states import States, reach_of, read_states
+from rna.network.states import States, among_zeros, reach_of, read_states
 from rna.network.triple import Triple
 from rna.schedules import Schedule, as_schedule, synchronous
 
@@ -271,11 +271,7 @@ class Network(Triple):
             ).array
         except NetworkError:
             return self.read_states(X).array
-        zero = self.ring.from_elements([self.ring.zero])
-        states = np.empty((len(given), len(self), *zero.shape[1:]), np.result_type(zero, given))
-        states[:] = zero
-        states[:, list(self.parts.inputs)] = given
-        return states
+        return among_zeros(self.ring, len(self), self.parts.inputs, given)
 
 
 def require_network(net: Any) -> Network:

@@ -89,6 +89,15 @@ def read_states(
     return States(array.reshape(count, len(nodes), *ring.element_shape), batch, shape, as_mappings)
 
 
+def among_zeros(ring: Semiring, size: int, places: Sequence[int] | Array, given: Array) -> Array:
+    """Return states of `size` nodes, with the given values at some places and zero elsewhere."""
+    zero = ring.from_elements([ring.zero])
+    states = np.empty((len(given), size, *zero.shape[1:]), np.result_type(zero, given))
+    states[:] = zero
+    states[:, np.asarray(places, np.intp)] = given
+    return states
+
+
 def _by_label(x: Any, nodes: Nodes) -> Any:
     """Read a pandas object by its labels, where those are the nodes."""
     if not hasattr(x, "loc"):

@@ -95,6 +95,24 @@ def test_a_memory_degrades_gracefully(rng):
     assert found.std[0] == 0 < found.std[2]
 
 
+def test_inputs_have_time_to_cross_a_deep_network():
+    chain = rna.Network("Z/5", nx.path_graph(15, nx.DiGraph), "x", inputs=[0], outputs=[14])
+    found = damage.curve(chain, [1, 2, 3], [1, 2, 3], levels=[0, 0.5], trials=2, seed=0)
+    assert found.mean.tolist() == [1, 0]
+
+
+def test_asynchronous_recall_gets_whole_sweeps(rng):
+    patterns = rng.choice([-1, 1], (2, 60))
+    net, options = models.hopfield(patterns), {"schedule": "asynchronous", "trials": 2, "seed": 0}
+    assert damage.curve(net, patterns, kind="inputs", levels=[0.2], **options).mean == 1
+
+
+def test_other_nodes_start_at_zero_even_outside_their_alphabet():
+    graph = nx.path_graph(3, nx.DiGraph)
+    net = rna.Network("Z", graph, "sign", inputs=[0], outputs=[2], alphabet=(-1, 1))
+    assert damage.curve(net, [1, -1], [1, -1], levels=[0, 1], trials=1).mean.tolist() == [1, 0.5]
+
+
 def test_any_measure_of_performance():
     found = damage.curve(
         models.ising(10), None, levels=[0, 0.5], performance=lambda n, _: n.arc_count
