@@ -86,7 +86,10 @@ def read_graph(graph: Any, weight_key: str | None = "weight") -> Network:
 def _from_edges(edges: Any, weight_key: str | None) -> Any:
     import networkx as nx
 
-    if isinstance(edges, Mapping):
+    # A graph's `edges` is a mapping too, from pairs to their attributes.
+    if isinstance(edges, nx.reportviews.OutEdgeView):
+        edges = edges(data=True)
+    elif isinstance(edges, Mapping):
         edges = [(*pair, w) if isinstance(pair, tuple) else pair for pair, w in edges.items()]
     if isinstance(edges, str) or not isinstance(edges, Iterable):
         raise NetworkError(
@@ -101,5 +104,6 @@ def _from_edges(edges: Any, weight_key: str | None) -> Any:
                 f"An edge is a tuple (u, v) or (u, v, weight), not {edge!r:.60}. Give a matrix as "
                 "a NumPy array."
             )
-        graph.add_edges_from([(*edge[:2], dict(zip([weight_key], edge[2:], strict=False)))])
+        data = edge[2] if len(edge) == 3 else {}
+        graph.add_edges_from([(*edge[:2], data if isinstance(data, dict) else {weight_key: data})])
     return graph

@@ -213,3 +213,10 @@ def test_the_command_asks_about_unequal_directions(tmp_path, capsys):
     assert "--undirected" in capsys.readouterr().err
     assert main(["maxcut", str(path), "--undirected"]) == 0
     assert "\ncut 3 " in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.MultiGraph])
+def test_a_graphs_edges_stand_for_the_graph(kind):
+    graph = kind([("a", "b", {"weight": 4}), ("b", "c", {"weight": 2}), ("a", "c", {})])
+    for edges in (graph.edges, graph.edges(data=True), graph.edges(data="weight", default=1)):
+        assert models.max_cut(edges, 5, 2, seed=0).cut == 6
