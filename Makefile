@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow test-notebooks notebooks bench
+.PHONY: demo test test-slow test-notebooks notebooks bench reference
 
 demo: $(VENV)/.has-core
 	@$(BIN)/python -c "import rna; print(rna.attractors(rna.models.budding_yeast()))"
@@ -26,6 +26,9 @@ notebooks: $(VENV)/.has-all
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks $(ROWS)
+
+reference: $(VENV)/.has-all
+	$(BIN)/python docs/reference.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -17,7 +17,6 @@ from rna.engine import Stages
 
 __all__ = [
     "Schedule",
-    "as_schedule",
     "asynchronous",
     "block_parallel",
     "blocks",
