@@ -99,7 +99,6 @@ def _as_text(verdict: Verdict, briefly: bool) -> str:
     lines = [f"{verdict.verdict}. {verdict.summary}"]
     if not briefly:
         lines += [f"  read as: {verdict.subject} = {verdict.parsed}"] * (verdict.parsed is not None)
-        lines += [f"  provided that {condition}" for condition in verdict.conditions]
         if (witness := verdict.witness) is not None:
             lines.append(f"  the formula gives {witness.formula}, not {witness.expected}, at")
             lines += [f"    {name}(x) = {text}" for name, text in witness.functions.items()]

@@ -32,6 +32,9 @@ class Printer:
         self.equations, self.model, self.notation = equations, equations.model, notation
         self._forms: dict[str, Any] = {}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Printer, (Equations(self.model, self.equations.loss), self.notation)
+
     def _form(self, form: str) -> Any:
         from rna.symbolic.expressions import Expressions
 

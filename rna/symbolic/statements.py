@@ -105,20 +105,24 @@ def _lines(text: Text, ends_bare: bool) -> list[Text]:
     ]
 
 
-def _scoped(line: Text) -> Iterator[tuple[Text, str | None]]:
-    """Yield a line without the words that say where it holds; for cases by node, one for each."""
+def _scoped(line: Text, names: set[str]) -> Iterator[tuple[Text, str | None]]:
+    """Yield a line without the words that say where it holds; for cases by node, one for each.
+
+    A word among `names` is a factor, even if it is "hidden" or "output".
+    """
     line, scope = line.stripped(" \n&,."), ""
     cases = re.fullmatch(r"([^⟦]*=[\s&]*)⟦([^⟦]*(?:output|hidden|∈)[^⟦]*)⟧", line.chars)
     if cases:
         for row in re.finditer(r"[^;]*[^;\s][^;]*", cases[2]):
             span = slice(cases.start(2) + row.start(), cases.start(2) + row.end())
-            for part, kind in _scoped(line[: cases.end(1)] + line[span]):
+            for part, kind in _scoped(line[: cases.end(1)] + line[span], names):
                 other = "hidden" if re.search(r"output|∈\s*O", cases[2]) else "output"
                 yield part, other if kind == "otherwise" else kind
         return
     if label := _LABEL.match(line.chars):
         line, scope = line[label.end() :].stripped(), label[0].lower()
-    if words := _SCOPE.search(line.chars, max(len(line.chars) - 200, 0)):
+    words = _SCOPE.search(line.chars, max(len(line.chars) - 200, 0))
+    if words and (words[1] not in names or re.search(r"\b(for|if|when)\b", words[0])):
         line, scope = line[: words.start()], words[1] or scope
     kinds = {"output": "output|O$", "hidden": "hidden|H$", "otherwise": "otherwise"}
     yield line, next((kind for kind, words in kinds.items() if re.search(words, scope)), None)
@@ -201,7 +205,13 @@ class Derivation:
             self._claim(Statement(sides, cleaned("")), question)
             return
         text = cleaned(given)
-        lines = [each for line in _lines(text, question is not None) for each in _scoped(line)]
+        names = {
+            *self.model.names,
+            *self.vocabulary.names,
+            *re.findall(r"\b(\w+) *:?=", text.chars),
+        }
+        typed = _lines(text, question is not None)
+        lines = [each for line in typed for each in _scoped(line, names)]
         if not lines:
             raise FormulaError("The formula is empty.")
         for line, scope in lines[:-1]:

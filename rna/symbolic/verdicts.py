@@ -107,7 +107,8 @@ class Verdict(Displayed):
         case = ", ".join(f"{name} = {value}" for name, value in self.case.items())
         if self.verdict == "proved":
             scope = [f"All {self.cases:,} cases hold."] * (self.cases > 1)
-            return " ".join([*scope, self.hint or self.reason])
+            provided = [f"Provided that {', and '.join(self.conditions)}."] * bool(self.conditions)
+            return " ".join([*scope, self.hint or self.reason, *provided])
         return f"For {case}: " * bool(case) + (self.hint or self.reason).split("\n")[0]
 
     def __bool__(self) -> bool:

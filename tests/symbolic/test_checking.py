@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import networkx as nx
 import pytest
@@ -129,6 +130,17 @@ def test_ties_losses_and_unspecified_activations():
     assert check_derivative(dense([2, 3], "x", readout="softmax"), "y_j - d_j", "E", "a_j")
     assert check_derivative(unit, "f'(a) x", "y", "w", activation="f")
     assert check_derivative(unit, "y(1 - y)x", "y", "w", activation="f").witness.functions
+
+
+def test_a_node_called_hidden_is_a_factor():
+    mlp = Multilayer("R", nx.path_graph(["input", "hidden", "output"], nx.DiGraph), "sigmoid")
+    assert check_derivative(mlp, "output (1 - output) hidden", "output", ("hidden", "output"))
+
+
+def test_a_verdict_can_be_pickled():
+    found = check_derivative(dense([1, 2, 1]), "1", "E", "w[x1,h1_1]")
+    latex, copy = found.latex(), pickle.loads(pickle.dumps(found))
+    assert (copy.hint, copy.latex(), copy.expected) == (found.hint, latex, found.expected)
 
 
 def test_odd_names_are_read_back():

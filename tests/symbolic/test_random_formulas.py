@@ -140,6 +140,6 @@ def test_five_hundred_formulas_get_no_wrong_verdict():
             paths = {"missing path": found.missing_paths, "extra path": found.extra_paths}
             if found.mistake != mistake or paths.get(mistake, (path,)) != (path,):
                 unexplained.append((mistake, found.hint))
-    print(counts, len(unexplained))
+    print(f"{counts['undecided']} undecided, {len(unexplained)} of 250 unexplained")
     assert counts["undecided"] <= 10
     assert len(unexplained) <= 25
