@@ -13,6 +13,7 @@ from rna.activations.base import Activation
 from rna.engine import Rule
 from rna.formula import Formula, X, element, lower, number, parse, scalar_function, to_text
 from rna.formula.parse import DEFINITIONS
+from rna.formula.trace import Traced
 from rna.formula.tree import outcomes, substitute
 
 Lift = Literal["signed", "unsigned"]
@@ -46,6 +47,11 @@ class Expression(Activation):
         """The formula, with the parameters' values in place."""
         values = {key: element(value) for key, value in self.parameters.items()}
         return substitute(self.template, values) if values else self.template
+
+    def __call__(self, x: Any = None, ring: Semiring | None = None, **options: Any) -> Any:
+        if isinstance(x, Traced) and not options:
+            return x.through(self.formula, x=x)
+        return super().__call__(x, ring, **options)
 
     def with_options(self, **options: Any) -> Expression:
         variant = copy.copy(self)

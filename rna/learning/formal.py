@@ -7,18 +7,16 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any
 
-import numpy as np
-
 import rings
 from rings import RingError
 from rna._base.arrays import Array
 from rna._base.errors import ActivationError, NotDifferentiableError
-from rna.activations import Expression
+from rna.activations import Expression, Function
 from rna.engine.backward.objects import Calculus, ObjectSweep
 from rna.formula import scalar_function
 from rna.formula.differentiate import ZERO, differentiate, symbols_of
 from rna.formula.tree import CONDITIONS, walk
-from rna.learning.jobs import GRADIENT_FREE, refuse_activation
+from rna.learning.curves import GRADIENT_FREE, examples_of, refuse_activation
 from rna.learning.multilayer import Multilayer
 
 # These read a residue's lift, which no polynomial identity survives.
@@ -34,12 +32,14 @@ class _Formal(Calculus):
                 f"nor an algebra over Reals() or Rationals(). Change the ring, or {GRADIENT_FREE}."
             )
         self.rule_of = mlp.circuit.rule_of.tolist()
-        free = np.flatnonzero(mlp.parts.free()).tolist()
-        examples = {self.rule_of[node]: node for node in reversed(free)}
-        self.slopes = {rule: self._derivative(node) for rule, node in examples.items()}
+        self.slopes = {rule: self._derivative(node) for rule, node in examples_of(mlp).items()}
 
     def _derivative(self, node: int) -> Callable[[Any], Any]:
         activation = self.mlp.parts.activations[node]
+        if isinstance(activation, Function):
+            if activation.derivative is not None:
+                return activation.derivative.rule(self.ring).function
+            activation = activation.traced(self.ring)
         if not isinstance(activation, Expression):
             refuse_activation(self.mlp, node)
         formula, slope = activation.formula, differentiate(activation.formula)

@@ -18,7 +18,8 @@ from rna.engine.backward.plan import is_finite
 from rna.engine.backward.variant import Job, Variant
 from rna.learning.cases import read_cases, read_pairs
 from rna.learning.formal import formal_jacobians, formal_sums
-from rna.learning.jobs import is_real, loss_of, parameters_of, plan_of
+from rna.learning.jobs import is_real, parameters_of, plan_of
+from rna.learning.losses import GivenLoss, with_loss
 from rna.learning.multilayer import Multilayer
 from rna.network import Network
 from rna.network.views import ArcView, NodeView
@@ -79,7 +80,7 @@ class Gradient(Displayed):
         return f"<Gradient over {self.network.ring}: E = {shown}, {len(self.weights):,} weights>"
 
 
-def gradient(network: Network, X: Any, D: Any, *, loss: str | None = None) -> Gradient:
+def gradient(network: Network, X: Any, D: Any, *, loss: GivenLoss = None) -> Gradient:
     """Return the derivatives of E = ½ Σ_cases Σ_outputs |y − d|², for any acyclic network.
 
     Over C, the quaternions and every other algebra over R or Q, it is the real gradient, coordinate
@@ -102,16 +103,17 @@ def gradient(network: Network, X: Any, D: Any, *, loss: str | None = None) -> Gr
             raise NetworkError(f"Over {mlp.ring} the loss is the squared error. Leave out loss=.")
         error, weights, bias, signals = formal_sums(mlp, cases.array, wanted.array)
         return Gradient(mlp, error, weights, bias, lambda: by_node(signals))
-    plan = plan_of(mlp)
+    swept, lowered = with_loss(mlp, loss)
+    plan = plan_of(swept)
     # Copies, since the deltas are worked out later if at all.
     rows = plan.rows_of(cases.array).copy(), plan.rows_of(wanted.array).copy()
-    lowered = loss_of(mlp, plan, loss)
 
     def recorded() -> Array:
-        records = checked_sweep(mlp, *rows, lowered, len(mlp))[0].records
+        records = checked_sweep(swept, *rows, lowered, len(mlp))[0].records
         return by_node(plan.elements(records.reshape(-1, len(mlp), plan.dimension)[:, plan.place]))
 
-    variant, error = checked_sweep(mlp, *rows, lowered)
+    variant, error = checked_sweep(swept, *rows, lowered)
+    mlp.circuit.memo["explanation"] = swept.circuit.memo["explanation"]
     return Gradient(mlp, plan.base.convert(error), *plan.unpacked(variant.gradient), recorded)
 
 
@@ -134,7 +136,7 @@ def jacobian(network: Network, X: Any) -> Array:
     # Each case is swept once for each output coordinate, which its target picks out.
     picks = np.tile(plan.base.array(np.eye(height, dtype=int)), (len(patterns), 1))
     rows = patterns.repeat(height, axis=0), picks
-    records = checked_sweep(mlp, *rows, loss_of(mlp, plan, "y*d"), plan.inputs)[0].records
+    records = checked_sweep(mlp, *rows, with_loss(mlp, "y*d")[1], plan.inputs)[0].records
     return plan.base.array(records).reshape(*cases.batch, height, patterns.shape[1])
 
 

@@ -105,7 +105,7 @@ def fit(X: Array, D: Array, classifies: bool, recipe: Recipe, seed: Seed) -> Pre
         Split(activation) if ring.coordinates and _is_real_only(recipe.activation) else activation,
         ring,
         output_activation=identity,
-        readout="softmax" if classifies else None,
+        readout="softmax" if classifies and D.shape[1] > 1 else None,
         seed=rng,
         scale="lecun",
     )

@@ -19,9 +19,11 @@ from rna.engine.backward.choice import variant_for
 from rna.engine.backward.variant import Job, Variant
 from rna.engine.kernels.descent import FIRST_MASS
 from rna.learning.cases import read_pairs
+from rna.learning.curves import GRADIENT_FREE
 from rna.learning.descending import Checkpoint, Descent
 from rna.learning.gradients import checked_sweep
-from rna.learning.jobs import GRADIENT_FREE, is_real, loss_of, plan_of
+from rna.learning.jobs import is_real, plan_of
+from rna.learning.losses import with_loss
 from rna.learning.multilayer import Multilayer
 from rna.learning.results import Training
 from rna.learning.settings import in_base, optimiser_of, settings_array
@@ -51,7 +53,9 @@ class Run:
         validation: Any,
     ) -> None:
         self.began, self.before, self.options = time.perf_counter(), before, options
-        self.mlp = _trainable(before.network, options.get("steps"))
+        self.mlp, loss = with_loss(
+            _trainable(before.network, options.get("steps")), options["loss"]
+        )
         self.plan = plan = plan_of(self.mlp)
         patterns, targets = self._rows(cases, "X and D")
         size = len(patterns) if options["batch_size"] == "all" else options["batch_size"]
@@ -61,7 +65,7 @@ class Run:
             plan.packed(self.mlp.circuit, optimiser.moments),
             patterns,
             targets,
-            loss_of(self.mlp, plan, options["loss"]),
+            loss,
             min(size, len(patterns)),
             optimiser,
             settings_array(options, base),

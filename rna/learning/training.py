@@ -12,6 +12,7 @@ from rna._base.errors import NetworkError, TimeLimitError
 from rna._base.limits import require_count
 from rna._base.seeds import Seed
 from rna.learning.descending import DivergedError
+from rna.learning.losses import GivenLoss
 from rna.learning.results import Training
 from rna.learning.runs import Resumption, Run
 from rna.learning.settings import require_number, settled
@@ -30,7 +31,7 @@ def train(
     shuffle: bool | None = None,
     tolerance: Any = None,
     optimiser: str | None = None,
-    loss: str | None = None,
+    loss: GivenLoss = None,
     decay: Any = None,
     steps: int | None = None,
     seed: Seed = 0,
@@ -47,8 +48,8 @@ def train(
     errors that epoch i met, each before its own update.
 
     - `optimiser` is "delta" (by default rate 0.1, momentum 0) or "adam" (0.001, 0.9).
-    - `loss` is "squared", "cross_entropy" or a formula in y and d, summed over output coordinates.
-      `decay` adds decay·w to the derivative of each weight and bias.
+    - `loss` is "squared", "cross_entropy", or a formula or function of y and d, summed over output
+      coordinates. `decay` adds decay·w to the derivative of each weight and bias.
     - `shuffle` takes the cases in a new order each epoch, drawn from `seed`.
     - `steps` trains a recurrent network, unrolled for that long as by `unroll`.
     - It stops when an epoch's error is at most `goal`, after `time_limit` seconds, when

@@ -205,7 +205,7 @@ def test_a_chain_of_5000_arcs():
             "heaviside of node 'o1' has no derivative.*solve_weights",
         ),
         (arc(1, act.sign, "Z"), [1], [1], "sign of node 'o1' has no derivative"),
-        (arc(1, np.tanh), [1], [1], "tanh of node 'o1'.*Python function.*formula"),
+        (arc(1, np.cbrt), [1], [1], "cbrt of node 'o1'.*formula.*derivative="),
         (arc(1, act.Table([1, 0, 2]), "Z/3"), [1], [1], "Table.*no derivative"),
         (arc(1, "relu", "Z/7"), [1], [1], "not a polynomial"),
         (arc(1, "x", rings.MaxPlus()), [1], [1], "no derivatives over"),

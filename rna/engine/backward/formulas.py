@@ -41,6 +41,20 @@ def numbered(formula: Formula | str, names: Sequence[str], base: Semiring) -> Fo
     return in_ring(substitute(formula, {name: coordinate(i) for i, name in enumerate(names)}), base)
 
 
+class Curve(NamedTuple):
+    """An activation's coordinates, in those of a; and those of ∂E/∂a, in a, y and ∂E/∂y.
+
+    Python functions of the coordinates may stand in for formulas, but cannot be compiled.
+    """
+
+    value: Formulas | Evaluator
+    slope: Formulas | Evaluator
+
+    def evaluators(self, base: Semiring) -> list[Evaluator]:
+        parts = self.value, self.slope
+        return [part if callable(part) else evaluator(part, base) for part in parts]
+
+
 class Optimiser(NamedTuple):
     """A rule of _UPDATES. If it `decays`, each parameter w adds decay·w to its own derivative."""
 

@@ -22,8 +22,7 @@ class _Numbers(Calculus):
 
     def __init__(self, plan: Plan) -> None:
         self.rule_of, self.zero = plan.rule_of.tolist(), plan.base.zero
-        self.rules = [evaluator(formulas, plan.base) for formulas in plan.activations]
-        self.slopes = [evaluator(formulas, plan.base) for formulas in plan.slopes]
+        self.rules, self.slopes = plan.evaluators
 
     def values(self, row: Array) -> list[Any]:
         return list(row)

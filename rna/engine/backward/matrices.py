@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from rna._base.arrays import Array
-from rna.engine.backward.formulas import evaluator
 from rna.engine.backward.plan import Plan
 from rna.engine.backward.variant import Job, Variant
 from rna.engine.kernels.backward import sweep_forward
@@ -65,8 +64,7 @@ class Matrices(Variant):
         plan, d = job.plan, job.plan.dimension
         self.width = max(min(job.batch_size, max(_WIDTH, _VALUES // plan.wiring.size)), 1)
         self._blocks, self._input_rows = dict(enumerate(blocks_of(plan), 1)), plan.inputs * d
-        self._rules = [evaluator(formulas, plan.base) for formulas in plan.activations]
-        self._slopes = [evaluator(formulas, plan.base) for formulas in plan.slopes]
+        self._rules, self._slopes = plan.evaluators
         self._parameters, self._sums = job.state[0].reshape(-1, d), self.gradient.reshape(-1, d)
         self._table = plan.ring.coordinates and plan.ring.coordinates.table.reshape(d, -1)
         self._outputs = selector(plan.output_rows)

@@ -12,12 +12,11 @@ import numpy as np
 
 from rings import Semiring
 from rna._base.arrays import Array
-from rna.engine.backward.formulas import Formulas
+from rna.engine.backward.formulas import Curve, Evaluator
 from rna.engine.circuit import Circuit
 from rna.engine.lowering import dimension_of, join, split
 from rna.engine.matrix import selector
 from rna.engine.wiring import Wiring
-from rna.formula.differentiate import pullback
 
 T = TypeVar("T")
 
@@ -43,7 +42,12 @@ class Plan:
     """
 
     def __init__(
-        self, circuit: Circuit, layers: Sequence[Array], outputs: Sequence[int], learns: Array
+        self,
+        circuit: Circuit,
+        curves: list[Curve],
+        layers: Sequence[Array],
+        outputs: Sequence[int],
+        learns: Array,
     ) -> None:
         self.ring, self.dimension = circuit.ring, dimension_of(circuit.ring)
         self.base: Semiring = self.ring.coordinates.base if self.ring.coordinates else self.ring
@@ -72,8 +76,7 @@ class Plan:
         self.is_tied = circuit.weights.slots is not None or circuit.bias.slots is not None
 
         self.rule_of = circuit.rule_of[self.order].astype(np.int32)
-        self.activations: list[Formulas] = [rule.formulas or () for rule in circuit.rules]
-        self.slopes = [pullback(formulas, self.base) for formulas in self.activations]
+        self.curves = curves
         self._memo: dict[Hashable, Any] = {}
 
     def prepared(self, key: Hashable, prepare: Callable[[], T]) -> T:
@@ -81,6 +84,12 @@ class Plan:
         if key not in self._memo:
             self._memo[key] = prepare()
         return cast(T, self._memo[key])
+
+    @cached_property
+    def evaluators(self) -> tuple[list[Evaluator], list[Evaluator]]:
+        """Each rule's activation, and each rule's slope."""
+        pairs = [curve.evaluators(self.base) for curve in self.curves]
+        return [value for value, _ in pairs], [slope for _, slope in pairs]
 
     @cached_property
     def layers(self) -> list[range]:

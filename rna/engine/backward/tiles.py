@@ -50,14 +50,14 @@ class _Program(NamedTuple):
 
 
 def _program(plan: Plan) -> _Program:
-    floats, forms = (
-        Floats(plan.base.dtype.name, plan.base.dtype.name),
-        plan.activations + plan.slopes,
-    )
-    if plan.dimension > MAX_DIMENSION or not all(shape_of(form, floats) for form in forms):
+    floats = Floats(plan.base.dtype.name, plan.base.dtype.name)
+    values: list[Any] = [curve.value for curve in plan.curves]
+    slopes: list[Any] = [curve.slope for curve in plan.curves]
+    shapes = (not callable(form) and shape_of(form, floats) for form in values + slopes)
+    if plan.dimension > MAX_DIMENSION or not all(shapes):
         raise UnrepresentableError(f"its formulas have no machine form in {plan.ring}")
-    forward = assemble(list(plan.activations), floats, bounded=False)
-    backward = assemble(list(plan.slopes), floats, bounded=False)
+    forward = assemble(values, floats, bounded=False)
+    backward = assemble(slopes, floats, bounded=False)
     # Each rule's row is followed by its slope's.
     rules = np.stack([forward.rules.reshape(-1, 4), backward.rules.reshape(-1, 4)], axis=1)
     rules[:, 1, OFFSET] += len(forward.constants)
@@ -79,7 +79,7 @@ def _program(plan: Plan) -> _Program:
         "constants": np.concatenate([forward.constants, backward.constants]),
     }
     net_inputs = {f"x{k}" for k in range(plan.dimension)}
-    reads = any(symbols_of(slope) & net_inputs for slope in plan.slopes)
+    reads = any(symbols_of(slope) & net_inputs for slope in slopes)
     return _Program(forward.shapes, backward.shapes, reads, bool(fields["blocks"].any()), fields)
 
 
