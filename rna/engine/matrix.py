@@ -7,7 +7,7 @@ It needs no compiler, so it also serves mid-sized jobs and Python callables.
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from rna._base.arrays import Array, magnitude
 from rna.engine.array_rules import array_rule, reduced
 from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.definition import diagnose
-from rna.engine.lowering import Lowered, as_int64, base_of, join, lowered, split
+from rna.engine.lowering import Lowered, Term, as_int64, base_of, join, lowered, split
 from rna.engine.stages import Stages
 
 MAX_STAGES = 4096
@@ -24,6 +24,7 @@ MAX_MODULUS = 2**40
 _DENSE_FILL = 0.2
 _ALWAYS_DENSE_CELLS = 2**15
 _BLAS_WORTHY_ARCS = 2**11
+_SCALAR = (Term(0, 0, 0, 1),)
 
 
 def matrix_backend(circuit: Circuit, stages: Stages) -> MatrixBackend:
@@ -81,6 +82,37 @@ def _sparse_type() -> Any:
     return csr_array
 
 
+class _Block(NamedTuple):
+    """The arcs into some nodes, node by node, from sources in range(width)."""
+
+    degrees: Array
+    sources: Array
+    width: int
+
+    def dense(self, numbers: Lowered, weights: Array) -> Array:
+        height, width, d = len(self.degrees), self.width, numbers.dimension
+        cells = np.repeat(np.arange(height) * width, self.degrees)
+        cells += self.sources
+        slots = [np.bincount(cells, slot, height * width) for slot in weights.T]
+        if numbers.terms == _SCALAR:
+            return slots[0].astype(weights.dtype, copy=False).reshape(height, width)
+        matrix = np.zeros((height, d, width, d), weights.dtype)
+        for row, column, slot, sign in numbers.terms:
+            matrix[:, row, :, column] = sign * slots[slot].reshape(height, width)
+        return matrix.reshape(height * d, width * d)
+
+    def sparse(self, numbers: Lowered, weights: Array) -> Any:
+        height, d = len(self.degrees), numbers.dimension
+        if numbers.terms == _SCALAR:
+            starts = np.concatenate([[0], np.cumsum(self.degrees)])
+            return _sparse_type()((weights.ravel(), self.sources, starts), (height, self.width))
+        row, column, slot, sign = np.array(numbers.terms, np.int32).T
+        targets = np.repeat(np.arange(height, dtype=np.int32), self.degrees)
+        places = (targets[:, None] * d + row).ravel(), (self.sources[:, None] * d + column).ravel()
+        entries = (weights[:, slot] * sign.astype(weights.dtype)).ravel()
+        return _sparse_type()((entries, places), (height * d, self.width * d))
+
+
 class _Stage:
     """The matrices that give the net inputs of some nodes, and their activations."""
 
@@ -90,22 +122,16 @@ class _Stage:
         self.nodes, self.rows = nodes, selector(nodes)
         self.columns = slice(columns.start * d, columns.stop * d)
         self.bias = numbers.bias[nodes] if numbers.bias[nodes].any() else None
-        arcs = wiring.arcs_into(nodes)
-        targets = np.repeat(np.arange(len(nodes), dtype=np.int32), wiring.in_degrees[nodes])
-        row, column, slot, sign = np.array(numbers.terms, np.int32).T
-        rows = (targets[:, None] * d + row).ravel()
-        cols = ((wiring.sources[arcs, None] - columns.start) * d + column).ravel()
-        shape = len(nodes) * d, len(columns) * d
-        cells = shape[0] * shape[1]
-        self.dense = cells <= max(_ALWAYS_DENSE_CELLS, len(arcs) * d * d / _DENSE_FILL)
-        self.matrices = []
-        for limb in limbs:
-            entries = (limb[arcs][:, slot] * sign.astype(limb.dtype)).ravel()
-            if self.dense:
-                summed = np.bincount(rows.astype(np.int64) * shape[1] + cols, entries, cells)
-                self.matrices.append(summed.astype(limb.dtype, copy=False).reshape(shape))
-            else:
-                self.matrices.append(_sparse_type()((entries, (rows, cols)), shape))
+        arcs: slice | Array
+        if isinstance(self.rows, slice):
+            arcs = slice(wiring.starts[self.rows.start], wiring.starts[self.rows.stop])
+        else:
+            arcs = wiring.arcs_into(nodes)
+        block = _Block(wiring.in_degrees[nodes], wiring.sources[arcs] - columns.start, len(columns))
+        cells = len(nodes) * len(columns) * d * d
+        self.dense = cells <= max(_ALWAYS_DENSE_CELLS, len(block.sources) * d * d / _DENSE_FILL)
+        build = block.dense if self.dense else block.sparse
+        self.matrices = [build(numbers, limb[arcs]) for limb in limbs]
         rule_of = circuit.rule_of[nodes]
         order = np.argsort(rule_of, kind="stable")
         used, firsts = np.unique(rule_of[order], return_index=True)
