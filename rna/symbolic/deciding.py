@@ -76,6 +76,11 @@ class Judge:
     def _prover(self) -> Prover:
         return Prover(self.algebra, self.definition)
 
+    @cached_property
+    def _local_prover(self) -> Prover:
+        """What holds for any net inputs holds for the true ones, and needs no forward pass."""
+        return Prover(self.algebra, lambda q: None if q.kind == "a" else self.definition(q))
+
     def decide(self) -> Decision:
         for point in self.sampler.points(self.glance):
             for claim in self.claims:
@@ -111,7 +116,9 @@ class Judge:
         try:
             # Half of the time is kept for a longer search.
             with time_limited(max(seconds_left() / 2, 1e-9), "The proof"):
-                if prover.proves(claim.left, claim.right):
+                sides = claim.left, claim.right
+                is_local = prover is self._prover and self._local_prover.proves_at_once(*sides)
+                if is_local or prover.proves(*sides):
                     return None
         except UnprovableError as error:
             return str(error)

@@ -23,6 +23,7 @@ from rna.symbolic.statements import Derivation
 from rna.symbolic.text import UnreadableError, as_typed
 
 FORMS = ("outputs", "expanded")
+_NO_VARIABLE = "Say what to differentiate by, as in wrt='w[x1,h1_1]'."
 
 
 class Printer:
@@ -96,6 +97,8 @@ def question(derivation: Derivation, of: Any, wrt: Any) -> Formula | None:
     if wrt is not None and len(variables) not in (1, 2):
         raise FormulaError(f"wrt is one quantity, or two for a second derivative, not {wrt!r:.60}.")
     top = read("of", derivation.notation.letter("error") if of is None else of)
+    if wrt is None and top.op == "ref" and top.value.role != "signal":
+        raise FormulaError(_NO_VARIABLE)
     below = [read("wrt", variable) for variable in variables]
     text = as_typed(f"of={of!s:.40}, wrt={wrt!s:.60}")
     return Formula("partial", top, *below, value=text) if below else top
@@ -125,7 +128,7 @@ class Derivative(Displayed):
         model, notation = Model(network, activation), as_notation(notation)
         derivation = Derivation(model, notation)
         if wrt is None or (tree := question(derivation, of, wrt)) is None:
-            raise FormulaError("Say what to differentiate by, as in wrt='w[x1,h1_1]'.")
+            raise FormulaError(_NO_VARIABLE)
         symbol = Reader(derivation).single(tree)
         self._adopt(Printer(equations_for(model, notation, loss), notation), symbol)
         self._printer.equations.definition(self._quantity)

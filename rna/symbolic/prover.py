@@ -50,6 +50,11 @@ class Prover(Interpreter[Poly]):
     def proves(self, left: Formula, right: Formula) -> bool:
         return self.form.vanishes(self.form.subtract(self.value(left), self.value(right)))
 
+    def proves_at_once(self, left: Formula, right: Formula) -> bool:
+        """As `proves`, but without trying where the fingerprints hold out no hope."""
+        gap = self.form.subtract(self.value(left), self.value(right))
+        return not self.form.fingerprint(gap) and self.form.vanishes(gap)
+
     def apply(self, node: Formula, args: list[Poly]) -> Poly:
         form, op = self.form, node.op
         match op:

@@ -175,6 +175,11 @@ def test_bad_text_is_refused(text, message):
         check_derivative(dense([2, 2, 1]), text, "y[o1]", "w[h1_1,o1]")
 
 
+def test_a_forgotten_variable_is_an_error():
+    with pytest.raises(rna.FormulaError, match="wrt="):
+        check_derivative(dense([1, 1]), "y(1-y)", of="y")
+
+
 def test_running_out_of_time_is_undecided():
     assert (
         check_derivative(dense([1, 1]), "y(1-y)", "y", "a", time_limit=1e-9).verdict == "undecided"
