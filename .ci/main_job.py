@@ -23,8 +23,8 @@ for name in dir(rna):
 
 try:
     table = rna.sweep(lambda seed: {"double": 2 * seed}, {"seed": range(3)})
-except rna.MissingExtraError as error:
-    assert "--extras" not in sys.argv, error
+except rna.MissingExtraError:
+    assert "--extras" not in sys.argv
 else:
     assert table["double"].tolist() == [0, 2, 4]
     rna.estimators.RNAClassifier(random_state=0).fit([[0], [1]], ["no", "yes"])
