@@ -21,12 +21,12 @@ _PAIRWISE = 8
 
 
 class Clauses(Logic):
-    """Each condition is a literal, tied to its arguments by a few clauses."""
+    """Each condition is a literal, tied to its arguments by a few clauses. Nodes have `letters`."""
 
     true, false = 1, -1
 
-    def __init__(self, encoding: Encoding) -> None:
-        self.encoding, self._solver = encoding, require("pysat.solvers", "solvers").Glucose4()
+    def __init__(self, letters: Sequence[Sequence[Any]]) -> None:
+        self.letters, self._solver = letters, require("pysat.solvers", "solvers").Glucose4()
         self._variables, self._clauses, self._gates = 1, 0, dict[tuple[int, int], int]()
         self.add([self.true])
 
@@ -91,7 +91,7 @@ class Clauses(Logic):
 
     def state(self) -> list[Cases]:
         """Return an unknown state, in which each node has exactly one letter."""
-        state = [self._one_of(letters) for letters in self.encoding.letters]
+        state = [self._one_of(letters) for letters in self.letters]
         for cases in state:
             literals, earlier = list(cases.values()), self.false
             self.add(literals)
@@ -111,7 +111,7 @@ class Clauses(Logic):
 
         Fewer means that there are no more. TooLargeError means that `conflicts` ran out.
         """
-        solver, letters, found = self._solver, self.encoding.letters, list[list[int]]()
+        solver, letters, found = self._solver, self.letters, list[list[int]]()
         literals = [
             [cases.get(letter, self.false) for letter in own]
             for cases, own in zip(state, letters, strict=True)
@@ -144,7 +144,7 @@ def solutions(
     encoding: Encoding, question: Question, most: float, conflicts: int | None = None
 ) -> Listing:
     """Return all solutions, or else `most` + 1 of them, marked incomplete."""
-    algebra = Clauses(encoding)
+    algebra = Clauses(encoding.letters)
     state = algebra.state()
     algebra.add(*([condition] for condition in encoding.conditions(algebra, state, question)))
     ranks = algebra.models(state, most + 1, conflicts)
@@ -153,7 +153,7 @@ def solutions(
 
 def merges(encoding: Encoding, stages: Stages) -> bool:
     """Whether two states have the same successor."""
-    algebra = Clauses(encoding)
+    algebra = Clauses(encoding.letters)
     first, second = algebra.state(), algebra.state()
     images = (encoding.after(algebra, state, stages) for state in (first, second))
     algebra.add([algebra.all_of(algebra.agreements(*images))])

@@ -82,7 +82,7 @@ def attractors(encoding: Encoding, schedule: Schedule) -> Attractors:
         cycle_from(start.reshape(len(net), *net.ring.element_shape))
     counted = {1: periodic(encoding, schedule, 1)}
     cycles, known = defaultdict[int, list[Any]](list), set[tuple[Any, ...]]()
-    algebra = clauses.Clauses(encoding)
+    algebra = clauses.Clauses(encoding.letters)
     path = [algebra.state()]
 
     def forbid(period: int) -> None:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Sequence
-from types import SimpleNamespace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from rna._base.arrays import Array
-from rna._base.errors import TooLargeError
+from rna._base.errors import TimeLimitError, TooLargeError
 from rna.dynamics.solvers.clauses import METHOD, Clauses
-from rna.dynamics.solvers.encoding import Cases, Encoding
+from rna.dynamics.solvers.encoding import Cases
 from rna.engine.kernels.fitting import UNDEFINED
 from rna.learning.fitting.puzzles import Method, Race, Unit
 from rna.learning.fitting.searches import letters_of
@@ -25,7 +24,7 @@ class Constraints:
 
     def __init__(self, race: Race, letters: Sequence[Sequence[int]]) -> None:
         self.race, self.letters = race, letters
-        self.clauses = Clauses(cast(Encoding, SimpleNamespace(letters=letters)))
+        self.clauses = Clauses(letters)
         self.unknowns = self.clauses.state()
         self.mistakes = self.constant(0)
 
@@ -59,9 +58,9 @@ class Constraints:
             self.clauses.add(*([-held] for held in over))
             try:
                 found = self.clauses.models(self.unknowns, 1, _CONFLICTS_IN_A_TURN)
-            except TooLargeError as error:
-                if type(error) is not TooLargeError:
-                    raise
+            except TimeLimitError:
+                raise
+            except TooLargeError:  # The turn's conflicts ran out.
                 yield
                 continue
             ranks = found[0].tolist() if len(found) else None
