@@ -13,10 +13,10 @@ from rna._base.limits import MAX_DIAGRAM_NODES, MAX_LINEAR_DIMENSION, require_co
 from rna.dynamics import exhaustive, feedback, linear
 from rna.dynamics.listings import Listing, listed
 from rna.dynamics.methods import TRIAL_NODES, Choice
-from rna.dynamics.results import FixedPoints, StateSet
 from rna.dynamics.solvers import clauses, diagrams, portfolio
 from rna.dynamics.solvers.encoding import Question
 from rna.dynamics.spaces import fixed_stages, is_in_alphabets, one_state
+from rna.dynamics.state_sets import FixedPoints, StateSet
 from rna.engine import Stages, advance
 from rna.engine.linear.affine import nonlinear_node
 from rna.network import Network, require_network

@@ -20,13 +20,12 @@ from rna._base.arrays import Array, frozen
 from rna._base.display import Displayed
 from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_ATTRACTORS, describe_count, require_count, require_memory
-from rna.dynamics.listings import Listing
-from rna.dynamics.spaces import as_tuples, is_in_alphabets, one_state
+from rna.dynamics.spaces import as_tuples
 from rna.network import Network
 from rna.schedules import Schedule
 
 T = TypeVar("T")
-_SHOWN = 12
+SHOWN = 12
 _AT_ONCE = 1024
 # A loop over a result that cannot be listed may look at so many, before it is stopped.
 _GLIMPSE = 2**14
@@ -81,8 +80,8 @@ class Attractor(Displayed):
     def first_states(self, count: int) -> Array:
         """Return at most `count` of its states, however many it has."""
         count = min(require_count(count, "count", 1), self.size)
-        _require_listable(self.network, count, "states in this attractor", "first_states(10)")
-        return frozen(_shaped(self.network, self.list_states(count)))
+        require_room(self.network, count, "states in this attractor", "first_states(10)")
+        return frozen(shaped(self.network, self.list_states(count)))
 
     def __eq__(self, other: object) -> bool:
         """Whether both list the same states of the same network, in the same order."""
@@ -115,7 +114,7 @@ class Attractor(Displayed):
         return f"<Attractor{state}: {self.describe()}>"
 
 
-def _require_listable(net: Network, count: int, what: str, remedy: str) -> None:
+def require_room(net: Network, count: int, what: str, remedy: str) -> None:
     advice = f"Use their count, or a few of them, as in {remedy}."
     if count >= MAX_ATTRACTORS:
         raise TooLargeError(f"There are {spell_count(count)} {what}, too many to list. {advice}")
@@ -140,7 +139,7 @@ class Found(Displayed, ABC, Generic[T]):
 
     def _require_few(self, count: int) -> None:
         if count >= MAX_ATTRACTORS:
-            _require_listable(self.network, count, self.noun[1], "found.count or found[:10]")
+            require_room(self.network, count, self.noun[1], "found.count or found[:10]")
 
     def __len__(self) -> int:
         self._require_few(self.count)
@@ -169,50 +168,6 @@ class Found(Displayed, ABC, Generic[T]):
         title += f" ({'all' if self.complete else 'incomplete'}, by {self.method})"
         more = [f"... and {describe_count(left_out)} more"] if left_out > 0 else []
         return "\n".join([title, *lines, *more])
-
-
-class StateSet(Found[Array]):
-    """Some states of a network. `np.array` stacks them.
-
-    Up to 65,536 come in the order of the alphabets, and more in an order that suits the method.
-    `x in` a set puts x to its `test`, so it works however many states there are.
-    """
-
-    def __init__(
-        self,
-        network: Network,
-        listing: Listing,
-        test: Callable[[Array], bool],
-        noun: tuple[str, str],
-    ) -> None:
-        self.network, self._test, self.noun = network, test, noun
-        self.count, self._at, self.method, self.complete = listing
-
-    def items(self, places: range) -> Any:
-        net = self.network
-        return _shaped(net, self._at(places) if places else net.ring.from_elements([]))
-
-    def __contains__(self, x: Any) -> bool:
-        state = one_state(self.network, x)
-        if self.complete:
-            return is_in_alphabets(self.network, state) and self._test(state)
-        (wanted,) = _shaped(self.network, state)
-        return any(np.array_equal(member, wanted) for member in self)
-
-    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
-        _require_listable(self.network, self.count, self.noun[1], "found.count or found[:10]")
-        return np.asarray(self.items(range(self.count)), dtype)
-
-    def __repr__(self) -> str:
-        lines = [format_state(self.network.ring, state) for state in self[:_SHOWN]]
-        return self._listing(lines, self.count - _SHOWN)
-
-
-class FixedPoints(StateSet):
-    """The states that a step leaves unchanged."""
-
-    def __init__(self, network: Network, listing: Listing, test: Callable[[Array], bool]) -> None:
-        super().__init__(network, listing, test, ("fixed point", "fixed points"))
 
 
 class Kind(NamedTuple):
@@ -265,7 +220,7 @@ class Attractors(Found[Attractor]):
         return self._listing(lines if self else [], left_out)
 
     def __repr__(self) -> str:
-        shown = self.kinds[:_SHOWN]
+        shown = self.kinds[:SHOWN]
         rows = [tuple(spell_count(n, both=False) for n in kind) for kind in shown]
         left_out = self.count - sum(kind.number for kind in shown)
         return self._table([("number", "size", "period", "basin"), *rows], left_out)
@@ -310,5 +265,5 @@ class GroupedAttractors(Attractors):
         return found
 
 
-def _shaped(net: Network, states: Array) -> Array:
+def shaped(net: Network, states: Array) -> Array:
     return states.reshape(len(states), *net.parts.wiring.shape, *net.ring.element_shape)
