@@ -89,7 +89,7 @@ class Lowered:
         exact = np.float64 if peak < 2**53 else object
         products = weights.astype(exact) @ forms.astype(exact)
         products = products.astype(np.int64) if exact is np.float64 else products
-        return products % self.base.size if self.base.size else products
+        return np.asarray(products % self.base.size if self.base.size else products)
 
     def centred_weights(self) -> Array:
         """Integer weights as int64, residues taken nearest to zero so that sums stay small."""

@@ -69,5 +69,5 @@ class AllAtOnce(Stages):
         vars(self).update(ends=frozen(np.array([size])), together=True, drawn=None)
 
     @cached_property
-    def order(self) -> Array:  # type: ignore[override]
+    def order(self) -> Array:
         return frozen(np.arange(self.updates, dtype=np.int32))

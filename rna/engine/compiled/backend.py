@@ -39,7 +39,7 @@ def compiled_backend(circuit: Circuit, states: Array, stages: Stages) -> Compile
     if lanes == 1 and stages.together and not complete and _has_costly_activations(machine.design):
         kind = SpreadBackend
     return circuit.prepared(
-        ("compiled", id(machine.net), kind, lanes, complete),
+        ("compiled", id(machine.net), kind.__name__, lanes, complete),
         lambda: kind(circuit, machine, lanes, complete),
     )
 

@@ -48,8 +48,8 @@ def table_arithmetic(ring: Semiring, in_degree: int) -> Tables:
 class Tables(Arithmetic):
     """An element is its position in the ring, and a product is a shuffle of the weight's row.
 
-    With `nibbles` the product is linear over Z/2, so two rows of 16 stand for a longer one. A cyclic
-    sum that fits in a byte is "postponed": reduced once, by two such rows.
+    With `nibbles` the product is linear over Z/2, so two rows of 16 stand for a longer one. A
+    cyclic sum that fits in a byte is "postponed": reduced once, by two such rows.
     """
 
     padded: int
