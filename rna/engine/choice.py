@@ -178,9 +178,9 @@ def choose(job: Job) -> Choice:
 
 
 def _holds(job: Job, backend: Backend) -> bool:
-    """Whether a backend that held the last states holds these, as in Z it may not."""
+    """Whether a backend that held the last states holds these, as in Z or in bits it may not."""
     ring = job.circuit.ring
-    if ring.size is not None or not ring.is_exact:
+    if not ring.is_exact or (ring.size is not None and backend.path != "stencil"):
         return True
     try:
         return _BACKENDS[backend.path](job) is backend

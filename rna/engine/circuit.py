@@ -78,6 +78,12 @@ class Circuit:
             self.memo[key] = prepare()
         return cast(T, self.memo[key])
 
+    def forget(self, part: Hashable) -> None:
+        """Drop what was prepared under keys that end in `part`."""
+        for key in list(self.memo):
+            if isinstance(key, tuple) and key[-1] is part:
+                self.memo.pop(key, None)
+
     @cached_property
     def compares(self) -> bool:
         """Whether some activation compares its input, so that a float's last digit can matter."""

@@ -167,7 +167,7 @@ class Network(Triple):
         schedule, known = as_schedule(schedule, self.nodes), self._stages
         if (stages := known.get(schedule)) is None:
             if len(known) >= _REMEMBERED_SCHEDULES:
-                known.clear()
+                self.circuit.forget(known.popitem()[1])
             stages = known[schedule] = self._lowered(schedule)
         return stages
 

@@ -254,6 +254,24 @@ def test_a_loop_of_steps_follows_its_values_as_they_grow():
     assert x.tolist() == [15**30] * 2
 
 
+def test_a_lattice_that_ran_on_bits_still_takes_other_residues(rng, monkeypatch):
+    monkeypatch.setattr("rna.engine.compiled.lattice.UPDATES_WORTH_GATES", 0)
+    net = rna.models.lattice("Z/5", (400_000,), {(-1,): 1, (1,): 1}, "x**4")
+    net.run(rng.integers(2, size=400_000), 2)
+    assert "bits" in net.explain()
+    x = expected = rng.integers(5, size=400_000)
+    for _ in range(2):
+        expected = (np.roll(expected, 1) + np.roll(expected, -1)) ** 4 % 5
+    np.testing.assert_array_equal(net.run(x, 2), expected)
+
+
+def test_trying_many_schedules_keeps_few(rng):
+    net = rna.models.random("R", 200, 3, "tanh", rng)
+    for cut in range(1, 60):
+        net.step(np.ones(200), rna.schedules.blocks(range(cut), range(cut, 200)))
+    assert len(net.circuit.memo) < 30
+
+
 def test_a_callable_is_believed_only_if_it_acts_value_by_value(rng):
     net = rna.models.random("R", 300, 3, lambda a: a / np.abs(a).max(), rng)
     with forced_path("matrix"):
