@@ -12,6 +12,7 @@ from rings import Semiring
 from rna._base.arrays import Array
 from rna.activations import Activation
 from rna.engine import Labels, Wiring
+from rna.engine.stencil import TapWeights
 from rna.network.nodes import Nodes, PerNode
 
 Alphabet = tuple[Any, ...]
@@ -53,21 +54,31 @@ class Parts:
         def plain(parts: Parts) -> tuple[Any, ...]:
             return parts.ring, parts.nodes, parts.inputs, parts.outputs, parts.wiring.shape
 
-        def arrays(parts: Parts) -> list[Array]:
-            labels = [
-                array
-                for of in (parts.weights, parts.bias)
-                for array in (of.entries, of.entries_given, of.ties())
-            ]
-            return [parts.wiring.starts, parts.wiring.sources, *labels]
+        def arrays(labels: Labels) -> list[Array]:
+            return [labels.entries, labels.entries_given, labels.ties()]
+
+        def same_labels(a: Labels, b: Labels) -> bool:
+            if a.is_uniform and b.is_uniform and a.slots is b.slots is None:
+                a, b = (Labels(of.values[:1], of.given[:1]) for of in (a, b))
+            return all(map(np.array_equal, arrays(a), arrays(b)))
+
+        def same_arcs() -> bool:
+            a, b = self.weights, other.weights
+            if isinstance(a, TapWeights) and isinstance(b, TapWeights) and a.is_tied_like(b):
+                return same_labels(Labels(a.values, a.given), Labels(b.values, b.given))
+            ends = ((parts.wiring.starts, parts.wiring.sources) for parts in (self, other))
+            return all(map(np.array_equal, *ends)) and same_labels(a, b)
 
         def agree(a: PerNode[Any], b: PerNode[Any]) -> bool:
+            if a.is_uniform and b.is_uniform:
+                return bool(a[0] == b[0])
             pairs = np.unique(np.stack([a.index, b.index]), axis=1, return_index=True)[1]
             return all(a[node] == b[node] for node in pairs.tolist())
 
         return (
             plain(self) == plain(other)
-            and all(map(np.array_equal, arrays(self), arrays(other)))
+            and same_arcs()
+            and same_labels(self.bias, other.bias)
             and self.readout == other.readout
             and np.array_equal(self.frozen_weights, other.frozen_weights)  # type: ignore[arg-type]
             and np.array_equal(self.frozen_bias, other.frozen_bias)  # type: ignore[arg-type]
