@@ -8,12 +8,17 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rna._base.arrays import Array
 
 T = TypeVar("T")
 
 # Shorter work is over before a second thread has woken.
 WORTH_SHARING_SECONDS = 2e-4
+_WORTH_SHARING_ITEMS = 2**20
 
 
 def thread_count() -> int:
@@ -42,3 +47,17 @@ def share(work: Callable[[int, int], T], count: int, seconds: float) -> list[T]:
     finally:
         wait(futures)
     return [first, *(future.result() for future in futures)]
+
+
+def converted(array: Array, dtype: Any) -> Array:
+    """Return `array.astype(dtype, copy=False)`, on all threads if the array is large."""
+    if array.size < _WORTH_SHARING_ITEMS or array.dtype == dtype or not array.flags.c_contiguous:
+        return array.astype(dtype, copy=False)
+    result = np.empty(array.shape, dtype)
+    source, target = array.reshape(-1), result.reshape(-1)
+
+    def copy(first: int, last: int) -> None:
+        target[first:last] = source[first:last]
+
+    share(copy, array.size, 3e-10 * array.size)
+    return result

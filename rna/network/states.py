@@ -11,6 +11,7 @@ import rings
 from rings import RingError, Semiring
 from rna._base.arrays import Array, magnitude
 from rna._base.errors import NetworkError
+from rna.engine.threads import converted
 from rna.network.nodes import Nodes
 from rna.network.reading import naming
 
@@ -42,7 +43,7 @@ class States(NamedTuple):
         if not (narrow and _holds(dtype, reach or 0)):
             dtype = results.dtype if results.dtype == object else ring.dtype
         shape = times + self.batch + self.shape + ring.element_shape
-        return results.astype(dtype, copy=False).reshape(shape)
+        return converted(results, dtype).reshape(shape)
 
 
 def _holds(dtype: np.dtype[Any], reach: int) -> bool:

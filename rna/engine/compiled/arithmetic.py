@@ -11,6 +11,7 @@ import numpy as np
 from rna._base.arrays import Array
 from rna.engine.compiled import elementary
 from rna.engine.compiled.vectors import Value, Vectors
+from rna.engine.threads import converted
 from rna.formula.tree import ANALYTIC, CONDITIONS
 
 SIGNS = {"lt": "<", "le": "<=", "eq": "==", "ne": "!="}
@@ -46,7 +47,7 @@ class Arithmetic:
 
     def encode(self, numbers: Array) -> Array:
         """Return states in storage, with the words of each number along the last axis."""
-        return np.ascontiguousarray(numbers, self.storage)
+        return np.ascontiguousarray(converted(numbers, self.storage))
 
     def decode(self, words: Array) -> Array:
         return words
