@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
+from decimal import Decimal
+from itertools import repeat
 from typing import Any
 
 import networkx as nx
@@ -13,17 +16,18 @@ from matplotlib.lines import Line2D
 
 from rna import dynamics
 from rna._base.arrays import Array
-from rna._base.errors import NetworkError
-from rna._base.limits import MAX_DRAWN_STATES, describe_count, require_count
+from rna._base.errors import NetworkError, NotLinearError, TooLargeError
+from rna._base.limits import MAX_DRAWN_STATES, require_count
 from rna.dynamics.results import format_state
 from rna.dynamics.spaces import alphabets_of, count_states, is_within
 from rna.network import Network, require_network
 from rna.schedules import Schedule, as_schedule, synchronous
 from rna.viz import canvas
 from rna.viz.palettes import BLUE, CATEGORIES, GREY, category
-from rna.viz.text import counted, elided, printable
+from rna.viz.text import counted, printable
 
-_DRAWN_BASINS = 200
+_DRAWN_BASINS, _NAMED_STATES = 200, 16
+_SAMPLE = "For their shares, plot basin_sizes(rna.sample_attractors(net))."
 
 
 def basins(
@@ -51,7 +55,15 @@ def basins(
         parts = sorted(nx.weakly_connected_components(graph), key=len, reverse=True)
         if len(parts) <= _DRAWN_BASINS:
             return _field(net, graph, parts, ax, legend)
-    return basin_sizes(dynamics.attractors(net, schedule) if found is None else found, ax=ax)
+    return basin_sizes(_counted(net, schedule) if found is None else found, ax=ax)
+
+
+def _counted(net: Network, schedule: Schedule) -> Any:
+    """Return the attractors with their basins, sparing a search by solvers, which count none."""
+    for method in ("algebra", "enumeration"):
+        with suppress(NotLinearError, TooLargeError):
+            return dynamics.attractors(net, schedule, method=method)
+    raise TooLargeError(f"The network has too many states to count its basins. {_SAMPLE}")
 
 
 def _field(net: Network, graph: Any, parts: list[Any], ax: Axes | None, legend: bool) -> Axes:
@@ -63,9 +75,10 @@ def _field(net: Network, graph: Any, parts: list[Any], ax: Axes | None, legend: 
     low, high = (centres - radii[:, None]).min(axis=0), (centres + radii[:, None]).max(axis=0)
     listed = cycles[: len(CATEGORIES)]
     words = [_caption(net, cycle, len(part)) for cycle, part in zip(listed, parts, strict=False)]
-    width, height = (high - low) * min(5.6 / (high - low)[0], 4.2 / (high - low)[1])
-    key = legend * (0.07 * max(map(len, words)) + 0.7)
-    ax = canvas.axes(ax, width + key, max(height, legend * (0.22 * len(words) + 0.3)))
+    is_small = len(graph) <= _NAMED_STATES
+    low, high = low - 0.15 * is_small, high + 0.15 * is_small
+    ax = canvas.axes(ax, *(high - low) * ((5.6, 4.2) / (high - low)).min())
+    named: list[tuple[str, Array, str]] = []
     ink, dot = canvas.ink_and_paper(ax)[0], float(np.clip(1500 / len(graph), 1.2, 22))
     for index, (cycle, centre, radius) in enumerate(zip(cycles, centres, radii, strict=True)):
         places = _radial(graph, cycle)
@@ -78,6 +91,10 @@ def _field(net: Network, graph: Any, parts: list[Any], ax: Axes | None, legend: 
         size = min(math.sqrt(dot) + 2, 60 * radius / len(cycle) + 1)
         look: Any = {"color": ink, "lw": 0.8, "mfc": colour, "mew": min(size / 5, 0.8), "ms": size}
         ax.plot(*ring.reshape(-1, 2).T, "o-", markevery=ring.shape[1], **look)
+        if is_small:
+            named += zip((_spelled(net, state, 16) for state in places), arcs, repeat(colour))
+    if is_small:
+        _name_states(ax, named, 72 * (canvas.inches(ax) / (high - low)).min())
     ax.set(aspect="equal", xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     ax.set_axis_off()
     if legend:
@@ -87,9 +104,31 @@ def _field(net: Network, graph: Any, parts: list[Any], ax: Axes | None, legend: 
     return ax
 
 
+def _name_states(ax: Axes, named: list[tuple[str, Array, str]], scale: float) -> None:
+    """Write each state where its arc starts, and put an arrow on the arc, if all have room."""
+    places = scale * np.array([arc[0] for _, arc, _ in named])
+    halves = np.array([canvas.half_size(name, 8) for name, _, _ in named]) + 1
+    if (np.abs(places[:, None] - places) < halves[:, None] + halves).all(axis=2).sum() > len(named):
+        return
+    paper = canvas.ink_and_paper(ax)[1]
+    for name, arc, colour in named:
+        head = {"arrowstyle": "-|>,head_length=0.6,head_width=0.25", "color": colour, "lw": 0}
+        is_fixed = np.allclose(arc[0], arc[10])
+        box = {"boxstyle": "round,pad=0.25", "fc": paper, "ec": colour, "lw": 0.8 + 1.2 * is_fixed}
+        ax.text(*arc[0], name, size=8, ha="center", va="center", bbox=box, **canvas.LITERAL)
+        if not is_fixed:
+            ax.annotate("", arc[11], arc[10], arrowprops=head, zorder=2, in_layout=False)
+
+
+def _spelled(net: Network, state: Any, most: int) -> str:
+    """Return a state, given as elements, by its start."""
+    text = format_state(net.ring, net.ring.from_elements(state))
+    return printable(text if len(text) <= most else f"{text[: most - 1]}…")
+
+
 def _caption(net: Network, cycle: list[Any], size: int) -> str:
-    state = printable(elided(format_state(net.ring, net.ring.from_elements(cycle[0])), 24))
-    return f"{state}: {counted(size, 'state')}" + f", period {len(cycle)}" * (len(cycle) > 1)
+    period = f", period {len(cycle)}" * (len(cycle) > 1)
+    return f"{_spelled(net, cycle[0], 24)}: {counted(size, 'state')}{period}"
 
 
 def _cycle(graph: Any, start: Any, order: dict[Any, int]) -> list[Any]:
@@ -116,6 +155,8 @@ def _radial(graph: Any, cycle: list[Any]) -> dict[Any, tuple[float, float]]:
     wedges = {state: (edges[i], edges[i + 1] - edges[i]) for i, state in enumerate(cycle)}
     deepest = depths[states[-1]]
     inner = 0 if len(cycle) == 1 else 0.8 if not deepest else min(0.15 + len(cycle) / 60, 0.6)
+    # A cycle that is much of its basin needs much of the room.
+    inner = inner and max(inner, 0.75 * len(cycle) / len(states))
     places = {}
     for state in states:
         start, span = wedges[state]
@@ -157,27 +198,40 @@ def _shelved(radii: Array) -> Array:
 
 
 def basin_sizes(found: Any, *, most: int = 12, ax: Axes | None = None) -> Axes:
-    """Draw a bar for each of the largest basins among some attractors, with its count of states."""
+    """Draw a bar for each of the largest basins, with its count of states.
+
+    For sampled attractors, it is the share of the starts, with its confidence interval.
+    """
     if not hasattr(found, "network") or not hasattr(found, "count"):
         raise NetworkError(f"Expected the result of rna.attractors, not {found!r:.60}.")
-    shown = found[: require_count(most, "most", 1)]
-    sizes = [getattr(attractor, "basin_size", None) for attractor in shown]
-    if not sizes or None in sizes:
-        raise NetworkError(
-            f"A search by {found.method} does not count basins. Enumerate a smaller network."
-        )
-    counts: Any = sizes
-    ring, largest = found.network.ring, max(counts)
-    flat = (attractor.state.reshape(-1, *ring.element_shape) for attractor in shown)
-    words = [printable(elided(format_state(ring, state), 32)) for state in flat]
-    ax = canvas.axes(ax, 4.2 + 0.08 * max(map(len, words)), 0.26 * len(shown) + 0.7)
-    bars = ax.barh(range(len(shown)), [size / largest for size in counts], 0.72, color=BLUE)
-    periods = (f", period {a.period:,}" if (a.period or 1) > 1 else "" for a in shown)
-    notes = [describe_count(size) + period for size, period in zip(counts, periods, strict=True)]
+    net, shown = found.network, found[: require_count(most, "most", 1)]
+    is_sampled = hasattr(found, "samples")
+    sizes: Any = [getattr(a, "share" if is_sampled else "basin_size", None) for a in shown]
+    if not sizes:
+        raise NetworkError("No attractor was found, so there is no basin to draw.")
+    if None in sizes:
+        raise NetworkError(f"A search by {found.method} does not count basins. {_SAMPLE}")
+    words = [_spelled(net, net.ring.to_elements(a.state)[:33], 32) for a in shown]
+    notes = [
+        (f"{size:.1%}" if is_sampled else _brief(size))
+        + f", period {_brief(a.period or 1)}" * ((a.period or 1) > 1)
+        for size, a in zip(sizes, shown, strict=True)
+    ]
+    # Bars get three inches, and their notes what they need beyond.
+    beyond = max(canvas.half_size(note, 9)[0] for note in notes) / 36 + 0.15
+    ax = canvas.axes(ax, 3.3 + beyond + 0.076 * max(map(len, words)), 0.26 * len(shown) + 0.7)
+    lengths = np.array([size / max(sizes) for size in sizes])
+    ends = np.array([a.interval for a in shown]).T / max(sizes) if is_sampled else lengths
+    spread: Any = {"xerr": np.abs(ends - lengths), "ecolor": GREY} if is_sampled else {}
+    bars = ax.barh(range(len(shown)), lengths, 0.72, color=BLUE, **spread)
     ax.bar_label(bars, notes, padding=3, fontsize=9)
     ax.set_yticks(range(len(shown)), words, family="monospace", size=9, **canvas.LITERAL)
-    rest = f" ({len(shown)} of {describe_count(found.count)})" * (found.count > len(shown))
-    ax.set(xticks=[], xlim=(0, 1 + 0.035 * max(map(len, notes))), ylim=(len(shown) - 0.5, -0.5))
-    ax.set_xlabel(f"states in the basin{rest}")
+    ax.set(xticks=[], xlim=(0, ends.max() * (1 + beyond / 3)), ylim=(len(shown) - 0.5, -0.5))
+    rest = f" ({len(shown)} of {_brief(found.count)})" * (found.count > len(shown))
+    ax.set_xlabel(f"{'share of the starts' if is_sampled else 'states in the basin'}{rest}")
     ax.spines[["top", "right", "bottom"]].set_visible(False)
     return ax
+
+
+def _brief(count: int) -> str:
+    return f"{count:,}" if count < 10**12 else f"{Decimal(count):.2e}"

@@ -18,11 +18,12 @@ from matplotlib.text import Text
 
 from rings import Ring
 from rna._base.arrays import Array
+from rna.engine.stencil import Stencil
 from rna.network import Network
 from rna.viz import canvas
 from rna.viz.layouts import Layout, positions
 from rna.viz.palettes import ORANGE, is_ordered, magnitudes
-from rna.viz.scene import LABEL_SIZE, NAME_SIZE, Scene
+from rna.viz.scene import LABEL_SIZE, NAME_SIZE, PAGE, Scene
 from rna.viz.sketch import ArcLabels, Sketch, arcs_between, one_state, palette_of, sketch_of
 from rna.viz.text import label
 
@@ -32,7 +33,6 @@ Paths = Iterable[Sequence[Hashable]]
 NEGATIVE = "#2F8FD0"
 _MISSING, _DASHED = "#B0359A", (0, (2.2, 1.6))
 _QUARTERS: Any = [Path.arc(start, start + 90, n=1).vertices for start in (0, 90, 180, 270)]
-_LARGEST = np.array([10.0, 8.0])
 _VALUED_NODES = 30
 
 
@@ -68,7 +68,7 @@ def draw(
     if labels is None and (marked := lit | missed).any():
         texts = zip(sketch.labels, marked.tolist(), strict=True)
         sketch = replace(sketch, labels=[text * is_marked for text, is_marked in texts])
-    scene = scene_of(sketch, positions(net, layout), states)
+    scene = Scene(sketch, positions(net, layout), longest_texts(sketch, states))
     drawing = Drawing(scene, ax, states, legend, lit, missed)
     if legend and missed.any() and states is None:
         styles: Any = [{"color": ORANGE}] * bool(lit.any()) + [{"color": _MISSING, "ls": _DASHED}]
@@ -98,10 +98,10 @@ def node_texts(sketch: Sketch, state: Array | None) -> list[str]:
     ]
 
 
-def scene_of(sketch: Sketch, points: Array, states: Array | None) -> Scene:
-    """Return a scene whose nodes have room for each of their values."""
+def longest_texts(sketch: Sketch, states: Array | None) -> list[str]:
+    """Return what each node needs room for, to show any of these states."""
     frames = [node_texts(sketch, state) for state in ([None] if states is None else states)]
-    return Scene(sketch, points, [max(texts, key=len) for texts in zip(*frames, strict=True)])
+    return [max(texts, key=len) for texts in zip(*frames, strict=True)]
 
 
 def signs_and_strengths(net: Network) -> tuple[Array, Array]:
@@ -149,10 +149,8 @@ class Drawing:
         self.scene, self.states, net = scene, states, scene.sketch.network
         low, high = scene.bounds
         inches = (high - low) / 72 * (1.25 if (high - low).max() < 260 else 1)
-        inches *= min(1, *(_LARGEST / inches))
-        has_key = legend and (states is not None or np.any(missed))
-        width, height = inches + 0.1
-        self.ax = ax = canvas.axes(ax, width + has_key, max(height, 1.9 * has_key))
+        inches *= min(1, *(PAGE / 72 / inches))
+        self.ax = ax = canvas.axes(ax, *(inches + 0.1))
         self.ink, self.paper = canvas.ink_and_paper(ax)
         ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
         ax.set_axis_off()
@@ -188,9 +186,8 @@ class Drawing:
         negative &= marked | (not marked.any())
         colours = np.where(negative[:, None], to_rgba(NEGATIVE), to_rgba(self.ink))
         widths = np.full(len(colours), 0.9) if scene.labelled else 0.3 + 1.2 * strengths
-        crowding = min(1, (60 / max(len(colours), 1)) ** 0.4)
-        colours[:, 3] = (0.3 if marked.any() else 0.85) * crowding
-        widths[marked] = 2.4
+        colours[:, 3] = (0.3 if marked.any() else 0.85) * _opacities(scene)
+        widths[marked] = np.clip(24 / np.sqrt(max(marked.sum(), 1)), 0.9, 2.4)
         # An arc on both kinds of path shows one colour between the dashes of the other.
         for chosen, hue, style, zorder in (
             (~marked, None, "solid", 1),
@@ -232,6 +229,27 @@ class Drawing:
         for name, text, colour in zip(self.names, texts, colours, strict=False):
             contrasting = "black" if canvas.luminance(colour[:3]) > 0.5 else "white"
             name.set(text=text, color=contrasting if colour[3] > 0.8 else self.ink)
+
+
+def _opacities(scene: Scene) -> Array:
+    """Return an opacity for each arc, so that a crowd is no solid blot and a lone arc shows."""
+    (low, high), lines = scene.bounds, scene.lines
+    side = max((high - low).max() / 40, 24)
+    columns, rows = np.moveaxis((lines - low) // side, 2, 0).astype(np.intp)
+    squares = rows * (columns.max(initial=0) + 1) + columns
+    strides = np.linalg.norm(np.diff(lines, axis=1, append=lines[:, -1:]), axis=2)
+    # How many times over the lines would cover each square, once they are shrunk to a page.
+    thickness = max(1, 0.5 * ((high - low) / PAGE).max())
+    cover = np.bincount(squares.ravel(), strides.ravel()) * thickness / side**2
+    opacities = 0.22 / np.maximum(cover[squares].mean(axis=1), 1e-9)
+    opacities = np.clip(opacities, 0.02, 1 if scene.is_named else 0.6)
+    wiring = scene.sketch.network.parts.wiring
+    if isinstance(wiring, Stencil) and len(wiring.shape) == 2 and not scene.labelled:
+        # Arcs that wrap around a torus cross the whole grid.
+        ends = np.unravel_index([scene.sketch.sources, scene.sketch.targets], wiring.shape)
+        spans = np.abs(np.diff(ends, axis=1)).max(axis=(0, 1))
+        opacities[spans > np.abs(wiring.offsets).max(initial=0)] *= 0.2
+    return np.asarray(opacities)
 
 
 def _rounded_box(centre: Array, half: Array, radius: float) -> Path:

@@ -17,12 +17,13 @@ from rna.activations import Activation
 from rna.learning import Multilayer
 from rna.network import Network, require_network
 from rna.viz import canvas
-from rna.viz.digraph import NEGATIVE, scene_of, signs_and_strengths
+from rna.viz.digraph import NEGATIVE, signs_and_strengths
 from rna.viz.equations import Equations, element_latex
 from rna.viz.formulas import definition_latex
 from rna.viz.layouts import Layout, positions
+from rna.viz.scene import Scene
 from rna.viz.sketch import ArcLabels, arc_labels, one_state, palette_of, sketch_of
-from rna.viz.text import names_of
+from rna.viz.text import label_digits, names_of
 
 # That of LaTeX's article class, in points.
 _TEXT_WIDTH = 345
@@ -101,7 +102,7 @@ def to_tikz(
     With `standalone`, it is a whole document.
     """
     sketch = sketch_of(net, names, labels)
-    scene, fills = scene_of(sketch, positions(net, layout), None), _fills(net, state)
+    scene, fills = Scene(sketch, positions(net, layout)), _fills(net, state)
     low, high = scene.bounds
     shrink = min(1, _TEXT_WIDTH / (high - low).max())
     lines = [
@@ -129,7 +130,7 @@ def to_tikz(
             f" % n{source} to n{target}"
         )
     for arc in scene.labelled:
-        weight = element_latex(net.ring, weights[arc], 2 if net.ring.element_shape else 3)
+        weight = element_latex(net.ring, weights[arc], label_digits(net.ring))
         text = weight if sketch.shows_weights else latex_text(sketch.labels[arc])
         at = _point(scene.label_centres[arc])
         lines.append(rf"  \node[weight] at {at} {{${text}$}};")

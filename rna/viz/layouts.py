@@ -100,25 +100,55 @@ def _layers(net: Network) -> Array:
 
 
 def _spring(net: Network) -> Array:
-    from scipy.sparse.csgraph import shortest_path
-
     graph = _skeleton(net)
+    hops = _distances(graph)
     if len(net) <= _STRESSED_NODES:
-        # Arcs between busy nodes are longer, which opens up a crowded core.
-        joined = nx.to_numpy_array(graph)
-        hops = shortest_path(joined * np.sqrt(np.minimum.outer(*[joined.sum(axis=0)] * 2)))
-        # Separate components lie as far apart as the ends of the widest.
-        hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
         distances = {u: dict(enumerate(row)) for u, row in enumerate(hops.tolist())}
         found = nx.kamada_kawai_layout(graph, distances, dict(enumerate(_circle(net))))
+        points = np.array([found[v] for v in range(len(net))])
     else:
-        found = nx.spring_layout(graph, seed=0)
-    points = np.array([found[v] for v in range(len(net))])
+        points = _majorised(hops)
+    edges = np.array(graph.edges, np.intp).reshape(-1, 2)
     if len(net) <= _UNTANGLED_NODES and 2 < graph.size() <= 3 * _UNTANGLED_NODES:
-        points = _untangled(points, np.array(graph.edges))
+        points = _untangled(points, edges)
     points -= points.mean(axis=0)
     # The long axis goes across the page.
-    return _spread(points @ np.linalg.svd(points, full_matrices=False)[2].T)
+    return _spread(points @ np.linalg.svd(points, full_matrices=False)[2].T, edges)
+
+
+def _distances(graph: Any) -> Array:
+    """Return how far apart each two nodes should lie."""
+    from scipy.sparse.csgraph import shortest_path
+
+    joined = nx.to_scipy_sparse_array(graph, dtype=float, format="coo")
+    # Arcs between busy nodes are longer, which opens up a crowded core.
+    degrees = joined.sum(axis=0)
+    joined.data = np.sqrt(np.minimum(degrees[joined.row], degrees[joined.col]))
+    hops = shortest_path(joined.tocsr())
+    # Separate components lie as far apart as the ends of the widest.
+    hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
+    return np.asarray(hops)
+
+
+def _majorised(hops: Array) -> Array:
+    """Fit distances by stress majorisation, from Brandes and Pich's pivot scaling.
+
+    networkx's force layouts take ten times as long, and leave a ring or a grid in knots.
+    """
+    from scipy.spatial.distance import cdist
+
+    rng = np.random.default_rng(0)
+    squares = hops[:, rng.choice(len(hops), 50, replace=False)] ** 2
+    squares -= squares.mean(axis=0)
+    points = np.linalg.svd(squares - squares.mean(axis=1)[:, None], full_matrices=False)[0][:, :2]
+    points = hops.max() * (points / np.ptp(points) + rng.uniform(-1e-3, 1e-3, points.shape))
+    pulls = np.divide(1, hops, out=np.zeros_like(hops), where=hops > 0)
+    weights = pulls**2
+    totals, pushes = weights.sum(axis=1, keepdims=True), np.empty_like(hops)
+    for _ in range(min(30_000 // len(hops), 60)):
+        np.divide(pulls, np.maximum(cdist(points, points, out=pushes), 1e-9, out=pushes), pushes)
+        points = (weights @ points - pushes @ points + pushes.sum(1)[:, None] * points) / totals
+    return np.asarray(points)
 
 
 def _untangled(points: Array, edges: Array) -> Array:
@@ -157,12 +187,15 @@ def _clutter(places: Array, edges: Array) -> Array:
     return np.asarray(sum(cost.sum(axis=(1, 2)) for cost in costs))
 
 
-def _spread(points: Array) -> Array:
+def _spread(points: Array, edges: Array) -> Array:
     """Push the closest nodes apart, since they set the scale of the whole drawing."""
     from scipy.spatial import KDTree
 
     least = 0.33 * np.ptp(points, axis=0).max() / math.sqrt(len(points))
     least = max(least, 0.6 * math.sqrt(np.ptp(points, axis=0).prod() / len(points)))
+    if len(edges):
+        # Any further apart, and a long ring or chain would crumple.
+        least = min(least, np.median(np.linalg.norm(np.diff(points[edges], axis=1), axis=2)))
     points = points + least * np.random.default_rng(0).uniform(-1e-3, 1e-3, points.shape)
     for _ in range(100):
         first, second = KDTree(points).query_pairs(0.95 * least, output_type="ndarray").T

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,12 @@ from rna._base.limits import require_count
 from rna.learning import Multilayer
 from rna.learning.cases import read_cases
 from rna.viz import canvas
-from rna.viz.palettes import CATEGORIES, category, distinct
+from rna.viz.palettes import CATEGORIES, GREY, category, distinct, hues, palette
 from rna.viz.text import label, names_of
 
 _MARKERS = "os^DvP*Xph<"
 _DASHES = ("-", "-.", ":")
+_STYLES = len(_DASHES) * len(CATEGORIES)
 
 
 def learning_curve(*runs: Any, ax: Axes | None = None, log: bool | None = None) -> Axes:
@@ -40,6 +42,8 @@ def learning_curve(*runs: Any, ax: Axes | None = None, log: bool | None = None) 
     curves = []
     for index, (name, run) in enumerate(zip(names_of(named), named.values(), strict=True)):
         style: Any = {"color": category(index), "ls": _DASHES[index // len(CATEGORIES) % 3]}
+        if index >= _STYLES:
+            style = {"color": GREY, "lw": 0.5, "zorder": 1}
         alone = len(named) == 1 and not is_named
         curves.append(("training" if alone else name, _errors(getattr(run, "errors", run)), style))
         if (held_out := getattr(run, "validation_errors", None)) is not None:
@@ -47,8 +51,7 @@ def learning_curve(*runs: Any, ax: Axes | None = None, log: bool | None = None) 
             curves.append((name, _errors(held_out), style | {"ls": "--"}))
     if not curves:
         raise NetworkError("There is nothing to plot. Give at least one result of rna.train.")
-    has_key = is_named or len(curves) > 1
-    ax = canvas.axes(ax, 4.6 + has_key * (0.6 + 0.07 * max(len(c[0]) for c in curves)), 2.9)
+    ax = canvas.axes(ax, 4.6, 2.9)
     lines = [
         ax.plot(np.arange(len(errors)) + 1, errors, marker="." * (len(errors) < 30), **style)[0]
         for _, errors, style in curves
@@ -60,8 +63,10 @@ def learning_curve(*runs: Any, ax: Axes | None = None, log: bool | None = None) 
     ax.set(xlabel="epoch", ylabel=measure, yscale="log" if log else "linear")
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     canvas.open_frame(ax)
-    if has_key:
-        canvas.legend(ax, lines, [name for name, _, _ in curves])
+    if is_named or len(curves) > 1:
+        words = [name for name, _, style in curves if style["color"] != GREY]
+        words += [f"{len(named) - _STYLES:,} more"] * (len(named) > _STYLES)
+        canvas.legend(ax, lines[: len(words)], words)
     return ax
 
 
@@ -115,32 +120,49 @@ def decision_regions(
     grid = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
     outputs = mlp.forward(ring.at(grid) if finite else ring.pack(grid))
     targets = None if D is None else _targets(ring, D, len(points))
-    classes, marks, words = _classes(mlp, outputs, targets, threshold)
-    ax = canvas.axes(ax, 3.7 + legend * (0.6 + 0.07 * max(map(len, words))), 3.4)
-    hues = to_rgba_array([category(i) for i in range(len(words))], 0.6 if finite else 0.35)
+    ax = canvas.axes(ax, 3.7, 3.4)
+    if finite and len(mlp.outputs) == 1:
+        shades = _by_element(ax, ring, outputs, points, targets, legend)
+    else:
+        classes, marks, words = _classes(mlp, outputs, targets, threshold)
+        shades = _by_class(ax, points, marks, words, legend)[classes]
     edges = [(a[0] - (a[1] - a[0]) / 2, a[-1] + (a[1] - a[0]) / 2) for a in (xs, ys)]
-    shades = hues[classes].reshape(len(ys), len(xs), 4)
     extent: Any = (*edges[0], *edges[1])
+    shades = shades.reshape(len(ys), len(xs), 4)
     ax.imshow(shades, origin="lower", extent=extent, aspect="auto", interpolation="nearest")
-    ink = canvas.ink_and_paper(ax)[0]
-    styles: Any = [
-        {
-            "marker": _MARKERS[i % len(_MARKERS)],
-            "mfc": category(i),
-            "mec": ink,
-            "mew": 0.6,
-            "ls": "",
-        }
-        for i in range(len(words))
-    ]
-    if marks is None:
-        ax.plot(*points.T, ".", color=ink)
+    if targets is None:
+        ax.plot(*points.T, ".", color=canvas.ink_and_paper(ax)[0])
+    _name_axes(ax, mlp, finite)
+    return ax
+
+
+def _by_element(
+    ax: Axes, ring: Semiring, outputs: Array, points: Array, targets: Array | None, legend: bool
+) -> Array:
+    """Mark the cases and colour the outputs as elements are coloured in every other plot."""
+    colours = palette(ring, outputs)
+    if targets is not None:
+        ink, paper = canvas.ink_and_paper(ax)
+        size = min(50, 20_000 / len(outputs))
+        for faces in ([paper], colours.colours(targets[:, 0])):
+            ax.scatter(*points.T, s=size, facecolors=faces, edgecolors=ink, linewidths=0.8)
+    if legend:
+        colours.explain(ax)
+    return colours.colours(outputs)
+
+
+def _by_class(
+    ax: Axes, points: Array, marks: Array | None, words: list[str], legend: bool
+) -> Array:
+    """Mark the cases, and return a paler colour for the region of each class."""
+    colours = hues(len(words))
+    look: Any = {"mec": canvas.ink_and_paper(ax)[0], "mew": 0.6, "ls": ""}
+    styles = [look | {"marker": m, "mfc": hue} for m, hue in zip(cycle(_MARKERS), colours)]
     for index in () if marks is None else np.unique(marks):
         ax.plot(*points[marks == index].T, ms=7 if len(points) < 60 else 4, **styles[index])
-    _name_axes(ax, mlp, finite)
-    if legend and len(words) <= len(CATEGORIES):
+    if legend and len(words) <= _STYLES:
         canvas.legend(ax, [Line2D([], [], **style) for style in styles], words)
-    return ax
+    return to_rgba_array(colours, 0.35)
 
 
 def _points(mlp: Multilayer, X: Any) -> Array:

@@ -54,6 +54,13 @@ def category(index: int) -> str:
     return CATEGORIES[index % len(CATEGORIES)]
 
 
+def hues(count: int) -> list[Any]:
+    """Return so many different colours."""
+    if count <= len(CATEGORIES):
+        return list(CATEGORIES[:count])
+    return list(mpl.colormaps["viridis"](np.linspace(0.1, 1, count)))
+
+
 class Palette(ABC):
     @abstractmethod
     def colours(self, elements: Array) -> Array:
@@ -70,12 +77,7 @@ class Categories(Palette):
     def __init__(self, ring: Semiring, letters: Sequence[Any]) -> None:
         self.ring, self.letters = ring, list(letters)
         others = [a for a in self.letters if not ring.eq(a, ring.zero)]
-        hues = [category(i) for i in range(len(others))]
-        if len(others) > len(CATEGORIES):
-            hues = list(mpl.colormaps["viridis"](np.linspace(0.1, 1, len(others))))
-        elif isinstance(ring, rings.Integers | rings.Reals) and others == [-1, 1]:
-            hues = [BLUE, ORANGE]
-        by_letter = dict(zip(others, hues, strict=True))
+        by_letter = dict(zip(others, hues(len(others)), strict=True))
         self.table = to_rgba_array([to_rgba(by_letter.get(a, CLEAR)) for a in self.letters])
 
     def colours(self, elements: Array) -> Array:
@@ -144,16 +146,17 @@ class Phases(Palette):
     """Hue for the angle to 1, and opacity for the modulus."""
 
     def __init__(self, ring: Semiring, elements: Array) -> None:
-        self.ring = ring
+        coordinates: Any = ring.coordinates
+        self.ring, self.is_plane = ring, list(coordinates.one) == [1, 0]
         self.reach = float(np.abs(self._planar(elements)).max(initial=0)) or 1.0
 
     def _planar(self, elements: Array) -> Array:
         """Return complex numbers with the same modulus and the same angle to 1."""
         coordinates: Any = self.ring.coordinates
         parts = magnitudes(coordinates.base, coordinates.split(elements))
-        one = np.array(coordinates.one, float)
-        if one.tolist() == [1, 0]:
+        if self.is_plane:
             return np.asarray(parts[..., 0] + 1j * parts[..., 1])
+        one = np.array(coordinates.one, float)
         one /= np.linalg.norm(one)
         along = parts @ one
         return np.asarray(along + 1j * np.hypot.reduce(parts - along[..., None] * one, axis=-1))
@@ -167,13 +170,15 @@ class Phases(Palette):
     def explain(self, ax: Axes) -> None:
         bar = _bar(ax, _PHASES, Normalize(-1, 1))
         bar.set_ticks([-1, -0.5, 0, 0.5, 1], labels=["−π", "−π/2", "0", "π/2", "π"])
-        bar.set_label("phase; faint near 0", fontsize=8)
+        if not self.is_plane:
+            bar.ax.set_ylim(0, 1)
+        bar.set_label(f"{'phase' if self.is_plane else 'angle to 1'}; faint near 0", fontsize=8)
 
 
 def _bar(ax: Axes, colours: Any, scale: Normalize) -> Any:
+    canvas.make_room(ax, 0.9, 1.7)
     width, height = canvas.inches(ax)
     tall = min(1, 2.4 / height)
-    ax.set_anchor("E")
     room = ax.inset_axes((1 + 0.1 / width, (1 - tall) / 2, 0.12 / width, tall))
     room.tick_params(labelsize=8)
     return ax.figure.colorbar(ScalarMappable(scale, colours), cax=room)

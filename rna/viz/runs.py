@@ -17,12 +17,15 @@ from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import MAX_DRAWN_CELLS, MAX_FRAMES, require_count
 from rna.network import Network, require_network
 from rna.viz import canvas
-from rna.viz.digraph import Drawing, scene_of
+from rna.viz.digraph import Drawing, longest_texts
 from rna.viz.layouts import Layout, positions
 from rna.viz.palettes import Palette, palette
+from rna.viz.scene import Scene
 from rna.viz.sketch import NAMED_NODES, one_state, palette_of, shaped, sketch_of
 from rna.viz.text import names_of
 
+# The largest side of a cell, in inches; and the most cells in a row that get lines between them.
+_CELL, _RULED = 0.3, 60
 _ICONS = {"minus": "−", "plus": "+", "play": "▶", "play fa-flip-horizontal": "◀", "pause": "❚❚"}
 _ICONS |= {
     "fast-backward": "|◀◀",
@@ -109,7 +112,22 @@ def _image(ax: Axes, pixels: Array, top: int, left: int, **options: Any) -> Any:
         )
     ax.tick_params(labelsize=9)
     ax.grid(False)
+    if max(rows, columns) <= _RULED:
+        rule: Any = {"colors": [canvas.ink_and_paper(ax)[1]], "linewidth": 0.6}
+        ax.hlines(np.arange(1, rows) + extent[3], *extent[:2], **rule)
+        ax.vlines(np.arange(1, columns) + extent[0], *extent[2:], **rule)
     return ax.imshow(pixels, extent=extent, interpolation=smoothing, **options)
+
+
+def _grid_axes(ax: Axes | None, rows: int, columns: int, tallest: float) -> tuple[Axes, str]:
+    """Return axes for cells, and their aspect: square, unless that would leave just a sliver."""
+    cell = min(_CELL, 5.6 / columns, tallest / rows)
+    width, height = max(cell * columns, min(_CELL * columns, 1.5)), cell * rows
+    height = max(height, min(_CELL * rows, 1.5))
+    is_square = max(width / columns, height / rows) < 1.6 * cell
+    if is_square:
+        width, height = cell * columns, cell * rows
+    return canvas.axes(ax, width + 0.7, height + 0.7), "equal" if is_square else "auto"
 
 
 def space_time(
@@ -136,21 +154,17 @@ def space_time(
     pixels = _pixels(frames.palette, frames.cells.reshape(times, size, *net.ring.element_shape), ())
     is_lattice = not isinstance(net, Network) or hasattr(net.parts.wiring, "taps")
     if is_lattice or size > NAMED_NODES:
-        ax = canvas.axes(ax, 6 + legend, float(np.clip(5.4 * times / size + 0.6, 2.2, 6)))
+        ax, aspect = _grid_axes(ax, times, size, 5.4)
         left = frames.origin[0] if len(frames.shape) == 1 else 0
-        _image(ax, pixels, first, left, aspect="equal" if 0.3 < times / size < 1.5 else "auto")
+        _image(ax, pixels, first, left, aspect=aspect)
         ax.set(xlabel="node", ylabel="time")
     else:
         names = names_of(net.nodes, 28)
-        width = min(0.26 * times, 6) + 0.085 * max(map(len, names)) + 0.7 + legend
-        ax = canvas.axes(ax, max(width, 3), max(0.2 * size + 0.8, 1.7))
+        width = min(0.26 * times, 6) + 0.085 * max(map(len, names)) + 0.7
+        ax = canvas.axes(ax, max(width, 2), 0.2 * size + 0.8)
         _image(ax, pixels.swapaxes(0, 1), 0, first, aspect="auto")
         ax.set_yticks(range(size), names, **canvas.LITERAL)
         ax.set(xlabel="time")
-        if times <= 60:
-            rule: Any = {"colors": [canvas.ink_and_paper(ax)[1]], "linewidth": 0.8}
-            ax.hlines(np.arange(size - 1) + 0.5, first - 0.5, first + times - 0.5, **rule)
-            ax.vlines(np.arange(times - 1) + first + 0.5, -0.5, size - 0.5, **rule)
     if legend:
         frames.palette.explain(ax)
     return ax
@@ -164,11 +178,9 @@ def cells_on(frames: _Frames, ax: Axes | None, legend: bool) -> tuple[Axes, Call
         return image if len(frames.shape) > 1 else image[None]
 
     last = pixels(-1)
-    ratio = last.shape[0] / last.shape[1]
-    width = float(np.clip(3.6 / ratio, 1.2, 6.5))
-    ax = canvas.axes(ax, width + 0.5 + legend, float(np.clip(width * ratio, 0.5, 3.6)) + 0.7)
+    ax, aspect = _grid_axes(ax, last.shape[0], last.shape[1], 3.6)
     top, left = frames.origin[:2] if len(frames.shape) > 1 else (0, frames.origin[0])
-    image = _image(ax, last, top, left, aspect="equal" if 1 / 40 < ratio < 40 else "auto")
+    image = _image(ax, last, top, left, aspect=aspect)
     if len(frames.shape) == 1:
         ax.set_yticks([])
     if legend and len(frames.shape) <= 2:
@@ -182,7 +194,9 @@ def _stage(
     if layout is None and (not isinstance(net, Network) or hasattr(net.parts.wiring, "taps")):
         return cells_on(frames, ax, legend)
     states = frames.cells.reshape(-1, len(net), *net.ring.element_shape)
-    drawing = Drawing(scene_of(sketch_of(net), positions(net, layout), states), ax, states, legend)
+    sketch = sketch_of(net)
+    scene = Scene(sketch, positions(net, layout), longest_texts(sketch, states))
+    drawing = Drawing(scene, ax, states, legend)
     return drawing.ax, drawing.show
 
 

@@ -5,38 +5,26 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
 
 from rna._base.arrays import Array
+from rna.viz.canvas import half_size
 from rna.viz.sketch import Sketch
 
 NAME_SIZE, LABEL_SIZE = 10.0, 8.5
+# A larger scene is shrunk to this size, text and all.
+PAGE = np.array([720.0, 576.0])
 _DOT = 4.5
+# How much of an arc shows beside its label.
+_BARE_ARC = 38
 _SAMPLES = 33
 # Past this many pairs of an arc and a node, arcs no longer steer around nodes.
 _STEERED = 20_000
 _SEARCHED_ARCS = 200
 _BENDS = np.array([0, 0.07, -0.07, 0.13, -0.13, 0.2, -0.2, 0.3, -0.3, 0.42, -0.42])
 _STATIONS = np.array([16, 14, 18, 12, 20, 10, 22, 8, 24, 7, 9, 11, 13, 15, 17, 19, 21, 6, 5, 26, 4])
-
-
-@lru_cache(4096)
-def _width(character: str) -> float:
-    font = FontProperties(family=["DejaVu Sans"], size=100)
-    if ord(character) >= 0x2E80:
-        return 1.0
-    return float(text_to_path.get_text_width_height_descent(character, font, False)[0]) / 100
-
-
-def half_size(text: str, size: float) -> tuple[float, float]:
-    """Return half the width and height of a text."""
-    lines = text.split("\n")
-    return size * max(sum(map(_width, line)) for line in lines) / 2, 0.6 * size * len(lines)
 
 
 def on_curves(controls: Array, times: Array) -> Array:
@@ -61,15 +49,31 @@ class Scene:
         self.labelled = [arc for arc, text in enumerate(sketch.labels) if text]
         sizes = [half_size(text, LABEL_SIZE) if text else (0, 0) for text in sketch.labels]
         self.label_halves = np.array(sizes, float).reshape(-1, 2) + np.array([1.5, 0.5])
-        scale = self._least_scale(points)
+        scale = self._least_scale(points, _BARE_ARC)
+        extent = np.ptp(points, axis=0) if len(points) else np.zeros(2)
+        if not self.is_named:
+            scale = self._fit_dots(points, scale, (scale * extent / PAGE).max())
+        elif (pages := (scale * extent / PAGE).max()) > 1:
+            scale = max(scale / pages, self._least_scale(points, _BARE_ARC / 2))
         for attempt in range(6):
             self.centres = points * scale
             self._route()
-            # Spreading out past a page's width would only shrink the text.
-            has_room = np.ptp(self.centres, axis=0).max(initial=0) < 480 if len(points) else False
-            if self._place_labels(crossings=0 if has_room and attempt < 4 else 1 + attempt // 3):
+            # Spreading out past a page would only shrink the text.
+            crossings = 0 if scale * extent.max() < 480 and attempt < 4 else 1 + attempt // 3
+            if self._place_labels(crossings if (1.1 * scale * extent < PAGE).all() else math.inf):
                 break
-            scale *= 1.18
+            scale *= 1.18 if (scale * extent < PAGE).all() else 1.08
+
+    def _fit_dots(self, points: Array, scale: float, pages: float) -> float:
+        """Spread dots out if the page has room; else enlarge those that have room themselves."""
+        if pages <= 1:
+            return scale * (float(np.clip(0.8 / pages, 1, 2)) if pages else 1)
+        from scipy.spatial import KDTree
+
+        nearest = scale * KDTree(points).query(points, [2])[0][:, 0]
+        growth = np.clip(0.3 * nearest / _DOT, 1, pages)
+        self.halves, self.radii = self.halves * growth[:, None], self.radii * growth
+        return scale
 
     def _size_nodes(self, texts: Sequence[str]) -> None:
         self.halves = np.full((len(texts), 2), _DOT)
@@ -84,7 +88,7 @@ class Scene:
         self.radii = self.halves[:, 1].copy()
         self.radii[list(self.sketch.network.parts.inputs)] *= 0.2
 
-    def _least_scale(self, points: Array) -> float:
+    def _least_scale(self, points: Array, bare: float) -> float:
         """Return the scale at which boxes are apart, with room between them for arcs' labels."""
         if len(points) < 2:
             return 1.0
@@ -97,7 +101,7 @@ class Scene:
         gaps = np.full(lengths.shape, 14.0 if self.is_named else 4.0)
         ends = self.sketch.sources, self.sketch.targets
         if self.is_named:
-            np.maximum.at(gaps, ends, 38 + 2 * (across[ends] * self.label_halves).sum(axis=1))
+            np.maximum.at(gaps, ends, bare + 2 * (across[ends] * self.label_halves).sum(axis=1))
         # Points that a user put almost together may overlap, rather than dwarf all the rest.
         return float(((taken + gaps) / np.maximum(lengths, np.ptp(points) / 5000)).max())
 
@@ -168,7 +172,9 @@ class Scene:
         probes = np.stack([roots + 0.85 * reach * headings, label], axis=1)[:, :, None]
         near = taken[np.abs(taken - centre).max(axis=1) < half_width + 4 * reach]
         room = np.linalg.norm(probes - near, axis=3).min(axis=(1, 2), initial=24)
-        others = np.delete(np.arange(len(self.centres)), node)
+        gaps = (np.abs(self.centres - centre) - self.halves).max(axis=1)
+        others = np.flatnonzero(gaps < np.abs(probes - centre).max() + 24)
+        others = others[others != node]
         room = np.minimum(room, self._outside(probes, others).min(axis=(1, 2), initial=24))
         outward = centre - self.centres.mean(axis=0) + [0, 1e-3]
         best = (room + 2 * headings @ outward / np.linalg.norm(outward)).argmax()
@@ -211,7 +217,7 @@ class Scene:
         barb = along[:, ::-1] * [-1, 1] * 0.36 * self.head
         self.heads = np.stack([tips, necks - along + barb, necks, necks - along - barb], axis=1)
 
-    def _place_labels(self, crossings: int) -> bool:
+    def _place_labels(self, crossings: float) -> bool:
         """Put each label where it covers least, and tell whether each hides only so many arcs."""
         self.label_centres = self.lines[:, _SAMPLES // 2].copy()
         centres = np.concatenate([self.centres, self.heads.mean(axis=1)])

@@ -26,7 +26,7 @@ def damage_curve(curves: Any, *, ax: Axes | None = None) -> Axes:
     if not named or not all(hasattr(curve, "band") for curve in named.values()):
         raise NetworkError(f"Expected a curve from rna.damage, not {curves!r:.60}.")
     names, lines = names_of(named), []
-    ax = canvas.axes(ax, 4.6 + is_named * (0.6 + 0.07 * max(map(len, names))), 2.9)
+    ax = canvas.axes(ax, 4.6, 2.9)
     for index, curve in enumerate(named.values()):
         ax.fill_between(curve.levels, *curve.band(), color=category(index), alpha=0.2, lw=0)
         lines += ax.plot(curve.levels, curve.mean, "o-", ms=4, color=category(index))

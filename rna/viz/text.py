@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable
 from fractions import Fraction
 from typing import Any
 
-from rings import Matrices, Semiring, Symbolic
+from rings import Complexes, Matrices, Semiring, Symbolic
 from rings._display import is_built_in
 
 _DECIMAL = re.compile(r"\d+\.\d+(e[-+]?\d+)?|\d+e[-+]?\d+")
@@ -66,9 +66,14 @@ def with_few_digits(ring: Semiring, text: str, digits: int) -> str:
     return _DECIMAL.sub(lambda number: f"{float(number[0]):.{digits}g}", text)
 
 
+def label_digits(ring: Semiring) -> int:
+    """Return how many digits a figure gives a float: fewer where an element has several."""
+    return 2 if ring.element_shape or isinstance(ring, Complexes) else 3
+
+
 def label(ring: Semiring, element: Any) -> str:
     """Return an element as it appears in a figure: a matrix has a line for each row."""
-    text = spelled(ring, element, 2 if ring.element_shape else 3)
+    text = spelled(ring, element, label_digits(ring))
     # A long sum breaks in the middle, since a square label is easier to place than a wide one.
     signs = [sign.start() for sign in re.finditer(" [+-] ", text)] if len(text) > 18 else []
     cut = min(signs, key=lambda place: abs(2 * place - len(text)), default=0)

@@ -10,11 +10,12 @@ from matplotlib.axes import Axes
 from rings._html import Html, beside, block, joined, tag
 from rna._base.errors import RNAError
 from rna.viz import canvas
-from rna.viz.digraph import Drawing, scene_of
+from rna.viz.digraph import Drawing, longest_texts
 from rna.viz.displays.pieces import DRAWN_CELLS, figure, is_drawable, state_table, title_of
 from rna.viz.layouts import positions
 from rna.viz.learning import decision_regions, learning_curve
 from rna.viz.runs import snapshot, space_time
+from rna.viz.scene import Scene
 from rna.viz.sketch import NAMED_NODES, sketch_of
 from rna.viz.widget.session import Session
 
@@ -28,6 +29,8 @@ class Pictures:
         self.session, net = session, session.network
         self.is_lattice = hasattr(net.parts.wiring, "taps")
         self._points = positions(net, None) if is_drawable(net) and not self.is_lattice else None
+        self._scene: Scene | None = None
+        self._texts: list[str] = []
 
     def status(self) -> Html:
         session = self.session
@@ -55,7 +58,13 @@ class Pictures:
         # Boxes and colours are sized for the whole run, so that they stay still as it plays.
         session, net = self.session, self.session.network
         states = None if self._is_learning else np.stack(session.history)[-_SHOWN_TIMES:]
-        return figure(lambda: Drawing(scene_of(sketch_of(net), points, states), None, states).ax)
+        scene = self._scene
+        sketch = scene.sketch if scene and scene.sketch.network is net else sketch_of(net)
+        texts = longest_texts(sketch, states)
+        if scene is None or scene.sketch is not sketch or texts != self._texts:
+            scene = self._scene = Scene(sketch, points, texts)
+            self._texts = texts
+        return figure(lambda: Drawing(scene, None, states).ax)
 
     def _run(self) -> Html:
         session, net = self.session, self.session.network
