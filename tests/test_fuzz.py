@@ -17,6 +17,8 @@ import pytest
 
 import rings
 import rna
+from rna.cli.features import Features, read_target
+from rna.io.datasets import read_dataset
 
 ROUNDS = int(os.environ.get("RNA_FUZZ_ROUNDS", "1"))
 
@@ -97,6 +99,14 @@ def read_pattern(text, rng):
     repr(rna.load_pattern(path))
 
 
+def read_table(text, rng):
+    (path := Path("fuzz.csv")).write_bytes(text.encode(errors="surrogatepass"))
+    data = read_dataset(path, rng.choice([[], ["kind"]]))
+    features = Features(data, list(range(len(data.names) - 1)), ())
+    features.read(data, features.columns)
+    read_target(data, data.find("-1"), rng.choice([None, "classify", "regress"]))
+
+
 class Parser(NamedTuple):
     """`read(mutate(seed, rng), rng)` is called `cases` times, in a scratch folder."""
 
@@ -128,6 +138,7 @@ EDGE_LISTS = [
     "3 2\n1 2 1\n2 3 -1\n",
 ]
 MATRICES = [",a,b\na,0,1\nb,2,\n", "0 1 0 2\n0 0 1 0\n1 0 0 0.5\n0 0 0 1\n", "a\tb\n0\t.5\n1\t0\n"]
+TABLES = ["Title\n;size;hue;kind\n1;0,5;red;a\n2;NA;blue;b\n3;2;red;a\n", "1,2.5,0\n3,?,1\n4,1,1\n"]
 MATRIX_MARKET = [
     "%%MatrixMarket matrix coordinate real symmetric\n% note\n3 3 2\n2 1 0.5\n3 3 -1\n",
     "%%MatrixMarket matrix array complex hermitian\n2 2\n1 0\n2 1\n3 0\n",
@@ -164,6 +175,7 @@ PARSERS = {
     "element": Parser(read_element, ELEMENTS, 400),
     "edge list": Parser(loading(".csv", "R", "Q", "Z/7"), EDGE_LISTS, 300),
     "matrix": Parser(loading(".csv", "R", "Q", "C"), MATRICES),
+    "table of cases": Parser(read_table, TABLES),
     "matrix market": Parser(loading(".mtx", "C", "Q"), MATRIX_MARKET),
     "gml": Parser(loading(".gml"), [GML]),
     "graphml": Parser(loading(".graphml"), [GRAPHML]),

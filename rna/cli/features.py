@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from rna.io.files import quoted
 
 # A target with at most this many whole values is a class, such as a grade.
 _FEW_VALUES = 20
+_MEASURE = re.compile(r"[-+]?([$€£¥]?) ?[\d.,]+ ?([^\d.,]\D{0,9})?")
 
 
 class Target(NamedTuple):
@@ -46,6 +48,12 @@ def read_target(data: Dataset, column: int, task: str | None) -> Target:
     return Target(np.array([places.get(word, np.nan) for word in words], float), classes)
 
 
+def _unit_of(kinds: list[str]) -> str | None:
+    """Return the unit or currency that many different numbers all carry, if they do."""
+    units = {found and (found[1] or found[2]) for found in map(_MEASURE.fullmatch, kinds)}
+    return units.pop() if len(units) == 1 and len(kinds) > _FEW_VALUES else None
+
+
 class Features:
     """A column of numbers is one input, and a column of words has one for each category."""
 
@@ -63,6 +71,12 @@ class Features:
                 self.ignored[column] = "it labels the rows"
             elif column not in categorical and data.is_numeric(column):
                 self.numeric.append(column)
+            elif column not in categorical and (unit := _unit_of(kinds)):
+                raise data.error(
+                    f"column {quoted(data.names[column])} has {quoted(unit)} beside its numbers, "
+                    f"as in {quoted(kinds[0])}. Remove that, or name the column in --categorical "
+                    "or --ignore."
+                )
             elif column not in categorical and len(kinds) > max(len(words) // 2, _FEW_VALUES):
                 self.ignored[column] = "most of its values occur only once"
             elif len(kinds) > MAX_CATEGORIES:

@@ -15,6 +15,9 @@ from rna.engine.backward.plan import is_finite
 from rna.engine.backward.variant import Job
 from rna.engine.driver import MAX_DRAWS, SLICE_SECONDS
 
+# An error that grows by this factor has left nothing of its start in a float's digits.
+_RUNAWAY = 2.0**53
+
 
 @dataclass(frozen=True, eq=False)
 class Checkpoint:
@@ -32,7 +35,7 @@ class Checkpoint:
 
 
 class DivergedError(Exception):
-    """The error or a weight stopped being finite, in the epoch that is the argument."""
+    """The error or a weight ran away, in the epoch that is the argument."""
 
 
 class Descent:
@@ -40,11 +43,11 @@ class Descent:
 
     def __init__(self, job: Job, at: Checkpoint, errors: Array, shuffle: bool) -> None:
         self.job, self.at, self.errors, self.shuffle = job, at, errors, shuffle
-        self.variant, self.explanation = variant_for(job, len(errors) - at.epoch)
+        self.variant, self.explanation = variant_for(job, len(errors))
         self.cases = len(job.patterns)
         self._batches = -(-self.cases // job.batch_size)
         self._length = SLICE_SECONDS / 2 / self.variant.seconds_for(job)
-        self._order = np.arange(self.cases)
+        self._order, self._ceiling = np.arange(self.cases), math.inf
 
     def advance(self, epochs: int, goal: Any = -math.inf) -> None:
         """Run for a moment: at most so many epochs, and until one's error is down to the goal."""
@@ -64,6 +67,11 @@ class Descent:
         last = over - (not partial)
         if not (abs(errors[last]) < math.inf and is_finite(self.job.state)):
             raise DivergedError(at.epoch + last + 1)
+        if over and not errors.dtype.hasobject:
+            if self._ceiling == math.inf:
+                self._ceiling = _RUNAWAY * max(abs(errors.item(0)), 1)
+            if abs(errors[:over]).max() > self._ceiling:
+                raise DivergedError(at.epoch + int(np.argmax(abs(errors) > self._ceiling)) + 1)
         self.errors[at.epoch : at.epoch + over] = errors[:over]
         if over < len(errors):
             shuffler = self._orders(over)[1]

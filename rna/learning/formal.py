@@ -27,9 +27,15 @@ class _Formal(Calculus):
     def __init__(self, mlp: Multilayer) -> None:
         self.mlp, self.ring = mlp, mlp.ring
         if not (isinstance(self.ring, rings.Ring) and self.ring.is_commutative):
+            why = (
+                "is not known to commute (your own ring can set is_commutative = True), and is no "
+                "algebra over Reals() or Rationals()"
+                if isinstance(self.ring, rings.Ring)
+                else "has no subtraction"
+            )
             raise NotDifferentiableError(
-                f"There are no derivatives over {self.ring}, which is neither a commutative ring "
-                f"nor an algebra over Reals() or Rationals(). Change the ring, or {GRADIENT_FREE}."
+                f"There are no derivatives over {self.ring}, which {why}. Change the ring, or "
+                f"{GRADIENT_FREE}."
             )
         self.rule_of = mlp.circuit.rule_of.tolist()
         self.slopes = {rule: self._derivative(node) for rule, node in examples_of(mlp).items()}

@@ -63,9 +63,10 @@ def parameters_of(mlp: Multilayer) -> Array:
 
 def dense_outputs(mlp: Multilayer, patterns: Array) -> Array | None:
     """Return the outputs by BLAS, which reads the patterns in place, if that suits the job."""
+    if len(patterns) < _LEAST_CASES or mlp.ring.is_exact or forced():
+        return None
     depth = len(mlp.layer_places)
-    is_thin = depth > _FEW_LAYERS and mlp.arc_count < _LEAST_ARCS * depth
-    if is_thin or len(patterns) < _LEAST_CASES or mlp.ring.is_exact or forced():
+    if depth > _FEW_LAYERS and mlp.arc_count < _LEAST_ARCS * depth:
         return None
 
     def dense_plan() -> Plan | None:

@@ -32,7 +32,7 @@ from rna.learning.multilayer import Multilayer
 GivenLoss = str | Callable[[Any, Any], Any] | None
 
 _SYMBOLS = ("y", "d")
-_CHOICES = "loss is 'squared', 'cross_entropy', or a formula or a function of y and d"
+_CHOICES = "loss is 'squared', 'cross_entropy', a formula in y and d or a function of the two"
 _NAMED = {"squared": SQUARED_ERROR, "cross_entropy": CROSS_ENTROPY}
 _BINARY = parse("(-d*log(y) if d != 0 else 0) - ((1 - d)*log(1 - y) if d != 1 else 0)", _SYMBOLS)
 # The same of sigmoid(y), which stays finite where that rounds to 0 or 1.

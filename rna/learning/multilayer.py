@@ -19,6 +19,7 @@ from rna.activations import identity, sigmoid
 from rna.engine import Stages, advance
 from rna.engine.backward.softmax import softmax
 from rna.engine.lowering import base_of, dimension_of, join, split
+from rna.engine.matrix import selector
 from rna.learning import parameters, stacking
 from rna.learning.cases import read_cases
 from rna.learning.jobs import dense_outputs
@@ -194,33 +195,35 @@ class Multilayer(Network):
         cases = read_cases(ring, inputs, X, "X")
         rows, length = cases.array, max(_VALUES_AT_ONCE // len(self), 64)
         if (y := dense_outputs(self, rows)) is None:
-            starts = range(0, len(rows) or 1, length)
-            y = np.concatenate([self._outputs_at(rows[at : at + length]) for at in starts])
+            ys = [
+                self._outputs_at(rows[at : at + length]) for at in range(0, len(rows) or 1, length)
+            ]
+            y = np.concatenate(ys) if len(ys) > 1 else ys[0]
         if self.readout and len(y):
             logits = split(ring, y)
             y = join(ring, softmax(logits.reshape(len(y), -1)).reshape(logits.shape))
         return cases._replace(shape=(len(outputs),)).like(ring, outputs, y, None)
 
     def _outputs_at(self, patterns: Array) -> Array:
-        zero, stages, outputs = self._pass
-        states = np.empty(
-            (len(patterns), len(self), *zero.shape[1:]), np.result_type(zero, patterns)
-        )
+        zero, stages, inputs, outputs = self._pass
+        shape = len(patterns), len(self), *zero.shape[1:]
+        states = np.empty(shape, np.promote_types(zero.dtype, patterns.dtype))
         states[:] = zero
-        inputs = self.layer_places[0]
-        leading = inputs[-1] == len(inputs) - 1 and (np.diff(inputs) == 1).all()
-        states[:, slice(len(inputs)) if leading else inputs] = patterns
-        return advance(self.circuit, states, int(stages.updates > 0), stages)[:, outputs]
+        states[:, inputs] = patterns
+        return advance(self.circuit, states, int(stages.updates > 0), stages).take(outputs, 1)
 
     @cached_property
-    def _pass(self) -> tuple[Array, Stages, Array]:
+    def _pass(self) -> tuple[Array, Stages, slice | Array, Array]:
         zero = self.ring.from_elements([self.ring.zero])
-        return zero, Stages.in_blocks(self.layer_places[1:]), np.array(self.parts.outputs, np.intp)
+        inputs, *others = self.layer_places
+        outputs = np.array(self.parts.outputs, np.intp)
+        return zero, Stages.in_blocks(others), selector(inputs), outputs
 
     def matrix(self, source: int, target: int) -> Array:
         """Return the W from one layer to another, with a row for each node of the second."""
         layers = self.layer_places
-        if not all(-len(layers) <= index < len(layers) for index in (source, target)):
+        known = range(-len(layers), len(layers))
+        if not all(isinstance(i, int | np.integer) and i in known for i in (source, target)):
             raise NetworkError(f"The layers are 0 to {len(layers) - 1}, not {source} and {target}.")
         return stacking.block(self.parts, layers[source], layers[target])
 
@@ -255,16 +258,20 @@ class Multilayer(Network):
         """Undo `freeze`, by default for everything."""
         return self.with_parts(parameters.with_frozen(self.parts, weights, bias, False))
 
-    def tie(self, weights: Iterable[Any] = (), bias: Iterable[Any] = ()) -> Self:
+    def tie(self, weights: Any = (), bias: Any = ()) -> Self:
         """Return a copy in which each group of arcs, or of nodes, shares its first's parameter.
 
-        >>> mlp = Multilayer.dense([2, 1]).tie([[("x1", "o1"), ("x2", "o1")]])
+        Give one group, or a list of them.
+
+        >>> mlp = Multilayer.dense([2, 1]).tie([("x1", "o1"), ("x2", "o1")])
         >>> mlp.weights["x1", "o1"] == mlp.weights["x2", "o1"], mlp.parameter_count
         (True, 2)
         """
         parts = self.parts
-        arcs = (parameters.arcs_of(parts, group) for group in weights)
-        nodes = (parameters.nodes_of(parts, group) for group in bias)
+        arc_groups = parameters.groups_of(weights, lambda arc: parameters.is_arc(parts, arc))
+        node_groups = parameters.groups_of(bias, parts.nodes.__contains__)
+        arcs = (parameters.arcs_of(parts, group) for group in arc_groups)
+        nodes = (parameters.nodes_of(parts, group) for group in node_groups)
         labels = parameters.tied(parts.weights, arcs), parameters.tied(parts.bias, nodes)
         return self.with_parts(replace(parts, weights=labels[0], bias=labels[1]))
 

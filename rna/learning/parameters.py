@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -48,14 +49,26 @@ def arcs_of(parts: Parts, arcs: Any) -> list[int]:
     """Return the places of some arcs, of one, or with True of all."""
     if isinstance(arcs, bool):
         return list(range(parts.wiring.arc_count * arcs))
-    is_one = isinstance(arcs, tuple) and len(arcs) == 2 and all(end in parts.nodes for end in arcs)
-    return [place for arc in ([arcs] if is_one else arcs) for place in arcs_named(parts, arc)]
+    listed = arcs if isinstance(arcs, Iterable) and not is_arc(parts, arcs) else [arcs]
+    return [place for arc in listed for place in arcs_named(parts, arc)]
+
+
+def is_arc(parts: Parts, thing: Any) -> bool:
+    return isinstance(thing, tuple) and len(thing) == 2 and all(end in parts.nodes for end in thing)
+
+
+def groups_of(given: Any, is_member: Callable[[Any], bool]) -> list[Any]:
+    """Return a list of groups, given one, or a single group, or True for one group of all."""
+    if isinstance(given, bool):
+        return [given]
+    listed = list(given) if isinstance(given, Iterable) and not is_member(given) else [given]
+    return [listed] if listed and all(map(is_member, listed)) else listed
 
 
 def nodes_of(parts: Parts, nodes: Any) -> list[int]:
-    """Return the places of some nodes, of one, or with True of all."""
+    """Return the places of some nodes, of one, or with True of all but the inputs."""
     if isinstance(nodes, bool):
-        return list(range(len(parts.nodes) * nodes))
+        return np.flatnonzero(parts.free() & nodes).tolist()
     return list(parts.nodes.places(nodes, "bias"))
 
 
@@ -101,7 +114,7 @@ def drawn(parts: Parts, rng: np.random.Generator, scale: float | str) -> Parts:
     if isinstance(scale, str) and scale in _GAINS:
         fan_in = np.maximum(degrees, 1) * dimension_of(parts.ring)
         reach = np.sqrt(3 * _GAINS[scale] / fan_in)
-    elif isinstance(scale, int | float) and 0 <= scale < np.inf:
+    elif isinstance(scale, Real) and 0 <= float(scale) < np.inf:
         reach = np.full(len(degrees), float(scale))
     else:
         raise NetworkError(f"scale must be a number of at least 0, 'lecun' or 'he', not {scale!r}.")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -14,12 +13,12 @@ from rna._base.arrays import Array
 from rna._base.errors import NetworkError
 from rna._base.limits import require_count
 from rna._base.seeds import Seed, generator
-from rna.activations import Split, as_activation, identity
+from rna.activations import Function, Split, as_activation, identity
 from rna.engine.backward.softmax import softmax
 from rna.engine.lowering import base_of, dimension_of
 from rna.learning.multilayer import Multilayer
 from rna.learning.results import Training
-from rna.learning.settings import require_number
+from rna.learning.settings import checked_batch_size, require_number
 from rna.learning.training import train
 from rna.network.reading import as_ring
 
@@ -27,6 +26,8 @@ from rna.network.reading import as_ring
 _COOLING = 5
 # With fewer cases the penalty shrinks in proportion, or it would outweigh them all.
 _FULL_PENALTY_CASES = 150
+# In an algebra these have poles or no meaning, so they act on each coordinate, as callables do.
+_REAL = ("relu", "ramp", "sigmoid", "tanh")
 
 
 class Recipe(NamedTuple):
@@ -96,23 +97,20 @@ def fit(X: Array, D: Array, classifies: bool, recipe: Recipe, seed: Seed) -> Pre
     inputs = _Scale.of(X) if recipe.scale else _Scale()
     outputs = _Scale.of(D) if recipe.scale and not classifies else _Scale()
     patterns, targets = inputs.packed(X, ring), outputs.packed(D, ring)
-    is_listed = isinstance(recipe.hidden, Sequence | np.ndarray) and not isinstance(
-        recipe.hidden, str
-    )
+    is_listed = isinstance(recipe.hidden, list | tuple | range | np.ndarray)
     activation = as_activation(recipe.activation)
+    is_split = ring.coordinates and (isinstance(activation, Function) or str(activation) in _REAL)
     mlp = Multilayer.dense(
         [patterns.shape[1], *(recipe.hidden if is_listed else [recipe.hidden]), targets.shape[1]],
-        Split(activation) if ring.coordinates and _is_real_only(recipe.activation) else activation,
+        Split(activation) if is_split else activation,
         ring,
         output_activation=identity,
         readout="softmax" if classifies and D.shape[1] > 1 else None,
         seed=rng,
         scale="lecun",
     )
-    size = (
-        len(X) if recipe.batch_size == "all" else require_count(recipe.batch_size, "batch_size", 1)
-    )
-    share = min(size, len(X)) / max(len(X), _FULL_PENALTY_CASES)
+    size = checked_batch_size(recipe.batch_size)
+    share = (len(X) if size == "all" else min(size, len(X))) / max(len(X), _FULL_PENALTY_CASES)
     epochs = require_count(recipe.epochs, "epochs", 1)
     training = train(
         mlp,
@@ -134,8 +132,3 @@ def fit(X: Array, D: Array, classifies: bool, recipe: Recipe, seed: Seed) -> Pre
         # Otherwise Ctrl-C would only move a grid search on, with a half-trained candidate.
         raise KeyboardInterrupt
     return Predictor(training, inputs, outputs, D.shape[1], classifies)
-
-
-def _is_real_only(activation: Any) -> bool:
-    """Whether it is a classical activation, which in an algebra has poles or no meaning."""
-    return str(as_activation(activation)) in ("relu", "ramp", "sigmoid", "tanh")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
 import time
 from collections.abc import Callable
@@ -15,12 +16,12 @@ from rna._base.errors import DivergenceError, NetworkError, NotDifferentiableErr
 from rna._base.limits import require_count, require_memory
 from rna._base.progress import Progress
 from rna._base.seeds import Seed, generator
-from rna.engine.backward.choice import variant_for
+from rna.engine.backward.choice import SMALL, variant_for
 from rna.engine.backward.variant import Job, Variant
 from rna.engine.kernels.descent import FIRST_MASS
 from rna.learning.cases import read_pairs
 from rna.learning.curves import GRADIENT_FREE
-from rna.learning.descending import Checkpoint, Descent
+from rna.learning.descending import Checkpoint, Descent, DivergedError
 from rna.learning.gradients import checked_sweep
 from rna.learning.jobs import is_real, plan_of
 from rna.learning.losses import with_loss
@@ -33,6 +34,14 @@ from rna.network import Network
 _PROBED_CASES = 8
 
 
+class Origin(NamedTuple):
+    """Where a small run began, and on what path, with a digest of the cases that it has seen."""
+
+    start: Checkpoint
+    path: str
+    digest: bytes
+
+
 class Resumption(NamedTuple):
     """The latest checkpoint, and the one with the least error if early stopping watches."""
 
@@ -40,6 +49,7 @@ class Resumption(NamedTuple):
     best: Checkpoint | None
     least: Any
     sizes: tuple[int, int]
+    origin: Origin | None
 
 
 class Run:
@@ -87,6 +97,7 @@ class Run:
             self._hold_out(validation)
         elif before.validation_errors is not None:
             self.best, self.least = None, math.inf
+        self.origin = self._follow_origin()
 
     def _rows(self, cases: Any, name: str) -> tuple[Array, Array]:
         if not isinstance(cases, tuple | list) or len(cases) != 2:
@@ -105,7 +116,7 @@ class Run:
             shuffler = np.random.PCG64(generator(seed).integers(2**63)).state
         if resumed is None:
             return Checkpoint(job.state.copy(), job.settings.copy(), shuffler)
-        at, best, least, sizes = resumed
+        at, best, least, sizes, _ = resumed
         job.state[0] = at.state[0]
         was = self.before.settings["optimiser"]
         if was == self.options["optimiser"] and len(at.state) == len(job.state):
@@ -125,6 +136,38 @@ class Run:
         self.held_out_errors[: self.before.epochs] = math.nan if earlier is None else earlier
         if earlier is None:
             self.best, self.least = None, math.inf
+
+    def _follow_origin(self) -> Origin | None:
+        """Return the origin of a run that is still small, and has kept its cases and options.
+
+        Paths differ in a float's last digit. So a run that has just outgrown its path first redoes
+        its few epochs on the new one, as if it had been asked for in one piece.
+        """
+        descent, resumed = self.descent, self.before.checkpoint
+        is_small = descent.explanation.reason == SMALL
+        if resumed is None:
+            return Origin(descent.at, descent.variant.path, self._digest()) if is_small else None
+        origin: Origin | None = resumed.origin
+        if not origin or self.options != self.before.settings or origin.digest != self._digest():
+            return None
+        if origin.path == descent.variant.path:
+            return origin
+        descent.at = start = origin.start
+        self.job.state[:], self.job.settings[:] = start.state, start.settings
+        self.best, self.least = None, math.inf
+        try:
+            while (epoch := descent.at.epoch) < self.before.epochs:
+                descent.advance(1 if self.patience or self.held_out else self.before.epochs - epoch)
+                if descent.at.epoch > epoch:
+                    self._is_stale()
+        except DivergedError as fault:
+            self.report_divergence(fault.args[0])
+        return None
+
+    def _digest(self) -> bytes:
+        jobs = [self.job, *([self.held_out.job] if self.held_out else [])]
+        tables = (table.tobytes() for job in jobs for table in (job.patterns, job.targets))
+        return hashlib.sha256(b"".join(tables)).digest()
 
     def until_done(self, goal: Any, callback: Callable[[Training], Any] | None) -> str:
         descent, total = self.descent, len(self.errors)
@@ -170,7 +213,7 @@ class Run:
             validation_errors=frozen(self.held_out_errors[: at.epoch]) if self.held_out else None,
             best_epoch=best.epoch if best else None,
             settings=self.options,
-            checkpoint=Resumption(at, self.best, self.least, self.sizes),
+            checkpoint=Resumption(at, self.best, self.least, self.sizes, self.origin),
         )
 
     def report_divergence(self, epoch: int) -> NoReturn:
@@ -185,8 +228,9 @@ class Run:
             step = float(error) / steepness * (1 - float(self.options["momentum"]))
         suggestion = min(step, rate / 10) if step > 0 else rate / 10
         raise DivergenceError(
-            f"Training diverged in epoch {epoch:,}: at rate {rate:g}, the error or a weight became "
-            f"infinite or undefined. Try rate={suggestion:.1g}, or scale the inputs to about 1."
+            f"Training diverged in epoch {epoch:,}: at rate {rate:g}, the error or a weight grew "
+            f"without bound or became undefined. Try rate={suggestion:.1g}, or scale the inputs "
+            "to about 1."
         ) from None
 
 

@@ -33,11 +33,18 @@ def settled(given: Mapping[str, Any], earlier: Mapping[str, Any]) -> dict[str, A
     options = {**_COMMON, **kept, **chosen, "optimiser": name}
     for key in ("rate", "momentum", "tolerance", "decay"):
         require_number(options[key], key, below=1 if key == "momentum" else math.inf)
-    if isinstance(size := options["batch_size"], str) and size != "all":
-        raise NetworkError(f"batch_size is a number of cases or 'all', not {size!r:.60}.")
-    if size != "all":
-        options["batch_size"] = require_count(size, "batch_size", 1)
+    if not isinstance(options["shuffle"], int | np.bool_):
+        raise NetworkError(f"shuffle is True or False, not {options['shuffle']!r:.60}.")
+    options["batch_size"] = checked_batch_size(options["batch_size"])
     return options
+
+
+def checked_batch_size(size: Any) -> Any:
+    if isinstance(size, str) and size == "all":
+        return size
+    if not isinstance(size, numbers.Real):
+        raise NetworkError(f"batch_size is a number of cases or 'all', not {size!r:.60}.")
+    return require_count(size, "batch_size", 1)
 
 
 def require_number(value: Any, name: str, below: float = math.inf) -> None:

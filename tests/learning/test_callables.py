@@ -64,7 +64,9 @@ def test_functions_of_complex_numbers_and_of_coordinates():
     assert_slopes(Multilayer.dense([2, 2, 2], np.tanh, "C"), X + 0.5j * D, D)
     erf = act.Function(math.erf, derivative=lambda x: 2 / math.sqrt(math.pi) * math.exp(-x * x))
     for f in (np.tanh, erf, act.Function(np.sin, derivative="cos(x)")):
-        assert_slopes(Multilayer.dense([2, 2, 2], act.split(f), "H"), *RNG.normal(size=(2, 3, 2, 4)))
+        assert_slopes(
+            Multilayer.dense([2, 2, 2], act.split(f), "H"), *RNG.normal(size=(2, 3, 2, 4))
+        )
     with pytest.raises(rna.NotDifferentiableError, match=r"act\.split"):
         rna.gradient(Multilayer.dense([2, 2], erf, "C"), X, D)
 
@@ -73,7 +75,11 @@ def test_functions_of_complex_numbers_and_of_coordinates():
 def test_exact_rings_agree_with_the_formula(ring):
     found = [
         rna.gradient(Multilayer.from_matrices([[[2, 3]], [[1]]], f, ring), [[1, 2]], [[4]])
-        for f in ("x**3 + 1", lambda x: x**3 + 1, act.Function(lambda x: x**3 + 1, derivative="3x^2"))
+        for f in (
+            "x**3 + 1",
+            lambda x: x**3 + 1,
+            act.Function(lambda x: x**3 + 1, derivative="3x^2"),
+        )
     ]
     assert dict(found[0].weights) == dict(found[1].weights) == dict(found[2].weights)
 

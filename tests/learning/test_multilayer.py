@@ -89,3 +89,15 @@ def test_unrolling_repeats_the_synchronous_step(rng):
     assert rna.roll(unrolled, driven) == driven
     with pytest.raises(rna.NetworkError, match="not what rna.unroll made"):
         rna.roll(rna.Multilayer.dense([2, 1]), net)
+
+
+def test_a_flat_list_is_one_group_to_tie():
+    mlp, arcs = rna.Multilayer.dense([2, 2]), [("x1", "o1"), ("x2", "o2")]
+    assert mlp.tie(arcs, ["o1", "o2"]) == mlp.tie([arcs], [["o1", "o2"]])
+    assert mlp.tie(arcs, ["o1", "o2"]).parameter_count == 4
+    assert mlp.tie(True, True).parameter_count == 2
+
+
+def test_a_data_frame_may_have_further_columns():
+    pd, mlp = pytest.importorskip("pandas"), rna.Multilayer.from_matrices([[[1, 10]]], "x")
+    assert mlp.forward(pd.DataFrame({"x2": [2], "note": ["a"], "x1": [3]})).tolist() == [[23]]

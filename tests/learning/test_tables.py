@@ -151,6 +151,7 @@ def test_published_tables(name, target, expected, data, report):
     ("text", "arguments", "message"),
     [
         ("a,b\n1,x\n2,y\n", ["--target", "c"], "no column 'c'. Its columns are 'a', 'b'"),
+        ("a,b\n" + "".join(f"{n}.5 mm,{n % 2}\n" for n in range(30)), [], "'a' has 'mm' beside"),
         ("a,b\n1,x\n2,y\n3 cm,x\n", [], "line 4: in column 'a', '3 cm' is not a finite number"),
         ("a,b\n1,x\n2,y\ninf,x\n", [], "line 4: in column 'a', 'inf'"),
         ("a,b,c\n1,2,x\n2,3,y\n4,5,y\n1,x\n", [], "line 5: 2 cells"),

@@ -228,3 +228,35 @@ def test_bad_input_is_refused_before_training(options, message):
     usual = {"network": rna.Multilayer.dense([2, 1]), "X": XOR[0], "D": XOR[1]}
     with pytest.raises(rna.RNAError, match=message):
         rna.train(**usual | options)
+
+
+@pytest.mark.parametrize("options", [{}, {"validation": XOR, "patience": 10**4}])
+def test_a_run_that_outgrows_its_path_still_equals_one_piece(options):
+    mlp, options = rna.Multilayer.dense([2, 3, 1]), {"momentum": 0.9, "shuffle": True, **options}
+    first = rna.train(mlp, *XOR, epochs=20, **options)
+    whole = rna.train(mlp, *XOR, epochs=400, **options)
+    assert first.network.explain().path != whole.network.explain().path
+    rest = rna.train(rna.train(first, *XOR, epochs=5, **options), *XOR, epochs=375, **options)
+    assert rest.network == whole.network
+    assert rest.errors.tolist() == whole.errors.tolist()
+    # With other targets, what was learnt before is kept, and not redone on those.
+    other = rna.train(first, XOR[0], [1, 1, 1, 1], epochs=380)
+    assert other.errors[:20].tolist() == first.errors.tolist()
+
+
+def test_an_error_that_runs_away_is_divergence_before_it_overflows():
+    mlp, X = rna.Multilayer.dense([2, 1], "x"), np.multiply(XOR[0], 3)
+    with pytest.raises(rna.DivergenceError, match=r"epoch \d+:.*Try rate="):
+        rna.train(mlp, X, XOR[1], rate=0.3, epochs=30)
+
+
+def test_a_softmax_of_one_output_is_refused():
+    with pytest.raises(rna.NetworkError, match="single output"):
+        rna.train(rna.Multilayer.dense([2, 1], readout="softmax"), *XOR)
+
+
+@pytest.mark.parametrize("ring", ["H", "Duals(R)"])
+def test_plain_numbers_are_scalars_even_if_their_count_is_the_dimension(ring):
+    mlp = rna.Multilayer.dense([2, 1], "x", ring)
+    X, D = (mlp.ring.array(table, ndim=np.ndim(table)) for table in XOR)
+    assert rna.gradient(mlp, *XOR).error == rna.gradient(mlp, X, D).error

@@ -14,10 +14,10 @@ from rna.engine.circuit import UnrepresentableError
 # Work that is not worth loading a compiler for.
 _GRADIENT_PATIENCE_SECONDS = 2e-3
 _TRAINING_PATIENCE_SECONDS = 5e-2
-# Variants differ in a float's last digit. Runs of up to this many epochs all take the same one,
-# so that a run in parts gives the very same digits as a run in one piece.
-_EPOCHS_ALIKE = 100
+# A short run is often resumed or repeated, so it is judged as if it had this many epochs.
+_LEAST_EPOCHS = 100
 _DENSE_FILL = 0.2
+SMALL = "the job is small"
 
 
 def variant_for(job: Job, epochs: int = 1) -> tuple[Variant, Explanation]:
@@ -35,13 +35,13 @@ def _chosen(job: Job, epochs: int) -> tuple[Variant, str]:
     if plan.base.is_exact:
         return Interpreted(job), "the ring is exact"
     plain = min((Interpreted, Matrices), key=lambda kind: kind.seconds_for(job))
-    batches = -(-len(job.patterns) // size) * (max(epochs, _EPOCHS_ALIKE) if job.optimiser else 1)
+    batches = -(-len(job.patterns) // size) * (max(epochs, _LEAST_EPOCHS) if job.optimiser else 1)
     patience = _TRAINING_PATIENCE_SECONDS if job.optimiser else _GRADIENT_PATIENCE_SECONDS
     # Laying out the matrices to see if they are dense takes a while, so it waits until it matters.
     if batches * plain.seconds_for(job) <= patience:
         plain = plain if plain is Interpreted or is_dense(plan) else Interpreted
         if batches * plain.seconds_for(job) <= patience:
-            return plain(job), "the job is small"
+            return plain(job), SMALL
     with suppress(UnrepresentableError):
         return _compiled(job), "the job is large"
     return (plain if is_dense(plan) else Interpreted)(job), "its formulas cannot be compiled"
