@@ -95,8 +95,8 @@ def symmetric_arcs(net: Network) -> tuple[Wiring, Array]:
 
 
 def known_symmetric(net: Network) -> Network:
-    """Spare the check to a real network that was built from `symmetric_arcs`."""
-    net.circuit.memo["symmetric arcs"] = net.parts.wiring, net.weight_vector[:, None]
+    """Spare the check to a network that was built symmetric, without parallel arcs."""
+    net.circuit.memo["symmetric arcs"] = net.parts.wiring, split(net.ring, net.weight_vector)
     return net
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
 from rna._base.seeds import Seed
-from rna.engine import Stages, advance
+from rna.engine import advance
+from rna.engine.stages import AllAtOnce
 from rna.network import Network, require_network
 from rna.network.states import States
 from rna.schedules import Schedule
@@ -79,7 +80,7 @@ def _read_partial(net: Network, cue: Any, known: Any) -> tuple[States, Array]:
 
 def _filled(net: Network, states: Array, known: Array) -> Array:
     """Give each unknown node its output while the unknown nodes favour no letter."""
-    ring, everyone = net.ring, Stages.in_blocks([np.arange(len(net))])
+    ring, everyone = net.ring, AllAtOnce(len(net))
     known = known.reshape(known.shape + (1,) * len(ring.element_shape))
     silent = np.where(known, states, ring.from_elements([ring.zero]))
     if ring.coordinates or ring.size or net.listed_alphabets.distinct != ((0, 1),):

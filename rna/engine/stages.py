@@ -68,6 +68,13 @@ class AllAtOnce(Stages):
     def __init__(self, size: int) -> None:
         vars(self).update(ends=frozen(np.array([size])), together=True, drawn=None)
 
+    # Equal stages share the matrices that a circuit has prepared for them.
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, AllAtOnce) and other.updates == self.updates
+
+    def __hash__(self) -> int:
+        return self.updates
+
     @cached_property
     def order(self) -> Array:
         return frozen(np.arange(self.updates, dtype=np.int32))

@@ -14,7 +14,7 @@ from rna._base.errors import NetworkError
 from rna._base.limits import require_count, require_memory
 from rna.activations import heaviside, roots_of_unity, sign, split
 from rna.activations.hypercomplex import MAX_ROOTS
-from rna.energetics.function import scalars_of
+from rna.energetics.function import known_symmetric, scalars_of
 from rna.engine import Labels, Wiring, lowering
 from rna.network import Network
 from rna.network.lattice import Indices, LatticeNodes
@@ -84,7 +84,8 @@ def hopfield(
     nodes = Nodes(range(size)) if len(shape) == 1 else LatticeNodes(Indices(shape))
     parts = bare_parts(ring, nodes, wiring, Labels.explicit(labels))
     letters = activation.finite_range(ring)
-    return Network.from_parts(parts, activation=activation, bias=bias, alphabet=letters)
+    net = Network.from_parts(parts, activation=activation, bias=bias, alphabet=letters)
+    return known_symmetric(net)
 
 
 def _read_patterns(patterns: Any) -> Array:

@@ -11,6 +11,7 @@ import rings
 import rna
 from rna import models, schedules
 from rna.damage import corrupt
+from rna.engine.choice import forced_path
 
 KINDS = {
     "real": (lambda rng, shape: rng.choice([-1, 1], shape), {}),
@@ -95,16 +96,42 @@ def test_a_memory_of_bits_runs_as_its_twin_of_spins(rng):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("load", "overlap", "margin"),
-    [(0.10, 0.998, 0.003), (0.138, 0.938, 0.05), (0.16, 0.695, 0.12), (0.20, 0.383, 0.04)],
+    ("load", "published", "overlap", "by_recall", "by_memory"),
+    [
+        (0.10, 0.998, 0.9978, 0.0036, 0.0005),
+        (0.138, 0.938, 0.950, 0.13, 0.015),
+        (0.16, 0.695, 0.745, 0.28, 0.044),
+        (0.20, 0.383, 0.362, 0.15, 0.024),
+    ],
 )
-def test_capacity_at_a_thousand_nodes(load, overlap, margin, rng):
+def test_capacity_at_a_thousand_nodes(load, published, overlap, by_recall, by_memory, rng):
+    """Plain NumPy gave the overlap, from 16 or more memories, and both standard deviations."""
     found = []
-    # The reference is itself a sample, and at the edge one recall's overlap varies by 0.3.
-    for _ in range(3):
+    for _ in range(6):
         patterns, net = memory_of("real", rng, (round(1000 * load), 1000))
-        found.append((rna.recall(net, patterns[:128]) * patterns[:128]).mean())
-    assert np.mean(found) == pytest.approx(overlap, abs=margin)
+        found.append((rna.recall(net, patterns[:100]) * patterns[:100]).mean())
+    error = by_memory * (1 / 6 + 1 / 16) ** 0.5
+    assert np.mean(found) == pytest.approx(overlap, abs=3 * error)
+    # The other figure is a sample of unknown size: allow two standard errors of twenty recalls.
+    assert np.mean(found) == pytest.approx(published, abs=2 * by_recall / 20**0.5)
+
+
+def test_energies_reuse_the_matrix_that_they_prepared(rng):
+    patterns, net = memory_of("real", rng, (30, 100))
+    with forced_path("matrix"):
+        rna.energy(net, patterns)
+        prepared = set(net.circuit.linear.memo)
+        rna.energy(net, patterns)
+    assert set(net.circuit.linear.memo) == prepared
+
+
+@pytest.mark.parametrize("rule", ["hebb", "projection"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_memory_passes_the_check_of_symmetry_that_it_is_spared(kind, rule, rng):
+    patterns, net = memory_of(kind, rng, (4, 9), rule)
+    copy = net.replace(weights=dict(net.weights))
+    assert "symmetric arcs" not in copy.circuit.memo
+    np.testing.assert_allclose(rna.energy(copy, patterns), rna.energy(net, patterns))
 
 
 def test_recall_past_capacity_matches_plain_numpy(rng):
