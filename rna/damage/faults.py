@@ -77,11 +77,10 @@ def cut_arcs(
     _require_one(arcs, fraction, "arcs")
     wiring, groups, count = parts.wiring, np.arange(net.arc_count), net.arc_count
     if both_ways:
-        ends = wiring.sources.astype(np.int64), wiring.targets()
-        pairs, groups = np.unique(
-            np.minimum(*ends) * len(net) + np.maximum(*ends), return_inverse=True
-        )
-        count = len(pairs)
+        ends = wiring.sources, wiring.targets()
+        pairs, order = Wiring.sorting(len(net), np.maximum(*ends), np.minimum(*ends))
+        firsts = (np.diff(pairs.sources, prepend=-1) | np.diff(pairs.targets(), prepend=-1)) != 0
+        groups[order], count = np.cumsum(firsts) - 1, int(firsts.sum())
     cut = np.zeros(count, bool)
     if arcs is None:
         cut[chosen(count, fraction, generator(seed))] = True

@@ -22,6 +22,7 @@ from rna.network import Network
 
 DEFAULT_CHAINS = 64
 _RECORDED_AT_ONCE = 2**22
+_STRETCH = 64
 # Noise this many times the largest net input drowns it, to the last bit of a variate.
 _DROWNING = 2**24
 
@@ -60,8 +61,13 @@ class Samples(Displayed):
     def frequencies(self, nodes: Any = None) -> dict[tuple[int, ...], float]:
         """Return the share of the samples in each state that occurred, of some nodes or of all."""
         places = slice(None) if nodes is None else list(self.network.nodes.places(nodes, "nodes"))
-        seen, counts = np.unique(self._rows[:, places].astype(np.int8), axis=0, return_counts=True)
-        return dict(zip(map(tuple, seen.tolist()), (counts / len(self)).tolist(), strict=True))
+        rows = self._rows[:, places].astype(np.int8)
+        # A row sorts far faster as one string of bits. The leading 1 serves rows of no nodes.
+        bits = np.packbits(np.c_[np.ones(len(rows), bool), rows > 0], axis=1).copy(order="C")
+        keys = bits.view(f"S{bits.shape[1]}").ravel()
+        _, firsts, counts = np.unique(keys, return_index=True, return_counts=True)
+        seen = map(tuple, rows[firsts].tolist())
+        return dict(zip(seen, (counts / len(self)).tolist(), strict=True))
 
     @property
     def r_hat(self) -> float | None:
@@ -116,6 +122,7 @@ def boltzmann_samples(
     require_memory(10 * rounds * chains * len(net), f"{count:,} samples", "Draw fewer at a time.")
     rng = generator(seed)
     states, sweep = prepared_run(net, chains, clamp, start, rng)
+    sweep = _staggered(sweep)
     states = heated(spins, states, burn_in, sweep, temperature, rng)
     kept = np.empty((rounds, *states.shape), np.int8)
     at_once = max(_RECORDED_AT_ONCE // max(thin * states.size, 1), 1)
@@ -129,6 +136,12 @@ def boltzmann_samples(
             progress.advance(len(batch))
     values = as_values(net, kept.reshape(rounds * chains, *net.parts.wiring.shape)[:count])
     return Samples(net, temperature, chains, frozen(values))
+
+
+def _staggered(sweep: Stages) -> Stages:
+    """Take a stretch's even nodes before its odd ones, so that no update waits for the last."""
+    nodes = sweep.order
+    return Stages.in_turn(nodes[np.lexsort((nodes % 2, nodes // _STRETCH))])
 
 
 def heated(
