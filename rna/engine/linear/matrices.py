@@ -251,18 +251,32 @@ def span_size(rows: Array, n: int) -> int:
     return span(rows, n).size
 
 
+class System:
+    """A matrix a, eliminated once so that a·x = target can be solved for any target."""
+
+    def __init__(self, a: Array, n: int) -> None:
+        self.a, height = a, len(a)
+        self._graph = graph = span(np.concatenate([a.T, identity(a.shape[1], n)], axis=1), n)
+        rank = sum(column < height for column in graph.columns)
+        self.kernel = Span(
+            graph.rows[rank:, height:], [c - height for c in graph.columns[rank:]], n
+        )
+
+    def solution(self, target: Array) -> Array | None:
+        height, width = self.a.shape
+        padded = np.concatenate([-target, np.zeros(width, np.int64)])
+        rest = self._graph.reduced(residues(padded, self._graph.modulus))
+        return None if rest[:height].any() else rest[height:]
+
+
 def solve(a: Array, target: Array, n: int) -> tuple[Array | None, Span]:
     """Return the first x with a·x = target, if there is one, and the kernel of a.
 
     >>> solve(np.array([[2, 3], [3, 2]]), np.array([1, 0]), 6)[0].tolist()
     [2, 3]
     """
-    height, width = a.shape
-    graph = span(np.concatenate([a.T, identity(width, n)], axis=1), n)
-    rank = sum(column < height for column in graph.columns)
-    kernel = Span(graph.rows[rank:, height:], [c - height for c in graph.columns[rank:]], n)
-    rest = graph.reduced(residues(np.concatenate([-target, np.zeros(width, np.int64)]), n))
-    return None if rest[:height].any() else rest[height:], kernel
+    system = System(a, n)
+    return system.solution(target), system.kernel
 
 
 def rational_matrix(a: Array) -> Any:
