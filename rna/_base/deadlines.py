@@ -15,7 +15,8 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar, cast
 
@@ -72,6 +73,15 @@ class time_limited:
 
     def __exit__(self, *_: object) -> None:
         _current.reset(self._token)
+
+
+@contextmanager
+def off_the_clock() -> Iterator[None]:
+    """Add the block's time to the limit, so that a result does not depend on what is cached."""
+    began = time.monotonic()
+    yield
+    if limit := _current.get():
+        limit.end += time.monotonic() - began
 
 
 def seconds_left() -> float:
