@@ -1,21 +1,43 @@
 """Kernels that also run as plain Python, and are compiled once that has become worth it."""
 
+import sys
 from collections import Counter
-from types import ModuleType
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
+from rna._base.deadlines import off_the_clock
 from rna.engine.choice import forced
 
 # About a fiftieth of a second of Python.
 _PATIENCE = 50_000
-_done: Counter[ModuleType] = Counter()
+_done: Counter[Callable[..., Any]] = Counter()
 
 
-def kernels_for(module: ModuleType, operations: int) -> Any:
-    """Return a module's functions for a job of so many operations. Small jobs add up."""
-    _done[module] += operations
-    if forced() == "interpreted" or (_done[module] < _PATIENCE and forced() != "compiled"):
-        return module
-    from rna.engine.compiled.specialise import specialise
+def kernel_for(function: Callable[..., Any], operations: int) -> Callable[..., Any]:
+    """Return a function, or its compiled form, for a job of so many operations. Small jobs add up.
 
-    return specialise(module)
+    Compiling does not count against a time limit.
+    """
+    _done[function] += operations
+    if forced() == "interpreted" or (_done[function] < _PATIENCE and forced() != "compiled"):
+        return function
+    return _compiled(function)
+
+
+@cache
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    with off_the_clock():
+        from rna.engine.compiled.specialise import specialise
+
+        kernel = getattr(specialise(sys.modules[function.__module__]), function.__name__)
+    return partial(_call, kernel)
+
+
+def _call(kernel: Any, *arguments: Any) -> Any:
+    if not kernel.signatures:
+        from numba import typeof
+
+        with off_the_clock():
+            kernel.compile(tuple(map(typeof, arguments)))
+    return kernel(*arguments)

@@ -59,7 +59,7 @@ def separate(
     the offsets allow for the step's threshold.
     """
     strict = ~fires if step.at_zero == 1 else fires
-    if offsets is None and (features == 1).all(axis=0).any():
+    if offsets is None and ((features == features[0]) & (features != 0)).all(axis=0).any():
         # A bias can always break the ties, and a margin on both sides survives rounding.
         strict = np.ones_like(fires)
     rows = features if offsets is None else np.column_stack([features, offsets])

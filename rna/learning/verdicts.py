@@ -61,6 +61,13 @@ class Fit(Training):
         return f"<{type(self).__name__}: {words}>"
 
 
+def contradicting(rows: Iterable[int], node: Hashable) -> str:
+    return (
+        f"{rows_named(rows).capitalize()} contradict each other: they give node {node!r} the same "
+        "inputs, but different targets."
+    )
+
+
 def rows_named(rows: Iterable[int]) -> str:
     """Spell a few row numbers.
 

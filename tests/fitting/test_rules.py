@@ -78,7 +78,7 @@ def test_separability_agrees_with_linear_programming(floats_fail, rng, monkeypat
         assert fit.status == ("unknown" if verdicts[-1] else "impossible")
         if not verdicts[-1]:
             assert_proves(fit.certificate, X, fires, biased)
-            assert ("no bias" in fit.reason) != biased
+            assert ("no bias" in fit.reason) != (biased or "contradict" in fit.reason)
     assert 10 < sum(verdicts) < 50
 
 
@@ -263,3 +263,16 @@ def test_planted_tables_are_found(rng):
 def test_bad_requests_are_refused(call, message):
     with pytest.raises(rna.RNAError, match=message):
         call()
+
+
+@pytest.mark.parametrize("ring", ["R", "Q"])
+def test_the_perceptron_names_contradictory_rows_even_out_of_time(ring):
+    node, X = rna.Multilayer.dense([1, 1], "heaviside", ring), [0, 1, 2, 3, 2]
+    fit = rna.perceptron(node, X, [0, 1, 0, 1, 1], epochs=10**9, time_limit=0.01)
+    assert fit.status == "impossible"
+    assert "Rows 2 and 4 contradict" in fit.reason
+
+
+def test_the_perceptron_says_that_its_proof_leaves_out_hidden_nodes():
+    mlp = rna.Multilayer.dense([1, 1, 1], "heaviside", "Z").replace(weights=0)
+    assert "leaves hidden nodes as they are" in rna.perceptron(mlp, [0, 1], [0, 1]).reason

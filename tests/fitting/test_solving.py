@@ -1,6 +1,8 @@
 import itertools
 import subprocess
 import sys
+import time
+from fractions import Fraction
 
 import networkx as nx
 import numpy as np
@@ -10,7 +12,8 @@ import rings
 import rna
 from rna import activations as act
 from rna import schedules
-from rna.learning.fitting import halves, portfolio, searches
+from rna._base.deadlines import off_the_clock, seconds_left, time_limited
+from rna.learning.fitting import halves, linear, portfolio, searches
 from tests.fitting.brute import planted, truth_table
 
 BITS, XOR, CUBE = truth_table(2, 2), [0, 1, 1, 0], "x**3 + 1"
@@ -64,6 +67,66 @@ def test_a_bare_digraph_gets_weights_and_biases():
     mlp = rna.Multilayer("Z", dag, act.heaviside)
     assert_found(rna.solve_weights(mlp, BITS, XOR), BITS, XOR)
     assert rna.solve_weights(mlp.freeze(bias=True), BITS, XOR).status == "impossible"
+
+
+@pytest.mark.parametrize("ring", ["Q", "R"])
+@pytest.mark.parametrize(("threshold", "weight"), [(-0.5, -0.375), (1, 0.75)])
+def test_weights_may_need_to_be_fractions(ring, threshold, weight):
+    step, X = act.heaviside(threshold=threshold), [1, 2]
+    teacher = rna.Multilayer.from_matrices([[[weight]]], step, ring).freeze(bias=True)
+    assert_found(rna.solve_weights(teacher, X, D := teacher.forward(X)), X, D)
+    fit = rna.solve_weights(teacher, X, D, bound=3)
+    assert (fit.status, fit.certificate) == ("impossible", None)
+    assert "whole values from -3 to 3" in fit.reason
+
+
+@pytest.mark.parametrize("ring", ["Q", "R"])
+def test_a_hidden_node_may_give_a_fraction(ring):
+    steps = {"h1_1": act.heaviside(at_zero=0.5), "o1": act.sign(at_zero=0)}
+    mlp, X = rna.Multilayer.dense([1, 1, 1], "x", ring).replace(activation=steps), [-1, 0, 1]
+    assert_found(rna.solve_weights(mlp, X, X, bound=2), X, X)
+
+
+@pytest.mark.parametrize("bound", [None, 2])
+def test_data_over_the_rationals_may_be_fractions(bound):
+    one, three = (rna.Multilayer.dense(sizes, act.heaviside, "Q") for sizes in ([2, 1], [2, 2, 1]))
+    X = BITS * Fraction(1, 3)
+    assert rna.solve_weights(one, X, XOR, bound=bound).status == "impossible"
+    assert_found(rna.solve_weights(three, X, XOR, bound=bound), X, XOR)
+
+
+def test_a_linear_layer_over_the_integers_is_decided(rng):
+    node, X = rna.Multilayer.dense([3, 1], "x", "Z"), rng.integers(-9, 9, (10, 3))
+    D = X @ [17, -33, 10**12] + 9
+    assert_found(rna.solve_weights(node, X, D), X, D)
+    for cases, targets, bound, lacking in [
+        (X, D + (np.arange(10) == 0), None, "no solution"),
+        (2 * X, D, None, "no whole solution"),
+        (X, D, 100, "within the bound"),
+    ]:
+        fit = rna.solve_weights(node, cases, targets, bound=bound)
+        assert fit.status == "impossible"
+        assert lacking in fit.reason
+    # One rational solution is not whole, which rules out no other.
+    unbiased = rna.Multilayer.from_matrices([[[1, 1]]], "x", "Z").freeze(bias=True)
+    assert_found(rna.solve_weights(unbiased, [[2, 3]], [1]), [[2, 3]], [1])
+
+
+def test_a_dense_layer_is_eliminated_once(rng, monkeypatch):
+    systems, system = [], linear.System
+    monkeypatch.setattr(linear, "System", lambda *given: systems.append(given) or system(*given))
+    teacher, X = rna.Multilayer.dense([8, 6], "x", "Z/7"), rng.integers(7, size=(40, 8))
+    assert rna.solve_weights(teacher, X, teacher.forward(X)).network == teacher
+    assert len(systems) == 1
+
+
+def test_compiling_is_off_the_clock(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    with time_limited(1, "The search"):
+        with off_the_clock():
+            now[0] += 5
+        assert seconds_left() == 1
 
 
 def test_weights_may_need_to_be_huge():

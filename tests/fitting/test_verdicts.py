@@ -191,3 +191,12 @@ def test_the_other_methods_do_without_the_sat_solver(monkeypatch):
     mlp = rna.Multilayer.dense([3, 2, 1], act.heaviside, "Z")
     fit = rna.solve_weights(mlp, X, np.sum(X, axis=1) % 2, bound=2)
     assert (fit.status, fit.method) == ("impossible", "backtracking")
+
+
+def test_unknown_names_the_missing_solver(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pysat.solvers", None)
+    # Only SAT can search on fractions.
+    mlp = rna.Multilayer.dense([1, 2, 1], act.heaviside, "Q")
+    fit = rna.solve_weights(mlp, [0.25, 0.5, 0.75], [0, 1, 0])
+    assert fit.status == "unknown"
+    assert ".[solvers]" in fit.reason

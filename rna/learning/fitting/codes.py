@@ -1,8 +1,9 @@
-"""Ring elements as integers: positions in a finite ring, or else whole numbers themselves."""
+"""Ring elements as exact numbers: positions in a finite ring, or else the numbers themselves."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +13,7 @@ import rings
 from rings import Semiring
 from rings.base import MAX_TABULATED
 from rna._base.arrays import Array, frozen
+from rna._base.errors import TimeLimitError
 from rna._base.limits import MAX_SEARCHED_ELEMENTS
 from rna.activations import Activation, identity
 from rna.engine import Rule
@@ -20,23 +22,32 @@ from rna.engine.kernels.fitting import UNDEFINED
 _INTEGERS = rings.Integers()
 
 
+def exactly(number: Any) -> int | Fraction:
+    """Return an int if the number is whole, and otherwise a Fraction."""
+    return int(number) if number == int(number) else Fraction(*number.as_integer_ratio())
+
+
 class Codes:
-    """A ring's arithmetic on arrays of codes."""
+    """A ring's arithmetic on arrays of codes. In Q and R, one that is not whole is a Fraction."""
 
     def __init__(self, ring: Semiring) -> None:
         self.ring, self.size = ring, ring.size or 0
         self.modulus = self.size if isinstance(ring, rings.IntegersMod) else 0
         self.has_tables = 0 < self.size <= MAX_TABULATED
         self.dtype: Any = np.int64 if 0 < self.size < 2**31 else object
+        self.has_fractions = isinstance(ring, rings.Rationals | rings.Reals)
         self.zero = self.code(ring.zero)
 
-    def code(self, element: Any) -> int:
-        return self.ring.index_of(element) if self.size else int(_INTEGERS.convert(element))
+    def code(self, element: Any) -> Any:
+        return self.ring.index_of(element) if self.size else exactly(element)
 
-    def element(self, code: int) -> Any:
-        return self.ring.element_at(int(code)) if self.size else self.ring.convert(int(code))
+    def element(self, code: Any) -> Any:
+        return self.ring.element_at(int(code)) if self.size else self.ring.convert(code)
 
     def of(self, elements: Array) -> Array:
+        """Return the codes of data. Floats must be whole, or rounding could defy a proof."""
+        if isinstance(self.ring, rings.Rationals):
+            return np.asarray(np.frompyfunc(exactly, 1, 1)(elements), object)
         codes = self.ring.indices(elements) if self.size else _INTEGERS.array(elements)
         return codes.astype(self.dtype)
 
@@ -58,7 +69,7 @@ class Codes:
             return np.asarray(total % self.modulus if self.size else total)
         ring, element = self.ring, self.element
 
-        def one(total: int, weight: int, y: int) -> int:
+        def one(total: int, weight: int, y: int) -> Any:
             return self.code(ring.add(element(total), ring.mul(element(weight), element(y))))
 
         return np.asarray(np.frompyfunc(one, 3, 1)(total, weight, y), self.dtype)
@@ -73,9 +84,11 @@ class Map:
         self.is_identity = formula == identity.formula and rule.lowered is not None
         self.is_tabulated = 0 < codes.size <= MAX_SEARCHED_ELEMENTS
 
-    def at(self, a: int) -> int:
+    def at(self, a: Any) -> Any:
         try:
             return self.codes.code(self.rule.function(self.codes.element(a)))
+        except (TimeLimitError, MemoryError):
+            raise
         except Exception:  # As in a run, whatever an activation raises means that it is undefined.
             return UNDEFINED
 

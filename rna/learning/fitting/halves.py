@@ -19,7 +19,7 @@ from rna._base.deadlines import check_deadline
 from rna.engine.kernels import meeting
 from rna.engine.linear.matrices import product
 from rna.engine.lowering import base_of, split
-from rna.engine.patience import kernels_for
+from rna.engine.patience import kernel_for
 from rna.learning.fitting.puzzles import Method, Puzzle, Race
 from rna.learning.fitting.terms import Group, Sums, Terms
 
@@ -152,7 +152,8 @@ class _Search:
             return None
         puzzle, size = self.puzzle, self.puzzle.codes.size
         digits, (left, right), orders, keys = self._sides()
-        kernels = kernels_for(meeting, 30 * self.work)
+        loops = meeting.list_sums, meeting.index, meeting.match
+        list_sums, index, match = (kernel_for(loop, 30 * self.work) for loop in loops)
         tables = np.array([puzzle.unit(row).map.table for row in puzzle.outputs])
         accepts = (tables[:, None] == puzzle.targets[:, :, None]).reshape(-1, size)
         chosen, spent = np.zeros(len(orders), np.int64), -_HEAD_START
@@ -162,7 +163,7 @@ class _Search:
             while start < stop:
                 check_deadline()
                 end = min(stop, start + _TURN)
-                start, count = kernels.list_sums(digits, side, key, start, end, room)
+                start, count = list_sums(digits, side, key, start, end, room)
                 yield room[:count]
 
         held = min(2 * self.stored // len(keys), _LARGEST_TABLE), min(self.work, _TABLE)
@@ -177,13 +178,13 @@ class _Search:
         for key in keys:
             for stored in batches(left, key, rooms[0]):
                 heads = slots[: 1 << (sparsity * len(stored)).bit_length()]
-                kernels.index(stored, heads, links)
+                index(stored, heads, links)
                 for probes in batches(right, key, rooms[1]) if len(stored) else ():
                     spent += len(probes) + 2**10
                     while len(probes):
                         table = left, stored, heads, links
                         tests = puzzle.codes.tables[0], accepts, chosen
-                        done = kernels.match(*table, right, probes, *tests, _TURN // 8)
+                        done = match(*table, right, probes, *tests, _TURN // 8)
                         if done < 0:
                             return self._values(chosen, (left, right), orders)
                         probes = probes[done:]

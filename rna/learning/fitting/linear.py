@@ -1,23 +1,30 @@
-"""A last layer's parameters by linear algebra, in Z/n or any module over it."""
+"""A last layer's parameters by linear algebra, in Z, Z/n or any module over Z/n."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, islice
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 import rings
 from rna._base.arrays import Array
-from rna.engine.linear.matrices import product, residues, solve, span
+from rna.engine.linear.matrices import System, product, residues, solve_rational, span
 from rna.engine.lowering import base_of, join, split
+from rna.learning.fitting.codes import Codes
 from rna.learning.fitting.puzzles import Method, Puzzle, Race
+from rna.learning.separation import exact_product
 
 METHOD = "linear algebra"
 # (output, case, net input)
 Equation = tuple[int, int, int]
 _SYSTEMS_IN_A_TURN = 128
+# With so many more equations than unknowns, the first system seldom leaves any undetermined.
+_SPARE_EQUATIONS = 8
+# The outputs of a dense layer are separate puzzles, with the same codes and the same matrix.
+_last_system: WeakKeyDictionary[Codes, System] = WeakKeyDictionary()
 
 
 def has_linear_outputs(puzzle: Puzzle) -> bool:
@@ -73,7 +80,10 @@ class _Layer:
         given = self._coordinates(values).reshape(-1, 1)
         offsets = product(forms.reshape(len(forms), len(given)), given, n).ravel()
         matrix = forms[:, self.unknowns].reshape(len(forms), len(self.unknowns) * d)
-        found = solve(matrix, self._coordinates(goals).ravel() - offsets, n)[0]
+        system = _last_system.get(codes)
+        if system is None or not np.array_equal(system.a, matrix):
+            system = _last_system[codes] = System(matrix, n)
+        found = system.solution(self._coordinates(goals).ravel() - offsets)
         if found is None:
             return None
         values[self.unknowns] = codes.of(join(codes.ring, found.reshape(-1, d)))
@@ -86,10 +96,11 @@ def _fits(race: Race, values: Array) -> Iterator[bool]:
     A missed target becomes an equation for each net input that gives it, so the search is complete.
     """
     puzzle, layer = race.puzzle, _Layer(race.puzzle, values)
+    rng = np.random.default_rng(0)  # Like puzzles then start from the same cases.
 
     def forced(entries: Array) -> list[Equation]:
-        chosen = race.rng.permutation(np.argwhere(entries & (puzzle.choices == 1)))
-        some = chosen[: len(layer.unknowns) + 4].tolist()
+        chosen = rng.permutation(np.argwhere(entries & (puzzle.choices == 1)))
+        some = chosen[: len(layer.unknowns) + _SPARE_EQUATIONS].tolist()
         return [(output, case, puzzle.preimages[output][case][0]) for output, case in some]
 
     pending = [forced(np.ones(puzzle.targets.shape, bool))]
@@ -116,8 +127,31 @@ def eliminating(race: Race) -> Method:
             return
         if not systems % _SYSTEMS_IN_A_TURN:
             yield
+    _refute(race, "solution")
+
+
+def _refute(race: Race, lacking: str) -> None:
     names = ", ".join(repr(unit.name) for unit in race.puzzle.units[:5])
-    race.prove(1, METHOD, f"The linear equations for the weights into {names} have no solution.")
+    race.prove(1, METHOD, f"The linear equations for the weights into {names} have no {lacking}.")
+
+
+def over_integers(race: Race, bound: int) -> Method:
+    """Decide one linear node over Z, unless its cases leave a choice of fractions."""
+    puzzle = race.puzzle
+    unknowns, matrix, offsets = puzzle.form(puzzle.units[0], puzzle.known)
+    goals = puzzle.targets[0] - offsets
+    # The normal equations are few, and have the same solutions if there are any.
+    found, freedom = solve_rational(exact_product(matrix.T, matrix), exact_product(matrix.T, goals))
+    solution, values = np.array(found, object), puzzle.start.copy()
+    is_whole = not (solution % 1).any()
+    values[unknowns] = solution // 1
+    if (matrix @ (values[unknowns] if is_whole else solution) != goals).any():
+        _refute(race, "solution")
+    elif is_whole and not 0 < bound < abs(solution).max():
+        race.offer(values, METHOD)
+    elif not freedom:
+        _refute(race, "whole solution" + " within the bound" * is_whole)
+    yield
 
 
 def has_linear_hidden_units(puzzle: Puzzle) -> bool:

@@ -116,8 +116,8 @@ class Layout:
             return self.codes.of(elements)
         except RingError as error:
             raise RingMismatchError(
-                f"{name}: {str(error).rstrip('.')}. Exact fitting searches whole numbers: scale "
-                "the data up to those, or use rna.perceptron or rna.train."
+                f"{name}: {str(error).rstrip('.')}. Floats round, so exact fitting over R takes "
+                "only whole numbers. Build the network over Q, or use rna.perceptron."
             ) from None
 
     def puzzles(self, patterns: Array, targets: Array) -> list[tuple[Puzzle, list[int]]]:

@@ -84,6 +84,17 @@ class Puzzle:
         """By (output, case): how many net inputs give the target."""
         return np.array([list(map(len, options)) for options in self.preimages])
 
+    def form(self, unit: Unit, y: Any) -> tuple[list[int], Array, Array]:
+        """In Z, Q or R: a unit's unknowns w, and the A and c of its net inputs A·w + c."""
+        columns: dict[int, Any] = {unit.bias: np.ones(len(self.counts), object)}
+        for variable, row in unit.arcs:
+            columns[variable] = columns.get(variable, 0) + y[row]
+        offsets = np.zeros(len(self.counts), object)
+        for variable in [variable for variable in columns if not self.is_free[variable]]:
+            offsets = offsets + self.start[variable] * columns.pop(variable)
+        matrix = np.array(list(columns.values()), object).reshape(len(columns), len(offsets)).T
+        return list(columns), matrix, offsets
+
     def evaluate(
         self, values: Array | Sequence[Any], rows: Iterable[int] | None = None
     ) -> tuple[list[Any], Array]:

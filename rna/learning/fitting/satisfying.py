@@ -13,7 +13,7 @@ from rna.dynamics.solvers.clauses import METHOD, Clauses
 from rna.dynamics.solvers.encoding import Cases
 from rna.engine.kernels.fitting import UNDEFINED
 from rna.learning.fitting.puzzles import Method, Race, Unit
-from rna.learning.fitting.searches import letters_of
+from rna.learning.fitting.searches import choices_within, letters_of
 
 _CONFLICTS_IN_A_TURN = 500
 _MOST_PAIRS = 2**14
@@ -29,7 +29,7 @@ class Constraints:
         self.mistakes = self.constant(0)
 
     def constant(self, value: Any) -> Cases:
-        return {int(value): self.clauses.true}
+        return {value: self.clauses.true}
 
     def combined(self, a: Cases, b: Cases, operation: Callable[[Array, Array], Array]) -> Cases:
         """Return the cases of an operation's result."""
@@ -75,7 +75,7 @@ def satisfying(race: Race, bound: int = 0) -> Method:
         return
     problem = Constraints(race, [letters] * len(puzzle.free))
     clauses, one = problem.clauses, codes.code(codes.ring.one)
-    values = list(map(problem.constant, puzzle.start))
+    values = list(map(problem.constant, puzzle.start.tolist()))
     for variable, cases in zip(puzzle.free, problem.unknowns, strict=True):
         values[variable] = cases
     # Cases that agree in some inputs share the products and the sums of those.
@@ -119,4 +119,4 @@ def satisfying(race: Race, bound: int = 0) -> Method:
             states.append(y)
             added[case] = True
             yield
-    race.prove(race.ceiling, METHOD, "A SAT solver showed that no values fit.")
+    race.prove(race.ceiling, METHOD, f"A SAT solver ruled out {choices_within(bound)}.")

@@ -13,7 +13,7 @@ from rna._base.deadlines import check_deadline
 from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_FITTED_SUM, MAX_SEARCHED_ELEMENTS
 from rna.engine.kernels import fitting
-from rna.engine.patience import kernels_for
+from rna.engine.patience import kernel_for
 from rna.learning.fitting.puzzles import Method, Puzzle, Race
 
 # Products in a turn.
@@ -31,6 +31,10 @@ def letters_of(puzzle: Puzzle, bound: int) -> list[int]:
     return list(range(puzzle.codes.size)) or sorted(range(-bound, bound + 1), key=abs)
 
 
+def choices_within(bound: int) -> str:
+    return f"every choice of {f'whole values from {-bound} to {bound}' if bound else 'values'}"
+
+
 def _machine(puzzle: Puzzle, bound: int) -> tuple[fitting.Net, Array, Array]:
     """Return the kernels' net, the values with every activation's table, and a state."""
     codes, units = puzzle.codes, puzzle.units
@@ -38,10 +42,9 @@ def _machine(puzzle: Puzzle, bound: int) -> tuple[fitting.Net, Array, Array]:
     sizes = [
         bound if free else abs(v) for v, free in zip(puzzle.start, puzzle.is_free, strict=True)
     ]
-    peaks, placed = (
-        [magnitude(row) for row in puzzle.known],
-        dict[tuple[int, int], tuple[int, int]](),
-    )
+    _require_whole(puzzle.known, puzzle.targets, puzzle.start)
+    peaks = [magnitude(row) for row in puzzle.known]
+    placed: dict[tuple[int, int], tuple[int, int]] = {}
     for unit in units:
         reach = 0
         if not codes.size:
@@ -53,6 +56,7 @@ def _machine(puzzle: Puzzle, bound: int) -> tuple[fitting.Net, Array, Array]:
                 )
         if unit.table is None and (id(unit.map), reach) not in placed:
             table = unit.map.table if codes.size else unit.map(np.arange(-reach, reach + 1))
+            _require_whole(table)
             placed[id(unit.map), reach] = size + reach, magnitude(table[table != fitting.UNDEFINED])
             # An output that no unit reads may be huge, but then so is no target.
             pieces.append(np.clip(table, fitting.UNDEFINED, 2**62))
@@ -86,6 +90,11 @@ def _machine(puzzle: Puzzle, bound: int) -> tuple[fitting.Net, Array, Array]:
     return net, np.concatenate(pieces).astype(np.int64), y
 
 
+def _require_whole(*arrays: Array) -> None:
+    if any(array.dtype == object and (array % 1).any() for array in arrays):
+        raise TooLargeError("The fastest searches need whole numbers: scale the data up to those.")
+
+
 def backtracking(race: Race, bound: int = 0, proves: bool = True) -> Method:
     """Try every value of every unknown that the cases read, cutting branches that cannot win."""
     puzzle, free = race.puzzle, np.array(race.puzzle.free)
@@ -99,15 +108,12 @@ def backtracking(race: Race, bound: int = 0, proves: bool = True) -> Method:
     while True:
         check_deadline()
         walk[fitting.BEST] = ceiling = race.ceiling
-        search = kernels_for(fitting, budget * cost).backtrack
+        search = kernel_for(fitting.backtrack, budget * cost)
         is_exhausted = search(net, y, values, is_open, letters, trail, walk, free, best, budget)
         if walk[fitting.BEST] < ceiling:
             race.offer_free(best.tolist(), "backtracking")
         if is_exhausted and proves:
-            within = "" if puzzle.codes.size else f" from {-bound} to {bound}"
-            race.prove(
-                race.ceiling, "backtracking", f"Every choice of values{within} was ruled out."
-            )
+            race.prove(race.ceiling, "backtracking", f"A search ruled out {choices_within(bound)}.")
         if is_exhausted or race.is_over:
             return
         if budget * cost >= 2 * _TURN:
@@ -148,7 +154,7 @@ def annealing(race: Race, bounds: Iterator[int]) -> Method:
             allowances = rng.exponential(hottest * (_COLDEST / hottest) ** progress)
             moves = _moves(rng, len(progress), len(free), size, bound)
             walk[fitting.BEST] = race.mistakes
-            kernels_for(fitting, len(moves) * cost).anneal(
+            kernel_for(fitting.anneal, len(moves) * cost)(
                 net, *state, values, readers, moves, allowances, bound, walk, free, best
             )
             if walk[fitting.BEST] < race.mistakes:

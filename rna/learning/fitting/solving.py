@@ -17,8 +17,9 @@ from rna._base.limits import MAX_FITTED_SUM, require_count
 from rna._base.progress import Progress
 from rna._base.seeds import Seed, generator
 from rna.learning.features import cases_of, wrong_outputs
+from rna.learning.fitting.inspection import INSPECTION, inspect
 from rna.learning.fitting.pieces import Layout
-from rna.learning.fitting.portfolio import INSPECTION, compete, inspect
+from rna.learning.fitting.portfolio import compete
 from rna.learning.fitting.puzzles import Race
 from rna.learning.multilayer import Multilayer
 from rna.learning.unrolling import unroll, with_values
@@ -40,7 +41,7 @@ def solve_weights(
     """Find weights and biases that take each row of X to its row of D, or prove there are none.
 
     The unknowns are all weights and biases that are not frozen, whatever their values now. They
-    range over a finite ring, or else over the integers: from −`bound` to `bound`, if that is given.
+    range over the ring, or with a `bound` over the integers from −`bound` to `bound`.
 
     The status is "found", "impossible" or, after `time_limit` seconds (60 by default) or Ctrl-C,
     "unknown". With `fewest_errors`, the search goes on past "impossible", until it has proved that
@@ -62,7 +63,7 @@ def weights_of(mlp: Multilayer) -> Layout:
     ring = mlp.ring
     if ring.size is None and not isinstance(ring, rings.Integers | rings.Rationals | rings.Reals):
         raise NetworkError(
-            f"Weights are solved for over finite rings and the integers, not over {ring}. Use "
+            f"Weights are solved for over finite rings, Z, Q and R, not over {ring}. Use "
             "rna.reinforce, which works over any ring, or rna.train if there are derivatives."
         )
     if mlp.readout:

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from rna._base.arrays import Array, magnitude
+from rna._base.arrays import Array
+from rna.learning.fitting.codes import exactly
 from rna.learning.fitting.puzzles import Method, Puzzle, Race, Unit
-from rna.learning.separation import Mixture, Step, certificate_of, is_step, separate
+from rna.learning.separation import Mixture, Step, certificate_of, is_step, separate, whole_numbers
 
 METHOD = "linear separation"
 
 
 def are_thresholds(puzzle: Puzzle) -> bool:
-    """Whether every unit is a plain threshold over the integers, with unknowns of its own."""
+    """Whether every unit is a plain threshold over Z, Q or R, with unknowns of its own."""
     if puzzle.codes.size or not all(is_step(unit.map.activation) for unit in puzzle.units):
         return False
     own = [{unit.bias, *(variable for variable, _ in unit.arcs)} for unit in puzzle.units]
@@ -26,27 +26,18 @@ def are_thresholds(puzzle: Puzzle) -> bool:
 
 
 def _separated(puzzle: Puzzle, unit: Unit, y: Any, fires: Array, values: Array) -> Mixture | bool:
-    """Set a unit's unknowns in `values`, and tell if they are whole; or return a refutation."""
-    step: Step = unit.map.activation  # type: ignore[assignment]
-    threshold = Fraction(step.threshold)
-    columns: dict[int, Any] = {unit.bias: np.ones(len(fires), object)}
-    offsets = np.zeros(len(fires), object)
-    for variable, row in unit.arcs:
-        columns[variable] = columns.get(variable, 0) + y[row]
-    for variable in [variable for variable in columns if not puzzle.is_free[variable]]:
-        offsets = offsets + values[variable] * columns.pop(variable)
-    # Whole net inputs meet a fractional threshold as they meet the whole one on its firing side.
-    edge = -(-threshold // 1) if step.at_zero == 1 else threshold // 1
-    features = np.array(list(columns.values()), object).reshape(len(columns), len(fires)).T
-    is_absorbed = unit.bias in columns and len(set(offsets)) == 1
-    shifts = None if is_absorbed or not (offsets - edge).any() else offsets - edge
-    answer = separate(features, shifts, fires, step)
+    """Set a unit's unknowns in `values`, and tell if the ring has them; or return a refutation."""
+    codes, step = puzzle.codes, cast(Step, unit.map.activation)
+    unknowns, features, offsets = puzzle.form(unit, y)
+    offsets = offsets - codes.code(codes.ring.convert(step.threshold))
+    absorbed = offsets[0] if unit.bias in unknowns and len(set(offsets)) == 1 else 0
+    whole = whole_numbers(np.column_stack([features, offsets - absorbed]))[0]
+    answer = separate(whole[:, :-1], whole[:, -1] if whole[:, -1].any() else None, fires, step)
     if isinstance(answer, dict):
         return answer
-    values[list(columns)] = [int(weight) for weight in answer]
-    if is_absorbed:
-        values[unit.bias] += edge - offsets[0]
-    return all(weight.denominator == 1 for weight in answer)
+    values[unknowns] = list(map(exactly, answer))
+    values[unit.bias] -= absorbed
+    return codes.has_fractions or all(weight.denominator == 1 for weight in answer)
 
 
 def separating(race: Race, bound: int) -> Method:
@@ -58,7 +49,8 @@ def separating(race: Race, bound: int) -> Method:
         race.certificate = certificate_of(unit.name, answer, fires, puzzle.rows.tolist())
         race.prove(1, METHOD, str(race.certificate))
     elif answer:
-        if (peak := magnitude(values[puzzle.free])) > bound > 0:  # Annealing can start from here.
+        if bound:  # The nearest values within it may fit too, and annealing can start from them.
+            peak = max(bound, *abs(values[puzzle.free]))
             values[puzzle.free] = (2 * bound * values[puzzle.free] + peak) // (2 * peak)
         race.offer(values, METHOD)
     yield

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -14,7 +15,7 @@ from rna._base.arrays import Array, magnitude
 from rna._base.errors import DivergenceError, NetworkError
 from rna._base.seeds import Seed
 from rna.engine.kernels import rules
-from rna.engine.patience import kernels_for
+from rna.engine.patience import kernel_for
 from rna.learning.features import cases_of, wrong_outputs
 from rna.learning.multilayer import Multilayer
 from rna.learning.results import Training
@@ -22,7 +23,7 @@ from rna.learning.rules.epochs import Epochs
 from rna.learning.rules.last_layer import LastLayer
 from rna.learning.separation import certificate_of, is_step, separate, whole_numbers
 from rna.learning.settings import require_number
-from rna.learning.verdicts import Certificate, Fit
+from rna.learning.verdicts import Certificate, Fit, contradicting
 from rna.network import Network
 
 _RULE = "The perceptron rule"
@@ -62,6 +63,7 @@ def perceptron(
     kind = _Exact if mlp.ring.is_exact else _Floating
     state = kind(layer, x, _checked_rate(rate, mlp), gains, edges)
     certificate, is_decided = None, False
+    contradiction = _contradiction(mlp, x, fires)
     with run, np.errstate(all="ignore"):
         for _ in run:
             epoch = state.kernel(len(x) * state.weights.size)
@@ -71,11 +73,14 @@ def perceptron(
             if not run.errors[-1] and state.has_learnt(patterns, targets):
                 break
         else:
-            certificate, is_decided = _refutation(layer, steps, x, fires), True
+            certificate, is_decided = contradiction or _refutation(layer, steps, x, fires), True
     learnt = layer.with_weights(state.elements())
     mistakes = int(wrong_outputs(Multilayer.from_network(learnt), patterns, targets).sum())
     if not mistakes:
         status, reason, certificate = "found", "The network was run on every case.", None
+    elif contradiction:
+        status, certificate = "impossible", contradiction
+        reason = contradicting([*certificate.firing, *certificate.resting], certificate.node)
     elif certificate:
         status, reason = "impossible", str(certificate)
         if not mlp.parts.bias.entries_given[mlp.nodes.position(certificate.node)]:
@@ -87,6 +92,8 @@ def perceptron(
             reason += " With a weight or a bias fixed, it may also need a smaller rate."
     else:
         status, reason = "unknown", f"The rule was {run.status}."
+    if certificate and mlp.parts.free()[layer.sources].any():
+        reason += " The rule leaves hidden nodes as they are; rna.solve_weights fits those too."
     training = run.result(learnt, "mistakes", rate=rate, shuffle=shuffle)
     return Fit(
         **vars(replace(training, status=status)),
@@ -146,7 +153,7 @@ class _Floating:
         self.weights, self.edges = layer.weights.astype(float), edges.astype(float)
 
     def kernel(self, operations: int) -> Any:
-        return kernels_for(rules, operations).perceptron
+        return kernel_for(rules.perceptron, operations)
 
     def elements(self) -> Array:
         if not np.isfinite(self.weights).all():
@@ -193,6 +200,17 @@ class _Exact(_Floating):
         return True
 
 
+def _contradiction(mlp: Multilayer, x: Array, fires: Array) -> Certificate | None:
+    """Return a certificate if two cases have the same features, but not the same targets."""
+    firsts: dict[Hashable, int] = {}
+    keys = map(tuple, x.tolist()) if x.dtype == object else map(np.ndarray.tobytes, x)
+    twins = [firsts.setdefault(key, case) for case, key in enumerate(keys)]
+    for case, row in np.argwhere(fires != fires[twins])[:1].tolist():
+        both = dict.fromkeys([twins[case], case], Fraction(1))
+        return certificate_of(mlp.outputs[row], both, fires[:, row], range(len(x)))
+    return None
+
+
 def _refutation(layer: LastLayer, steps: list[Any], x: Array, fires: Array) -> Certificate | None:
     """Return a certificate for the first node that cannot separate its cases, if there is one."""
     whole, unit = whole_numbers(x)
@@ -203,10 +221,7 @@ def _refutation(layer: LastLayer, steps: list[Any], x: Array, fires: Array) -> C
         if edge or len(fixed):
             kept = np.array(list(map(Fraction, layer.weights[row, fixed].tolist())), object)
             offsets = whole_numbers(whole[:, fixed].astype(object) @ kept - edge)[0]
-        features = whole[:, learns]
-        if learns[-1]:  # Any scale suits the bias, and at this one `separate` knows it.
-            features[:, -1] = 1
-        answer = separate(features, offsets, fires[:, row], step)
+        answer = separate(whole[:, learns], offsets, fires[:, row], step)
         if isinstance(answer, dict):
             return certificate_of(node, answer, fires[:, row], range(len(x)))
     return None

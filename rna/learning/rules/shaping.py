@@ -59,9 +59,8 @@ def learn_activations(
     for place in places:
         groups.setdefault(parts.activations[place] if shared else place, []).append(place)
     if ring.size is None:
-        learnt = _tuned(
-            mlp, list(groups.values()), *cases, Epochs("least squares", epochs, time_limit, seed)
-        )
+        run = Epochs("least squares", epochs, time_limit, seed)
+        learnt = _tuned(mlp, list(groups.values()), *cases, run)
     else:
         _require_tables(mlp, places)
         tables = {place: number for number, own in enumerate(groups.values()) for place in own}
@@ -107,11 +106,9 @@ def _tuned(
     kinds: list[Any] = [mlp.parts.activations[own[0]] for own in groups]
     bare = [own[0] for own, kind in zip(groups, kinds, strict=True) if not _parameters(kind)]
     if bare or not groups:
-        whose = (
-            f"The activation of node {mlp.nodes[bare[0]]!r} has no"
-            if bare
-            else "No activation has a"
-        )
+        whose = "No activation has a"
+        if bare:
+            whose = f"The activation of node {mlp.nodes[bare[0]]!r} has no"
         raise NetworkError(f"{whose} real parameter. Write it like Expression('tanh(a*x)', a=1).")
     best = np.array([value for kind in kinds for value in _parameters(kind).values()])
 
@@ -141,9 +138,6 @@ def _tuned(
         if next(epochs, None) is not None:
             precision = float(np.finfo(base.dtype).eps) ** 0.5 if base.dtype != float else None
             options = {"callback": record, "diff_step": precision, "max_nfev": 20 * run.count}
-            run.status = (
-                "converged"
-                if least_squares(guarded, best.copy(), **options).status > 0
-                else "finished"
-            )
+            if least_squares(guarded, best.copy(), **options).status > 0:
+                run.status = "converged"
     return run.result(network_at(best), "error")

@@ -15,7 +15,7 @@ from rna._base.limits import require_count
 from rna._base.seeds import Seed
 from rna.activations import identity
 from rna.engine.kernels import rules
-from rna.engine.patience import kernels_for
+from rna.engine.patience import kernel_for
 from rna.learning.features import cases_of, patterns_of
 from rna.learning.multilayer import Multilayer
 from rna.learning.results import Training
@@ -134,10 +134,8 @@ def oja(
     with Epochs("Oja's rule", epochs, time_limit, seed) as run, np.errstate(all="ignore"):
         for epoch in run:
             now = first * (1 - epoch / run.count) ** 2 if rate is None else float(rate)
-            kernel, order = (
-                kernels_for(rules, 3 * len(x) * weights.size).oja,
-                run.order(len(x), shuffle),
-            )
+            kernel = kernel_for(rules.oja, 3 * len(x) * weights.size)
+            order = run.order(len(x), shuffle)
             run.errors.append(kernel(weights, learns, x, order, now, x[0].copy()) / len(x))
             if not np.isfinite(weights).all():
                 raise DivergenceError(
@@ -182,7 +180,7 @@ def competitive(
             for node in np.flatnonzero(idle & learns.all(axis=1)):
                 weights[node], wins[node] = x[misfits.argmax()], 0
                 np.minimum(misfits, np.square(x - weights[node]).sum(axis=1), out=misfits)
-            kernel, earlier = kernels_for(rules, 2 * len(x) * weights.size).compete, wins / 2
+            kernel, earlier = kernel_for(rules.compete, 2 * len(x) * weights.size), wins / 2
             wins, share = earlier.copy(), -1.0 if rate is None else float(rate)
             kernel(weights, learns, x, run.order(len(x), shuffle), share, wins, misfits)
             idle = wins == earlier
