@@ -74,13 +74,8 @@ def quantise(
         design = _chosen(mlp, ring.size or 0, patterns, limits, weight_bits)
     else:
         design = FixedPoint(mlp, bands_of(mlp), int(fraction_bits), int(weight_bits or 0))
-    covered = limits
-    if patterns is not None:
-        covered = np.stack(
-            [np.minimum(limits[:, 0], patterns.min(0)), np.maximum(limits[:, 1], patterns.max(0))],
-            1,
-        )
-    report = Quantised(design, modulo(design, ring, design.ranges(covered)[0]), limits)
+    ranges = design.ranges(_covering(limits, patterns))[0]
+    report = Quantised(design, modulo(design, ring, ranges), limits)
     if patterns is not None:
         report.measure(patterns, targets)
     return report
@@ -118,6 +113,13 @@ def _limits(input_range: Any, patterns: Array | None, inputs: int) -> Array:
     )
 
 
+def _covering(limits: Array, patterns: Array | None) -> Array:
+    """Return the limits, widened to take in the patterns."""
+    return (
+        limits if patterns is None else _limits(None, np.vstack([limits.T, patterns]), len(limits))
+    )
+
+
 def _chosen(
     mlp: Multilayer, modulus: int, patterns: Array | None, limits: Array, weight_bits: int | None
 ) -> FixedPoint:
@@ -127,17 +129,14 @@ def _chosen(
         sample = rng.uniform(limits[:, 0], limits[:, 1], (_SAMPLE, len(limits)))
     else:
         sample = patterns[rng.permutation(len(patterns))[:_SAMPLE]]
-    exact, design = (
-        mlp.replace(readout=None).forward(sample),
-        cache(partial(FixedPoint, mlp, bands)),
-    )
+    exact, covered = mlp.replace(readout=None).forward(sample), _covering(limits, patterns)
+    design = cache(partial(FixedPoint, mlp, bands))
 
     @cache
     def error(*bits: int) -> float:
         own = design(*bits)
-        return float(
-            np.square(np.ldexp(own.run(sample)[0], -own.output_bits) - exact).mean() ** 0.5
-        )
+        outputs = np.ldexp(own.run(sample)[0], -own.output_bits)
+        return float(np.square(outputs - exact).mean() ** 0.5)
 
     def is_safe(own: FixedPoint) -> bool:
         return own.ranges(limits)[1] <= modulus
@@ -149,10 +148,11 @@ def _chosen(
     def fits(test: Any, *bits: int) -> bool:
         try:
             own = design(*bits)
-            ranges = own.ranges(limits)[0]
+            ranges = own.ranges(covered)[0]
             for band in bands if modulus > MAX_SEARCHED_ELEMENTS else ():
                 if not has_formula(band):
-                    own.window(band, 2 * int(ranges.min()), 2 * int(ranges.max()))
+                    alike = np.concatenate([b.nodes for b in bands if b.rule == band.rule])
+                    own.window(band, int(ranges[alike].min()), int(ranges[alike].max()))
             return bool(test(own))
         except TooLargeError:
             return False

@@ -123,10 +123,8 @@ class FixedPoint:
         """Return the outputs, each node's extremes, and what wraps, just as it would modulo n."""
         y = np.zeros((len(self.mlp), len(patterns)))
         y[self.inputs] = rounded(patterns, self.fraction_bits).T
-        extremes, found = (
-            np.zeros((len(self.mlp), 2), np.int64),
-            [Overflow(*np.empty((3, 0), np.int64))],
-        )
+        extremes = np.zeros((len(self.mlp), 2), np.int64)
+        found = [Overflow(*np.empty((3, 0), np.int64))]
 
         def read(nodes: Array, values: Array) -> Array:
             extremes[nodes, 0] = np.minimum(extremes[nodes, 0], values.min(axis=1))

@@ -73,18 +73,11 @@ class Quantised(Displayed):
 
     def _listed(self, overflow: Overflow, most: int | None = None) -> list[Wrap]:
         order = overflow.cases.argsort(kind="stable")[:most]
-        columns = (
-            column[order].tolist() for column in (*overflow, lifted(overflow.values, self.modulus))
-        )
+        columns = *overflow, lifted(overflow.values, self.modulus)
+        rows, names = np.column_stack(columns)[order].tolist(), self.network.nodes
         return [
-            Wrap(
-                case,
-                self.network.nodes[node],
-                true,
-                held,
-                (modulus_for(true, true) - 1).bit_length(),
-            )
-            for case, node, true, held in zip(*columns, strict=True)
+            Wrap(case, names[node], true, held, (modulus_for(true, true) - 1).bit_length())
+            for case, node, true, held in rows
         ]
 
     def encode(self, X: Any) -> Array:
@@ -96,10 +89,8 @@ class Quantised(Displayed):
     def decode(self, Y: Any) -> Array:
         """Return the real numbers that the network's outputs stand for, before any read-out."""
         cases = read_cases(self.network.ring, self.network.outputs, Y, "D")
-        residues, n = (
-            cases.array.astype(object if self.modulus >= 2**62 else np.int64),
-            self.modulus,
-        )
+        n = self.modulus
+        residues = cases.array.astype(object if n >= 2**62 else np.int64)
         signed = np.where(residues > (n - 1) // 2, residues - n, residues).astype(float)
         real: Array = np.ldexp(signed, -self._design.output_bits)
         return real.reshape(*cases.batch, signed.shape[1])
@@ -144,8 +135,5 @@ def _accuracy(outputs: Array, targets: Array) -> float:
     if outputs.shape[1] > 1:
         return float((outputs.argmax(axis=1) == targets.argmax(axis=1)).mean())
     labels = np.unique(targets)
-    return float(
-        (
-            labels[np.searchsorted((labels[1:] + labels[:-1]) / 2, outputs, "right")] == targets
-        ).mean()
-    )
+    nearest = labels[np.searchsorted((labels[1:] + labels[:-1]) / 2, outputs, "right")]
+    return float((nearest == targets).mean())
