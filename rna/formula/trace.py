@@ -21,7 +21,18 @@ from rna.formula.tree import ANALYTIC, Formula, fold, number, substitute, symbol
 _MAX_BRANCHES = 64
 _MAX_OPERATIONS = 600
 _LISTED_ELEMENTS = 256
-_MAGNITUDES = (Fraction(1, 1024), Fraction(1, 8), Fraction(3, 4), 1, 2, Fraction(9, 2), 12, 40, 300)
+_MAGNITUDES: tuple[Any, ...] = (
+    0,
+    Fraction(1, 1024),
+    Fraction(1, 8),
+    Fraction(3, 4),
+    1,
+    2,
+    Fraction(9, 2),
+    12,
+    40,
+    300,
+)
 # What NumPy, SciPy and math call each function of a, b and c.
 _MEANINGS = {
     **{name: f"{name}(a)" for name in (*ANALYTIC, "floor")},
@@ -173,7 +184,7 @@ def probes(formula: Formula, ring: Semiring) -> list[Any]:
     # Branches tend to change at the formula's own constants.
     constants = [node.value for node in walk([formula]) if node.op == "number"]
     found = ring.sample(np.random.default_rng(0), 24)
-    for size in (0, *_MAGNITUDES, *constants):
+    for size in (*_MAGNITUDES, *constants):
         with suppress(ValueError):
             found += [ring.convert(size), ring.convert(-size)]
     return found

@@ -38,7 +38,7 @@ def curves_of(mlp: Multilayer) -> list[Curve]:
 def _curve(mlp: Multilayer, rule: int, node: int) -> Curve:
     ring, activation = mlp.ring, mlp.parts.activations[node]
     base = ring.coordinates.base if ring.coordinates else ring
-    formulas, inner = mlp.circuit.rules[rule].formulas, innermost(activation)
+    formulas, inner = mlp.circuit.rules[rule].formulas, _innermost(activation)
     if isinstance(inner, Function) and mlp.parts.alphabets[node] is None:
         acts_on = base if isinstance(activation, Split) else ring
         if inner.derivative is not None:
@@ -55,9 +55,9 @@ def _curve(mlp: Multilayer, rule: int, node: int) -> Curve:
     return Curve(formulas, pullback(formulas, base))
 
 
-def innermost(activation: Activation) -> Activation:
+def _innermost(activation: Activation | None) -> Activation | None:
     """Return what acts on each coordinate, if the activation is split."""
-    return innermost(activation.inner) if isinstance(activation, Split) else activation
+    return _innermost(activation.inner) if isinstance(activation, Split) else activation
 
 
 def _stated(function: Function, derivative: Activation, base: Semiring, d: int) -> Curve:
@@ -100,7 +100,7 @@ def refuse_activation(mlp: Multilayer, node: int, why: str = "") -> NoReturn:
     remedy = "Choose a smooth one"
     if mlp.parts.alphabets[node] is not None and not why:
         why = " on an alphabet"
-    elif isinstance(function := innermost(activation), Function):
+    elif isinstance(function := _innermost(activation), Function):
         why = why or f" that rna can follow over {mlp.ring}"
         remedy = "Write it as a formula in x"
         if mlp.ring.coordinates and function is activation:

@@ -13,14 +13,28 @@ from rna._base.arrays import Array
 from rna._base.errors import ActivationError, NotDifferentiableError
 from rna.activations import Expression, Function
 from rna.engine.backward.objects import Calculus, ObjectSweep
-from rna.formula import scalar_function
+from rna.formula import Formula, element, fold, scalar_function
 from rna.formula.differentiate import ZERO, differentiate, symbols_of
+from rna.formula.operations import whole_exponent
 from rna.formula.tree import CONDITIONS, walk
 from rna.learning.curves import GRADIENT_FREE, examples_of, refuse_activation
 from rna.learning.multilayer import Multilayer
 
 # These read a residue's lift, which no polynomial identity survives.
 _ORDERED = CONDITIONS | {"abs", "min", "max", "floor", "floordiv", "mod"}
+
+
+def _with_elements(formula: Formula, read: Callable[[int], Any]) -> Formula:
+    """Replace the integers in a formula by elements, except for exponents, which are counts."""
+
+    def visit(node: Formula, args: list[Formula]) -> Formula:
+        if node.op == "number" and isinstance(node.value, int):
+            return element(read(node.value))
+        if whole_exponent(node) is not None:
+            return Formula("pow", args[0], node.args[1])
+        return Formula(node.op, *args, value=node.value)
+
+    return fold([formula], visit)[0]
 
 
 class _Formal(Calculus):
@@ -48,12 +62,15 @@ class _Formal(Calculus):
             activation = activation.traced(self.ring)
         if not isinstance(activation, Expression):
             refuse_activation(self.mlp, node)
-        formula, slope = activation.formula, differentiate(activation.formula)
+        # The user's 2 may name any element of their own ring, but the 2 of (x²)' is 1 + 1.
+        formula = _with_elements(activation.formula, self.ring.literal)
+        slope = differentiate(formula)
         if slope is ZERO and symbols_of([formula]):
             refuse_activation(self.mlp, node, " to follow: it is flat between its jumps")
-        if self.ring.size and any(part.op in _ORDERED for part in walk([formula])):
+        has_residues = self.ring.size or self.ring.characteristic
+        if has_residues and any(part.op in _ORDERED for part in walk([formula])):
             refuse_activation(self.mlp, node, f" over {self.ring}, as it is not a polynomial")
-        return scalar_function(slope, self.ring)
+        return scalar_function(_with_elements(slope, self.ring.from_integer), self.ring)
 
     def total(self, terms: list[Any]) -> Any:
         return reduce(self.ring.add, terms) if terms else self.ring.zero

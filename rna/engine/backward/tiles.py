@@ -15,12 +15,11 @@ from rna.engine.backward.regularity import blocks, spans
 from rna.engine.backward.variant import Job, Variant
 from rna.engine.circuit import UnrepresentableError
 from rna.engine.compiled.arithmetic import Floats
-from rna.engine.compiled.crew import work_table
+from rna.engine.compiled.crew import words_of, work_table
 from rna.engine.compiled.program import OFFSET, Shape, assemble, shape_of
 from rna.engine.compiled.specialise import specialise
 from rna.engine.compiled.training import HEIGHT, VECTOR_BYTES, TrainingDesign, training_primitives
 from rna.engine.kernels import crew
-from rna.engine.kernels.training_primitives import Work
 from rna.engine.threads import share, thread_count
 from rna.formula.differentiate import symbols_of
 from rna.formula.tree import listing
@@ -47,6 +46,7 @@ class _Program(NamedTuple):
     reads_net_inputs: bool
     has_blocks: bool
     fields: dict[str, Any]
+    words: dict[str, int]
 
 
 def _program(plan: Plan) -> _Program:
@@ -80,7 +80,8 @@ def _program(plan: Plan) -> _Program:
     }
     net_inputs = {f"x{k}" for k in range(plan.dimension)}
     reads = any(symbols_of(slope) & net_inputs for slope in slopes)
-    return _Program(forward.shapes, backward.shapes, reads, bool(fields["blocks"].any()), fields)
+    has_blocks, words = bool(fields["blocks"].any()), words_of(fields, plan.base.dtype)
+    return _Program(forward.shapes, backward.shapes, reads, has_blocks, fields, words)
 
 
 def _regular(plan: Plan) -> dict[str, Any]:
@@ -149,8 +150,7 @@ class Tiles(Variant):
         self._kernels = _kernels(plan.ring, job.loss, optimiser, shapes, layout)
         tiles, seconds = -(-job.batch_size // self.width), self.seconds_for(job)
         self._parts = min(thread_count(), tiles, 1 + int(seconds / _PART_SECONDS))
-        self._works = self._laid_out()
-        self._table = work_table(self._works)
+        self._table = self._laid_out()
 
     @staticmethod
     def seconds_for(job: Job) -> float:
@@ -158,7 +158,8 @@ class Tiles(Variant):
         each = 1e-10 * plan.products + 2e-9 * plan.wiring.size * plan.dimension
         return each * job.batch_size * (1 if job.batch_size > 1 else 8)
 
-    def _laid_out(self) -> list[Work]:
+    def _laid_out(self) -> Array:
+        """Make room for each part, and return the table of their `Work`."""
         job, plan, lanes, dtype = self.job, self.plan, self.width, self.gradient.dtype
         # Spans overshoot, so they need spare room, and may not overwrite what they read.
         tile = (plan.wiring.size + PADDING) * plan.dimension * lanes
@@ -177,32 +178,34 @@ class Tiles(Variant):
         firsts.setdefault("by_net_input", firsts["by_output"])
         rooms = aligned_zeros(self._parts * apart, dtype).reshape(self._parts, apart)
         self._gradients = rooms[:, : len(self.gradient)]
-        shared: dict[str, Any] = dict(
-            **self._program.fields,
-            width=lanes,
-            cases=self.cases,
-            batch_size=self.batch_size,
-            recorded=self.records.shape[1],
-            tolerance=float(job.tolerance),
-            learns=job.optimiser is not None,
-            parts=self._parts,
-            apart=apart,
-            board=aligned_zeros(self._parts * crew.ROW, np.dtype(np.int64)),
-            part_errors=np.zeros(self._parts),
-            state=job.state,
-            settings=job.settings.astype(dtype, copy=False),
-            patterns=job.patterns,
-            targets=job.targets,
-            records=self.records,
+        self._shared: dict[str, Any] = {
+            "width": lanes,
+            "cases": self.cases,
+            "batch_size": self.batch_size,
+            "recorded": self.records.shape[1],
+            "tolerance": float(job.tolerance),
+            "learns": job.optimiser is not None,
+            "parts": self._parts,
+            "apart": apart,
+            "board": aligned_zeros(self._parts * crew.ROW, np.dtype(np.int64)),
+            "part_errors": np.zeros(self._parts),
+            "state": job.state,
+            "settings": job.settings.astype(dtype, copy=False),
+            "patterns": job.patterns,
+            "targets": job.targets,
+            "records": self.records,
+        }
+        words = self._program.words | words_of(self._shared, dtype)
+        return work_table(
+            words | {name: start + at * dtype.itemsize for name, at in firsts.items()}
+            for start in (own.ctypes.data for own in rooms)
         )
-        fields: list[Any] = [{name: own[at:] for name, at in firsts.items()} for own in rooms]
-        return [Work(**shared, **own) for own in fields]
 
     def descend(
         self, order: Array, shuffled: bool, start: int, batches: int, goal: Any, errors: Array
     ) -> int:
         arguments = order, shuffled, start, batches, float(goal), errors
-        statuses = self._works[0].board[crew.STATUS :: crew.ROW]
+        statuses = self._shared["board"][crew.STATUS :: crew.ROW]
         statuses[:] = crew.IDLE
         # A moment that only decays would stay subnormal for ever, which many CPUs are slow on.
         for moments in self.job.state[1:]:
@@ -220,5 +223,6 @@ class Tiles(Variant):
     def sum_all(self) -> Any:
         error = np.zeros(1)
         self.descend(np.arange(self.cases), False, 0, min(self.cases, 1), -np.inf, error)
-        self.gradient += self._gradients.sum(axis=0)
+        for part in self._gradients:
+            self.gradient += part
         return error[0]

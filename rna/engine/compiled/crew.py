@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,17 +21,22 @@ from rna.engine.kernels.training_primitives import Work
 _FIELDS = Work.__annotations__
 
 
-def work_table(works: Sequence[Work]) -> Array:
-    """Return a row of 64-bit words for each work. Its arrays must outlive the table."""
+def words_of(fields: Mapping[str, Any], floats: np.dtype[Any]) -> dict[str, int]:
+    """Return some fields of `Work` as 64-bit words. Arrays must outlive their addresses."""
 
     def word(value: Any, kind: Any) -> int:
-        if kind in (int, float):
+        if kind is int or kind is float:
             return int(np.float64(value).view(np.int64) if kind is float else value)
-        assert value.dtype == (kind.__metadata__[0] or works[0].state.dtype)
+        assert value.dtype == (kind.__metadata__[0] or floats)
         assert value.flags.c_contiguous
         return int(value.__array_interface__["data"][0])
 
-    return np.array([list(map(word, work, _FIELDS.values())) for work in works], np.int64)
+    return {name: word(value, _FIELDS[name]) for name, value in fields.items()}
+
+
+def work_table(works: Iterable[Mapping[str, int]]) -> Array:
+    """Return a row for each work, given all its words."""
+    return np.array([[words[name] for name in _FIELDS] for words in works], np.int64)
 
 
 class _WorkRow(types.Type):  # type: ignore[misc]

@@ -45,6 +45,8 @@ def run(
     work = work_of(table, 0)
     if not part:
         return descend(work, order, shuffled, start, batches, goal, errors)
+    if ONLINE:  # One case is never shared.
+        return 0
     while read_post(work.board, part * ROW) != DISMISSED:
         if claim(work.board, part * ROW, POSTED, CLAIMED):
             perform(work, order, part)
@@ -55,6 +57,8 @@ def run(
 
 
 def sum_batch(work: Work, order: Array, first: int, last: int) -> tuple[Any, bool]:
+    if ONLINE:
+        return accumulate(work, order, first, last)
     share_out(work, order, SWEEP, first, last)
     error, counted = 0.0, False
     for part in range(work.parts):
@@ -92,5 +96,5 @@ def perform(work: Work, order: Array, part: int) -> None:
     if work.board[part * ROW + TASK] == SWEEP:
         error, counted = accumulate(work_of(work, part), order, first, last)
         work.part_errors[part], work.board[part * ROW + COUNTED] = error, counted
-    elif not ONLINE:
+    else:
         move_parameters(work, first, last)
