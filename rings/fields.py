@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -103,10 +102,6 @@ class GaloisRing(FiniteQuotient):
 
     def __str__(self) -> str:
         return f"GR({self.p**self.k}, {self.rank}{self._chosen and f', {self._chosen}'})"
-
-    def literal(self, number: int | Fraction | complex) -> Element:
-        """Read a formula's number n as 1 + … + 1, not as digits."""
-        return self.scalar(self.base.convert(number))
 
     def inverse(self, a: int) -> Element:
         if not any(c % self.p for c in self.coefficients(a)):

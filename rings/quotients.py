@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -180,9 +179,6 @@ class FiniteQuotient(Quotient):
             total = total << 1 ^ (a if bit == "1" else 0)
             total ^= self._bits if total >> self.rank else 0
         return total
-
-    def literal(self, number: int | Fraction | complex) -> Element:
-        return self.convert(number)
 
     def format(self, a: int) -> str:
         return digits(a)

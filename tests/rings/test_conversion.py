@@ -168,6 +168,7 @@ def test_numbers_in_formulas():
     assert [GF(4).literal(n) for n in (2, 3)] == [0, 1]
     assert rings.Quaternions(GF(4)).literal(3) == (1, 0, 0, 0)
     assert rings.GaloisRing(2, 2, 2).literal(7) == 3
+    assert rings.Quotient(IntegersMod(3), "x^2").literal(10) == 1
     assert MAX.literal(2) == 2
 
 
