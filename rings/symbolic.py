@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any
@@ -16,6 +18,7 @@ from rings.base import Ring
 from rings.errors import RingError, show
 from rings.modular import IntegersMod
 
+_PRIME = 2**61 - 1
 _FUNCTIONS = (
     *("exp", "log", "sqrt", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"),
     *("Abs", "sign", "Heaviside", "conjugate", "re", "im", "floor", "ceiling", "erf"),
@@ -55,6 +58,30 @@ def _any_power(a: Any, k: Any) -> Any:
     if k.is_number and abs(k) > MAX_OTHER_POWER:
         raise RingError("a power in it is too large")
     return a ** _moderate(k)
+
+
+def _at_a_point(expression: Any, known: dict[int, int | None]) -> int | None:
+    """Return a rational function's value at one point mod a prime, or None if it has none.
+
+    Shared parts are visited once, where expanding a state's history takes exponential time.
+    """
+    if id(expression) in known:
+        return known[id(expression)]
+    parts: list[Any] = [_at_a_point(part, known) for part in expression.args]
+    value = None
+    with suppress(ValueError):  # A denominator vanishes at the point.
+        if expression.is_Symbol and not expression.is_zero:
+            value = pow(3, hash(expression.name) % _PRIME, _PRIME)
+        elif expression.is_Rational:
+            value = expression.p * pow(expression.q, -1, _PRIME) % _PRIME
+        elif None in parts:
+            pass
+        elif expression.is_Add or expression.is_Mul:
+            value = (sum if expression.is_Add else math.prod)(parts) % _PRIME
+        elif expression.is_Pow and expression.exp.is_Integer:
+            value = pow(parts[0], int(expression.exp), _PRIME)
+    known[id(expression)] = value
+    return value
 
 
 class Symbolic(Builtin, Ring):
@@ -161,7 +188,11 @@ class Symbolic(Builtin, Ring):
         """Tell whether a − b vanishes, as a rational function of its symbols and functions."""
         if a == b:
             return True
-        top = (self.one * a - b).as_numer_denom()[0]
+        sides = self.one * a, self.one * b
+        known: dict[int, int | None] = {}
+        if not self.characteristic and len({_at_a_point(s, known) for s in sides} - {None}) == 2:
+            return False
+        top = (sides[0] - sides[1]).as_numer_denom()[0]
         return bool(self._reduce(top.expand()).is_zero)
 
     def contains(self, value: Any) -> bool:

@@ -211,6 +211,15 @@ def test_a_degree_is_not_taken_for_a_polynomial():
         rings.parse("GF(2, 3)")
 
 
+def test_symbolic_histories_are_told_apart_without_being_expanded():
+    ring = rings.Symbolic()
+    x, y = ring.convert("p"), ring.convert("q")
+    for _ in range(30):
+        x, y = x * y + 1, x + y**2
+    assert not ring.eq(x, y)
+    assert ring.eq(ring.convert("(p^2 - 1)/(p - 1)"), ring.convert("p + 1"))
+
+
 def test_a_very_long_symbolic_number_prints():
     ring = rings.Symbolic()
     number = ring.convert(10**5000 + 1) * ring.convert("s/3")
