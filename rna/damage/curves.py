@@ -145,7 +145,8 @@ def _answers(net: Network, X: Any, steps: int, stages: Stages, rng: np.random.Ge
     """Return the outputs by (case, output, *element)."""
     patterns, places = read_patterns(net, X)
     if isinstance(net, Multilayer):
-        return np.asarray(net.forward(patterns.array))
+        inputs = list(net.parts.inputs) if len(places) > len(net.inputs) else slice(None)
+        return np.asarray(net.forward(patterns.array[:, inputs]))
     starts = among_zeros(net.ring, len(net), places, patterns.array)
     return advance(net.circuit, starts, steps, stages, rng)[:, _outputs(net)]
 
