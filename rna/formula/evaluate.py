@@ -49,6 +49,15 @@ def _is_ring_operation(node: Formula) -> bool:
     return node.op in _RING_OPERATIONS or (exponent is not None and exponent >= 0)
 
 
+def _require_divisor(divisor: Formula, ring: Semiring) -> None:
+    """Refuse a number that the ring's characteristic turns into zero."""
+    is_number = divisor.op == "number" and divisor.value != 0
+    if is_number and ring.characteristic and ring.eq(constant(divisor, ring), ring.zero):
+        raise RingError(
+            f"{divisor.value} is 0 in {ring}, so nothing can be divided by it. Sum in Integers()"
+        )
+
+
 def _build(root: Formula, ring: Semiring, signed: bool) -> Function:
     in_sympy = isinstance(ring, rings.Symbolic) and not ring.characteristic
     if in_sympy:
@@ -81,6 +90,8 @@ def _build(root: Formula, ring: Semiring, signed: bool) -> Function:
         if node.op == "or":
             return lambda x: first(x) or second(x)
         binary = operation(node.op, ring, signed)
+        if node.op in ("floordiv", "mod"):
+            _require_divisor(node.args[1], ring)
         return lambda x: binary(first(x), second(x))
 
     return build(root)
