@@ -91,22 +91,26 @@ class Model:
         self.ties: dict[Quantity, list[Quantity]] = {}
         self._tie(parts.weights.slots, lambda arc: Quantity("w", ends[arc]))
         self._tie(parts.bias.slots, lambda v: Quantity("b", (v,)))
-        if self.ties and len(ends) > len(self.arcs):
-            self._refuse_tied_sums(ends)
 
     def _tie(self, slots: Any, quantity: Callable[[int], Quantity]) -> None:
-        groups: dict[int, list[Quantity]] = {}
+        """Tie the quantities that are sums of the same slots; only parallel arcs have several."""
+        terms: dict[Quantity, list[int]] = {}
         for place, slot in enumerate(() if slots is None else slots.tolist()):
-            groups.setdefault(slot, []).append(quantity(place))
-        self.ties |= {q: group for group in groups.values() if len(group) > 1 for q in group}
-
-    def _refuse_tied_sums(self, ends: list[Arc]) -> None:
-        for arc, count in Counter(ends).items():
-            if count > 1 and Quantity("w", arc) in self.ties:
+            terms.setdefault(quantity(place), []).append(slot)
+        groups: dict[frozenset[int], list[Quantity]] = {}
+        sum_of: dict[int, tuple[frozenset[int], Quantity]] = {}
+        for each, own in terms.items():
+            whole = frozenset(own)
+            firsts = [sum_of.setdefault(slot, (whole, each)) for slot in own]
+            others = [first for other, first in firsts if other != whole]
+            if others or len(whole) < len(own):
                 raise NotDifferentiableError(
-                    f"Parallel arcs share the symbol {self.name(Quantity('w', arc))}, but one of "
-                    "them is tied. Merge them into one arc."
+                    f"Parallel arcs are one symbol, their sum, but {self.name(each)} is tied to "
+                    f"just a part of {self.name((others or [each])[0])}, or the other way round. "
+                    "Merge the parallel arcs into one."
                 )
+            groups.setdefault(whole, []).append(each)
+        self.ties |= {q: group for group in groups.values() if len(group) > 1 for q in group}
 
     def symbol(self, kind: str, *at: Any) -> Formula:
         """Return the one symbol of a quantity."""
