@@ -63,13 +63,17 @@ class Features:
         # Why a column is of no use.
         self.ignored: dict[int, str] = {}
         for column in columns:
+            is_numeric = column not in categorical and data.is_numeric(column)
+            if is_numeric and data.names[column]:
+                self.numeric.append(column)
+                continue
             words = data.words(column)
             kinds = sorted(set(words) - {""})
             if not kinds:
                 self.ignored[column] = "it is empty"
             elif not data.names[column] and len(kinds) == len(words):
                 self.ignored[column] = "it labels the rows"
-            elif column not in categorical and data.is_numeric(column):
+            elif is_numeric:
                 self.numeric.append(column)
             elif column not in categorical and (unit := _unit_of(kinds)):
                 raise data.error(

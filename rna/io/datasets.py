@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,8 @@ from rna.io.numerals import is_missing, is_number, plain_numbers
 
 # Among words, these marks of a missing number are answers in their own right.
 _ANSWERS = ("none", "-")
+_USUAL_GAPS = {"", "NA", "N/A", "n/a", "NaN", "?", "-", "null", "NULL", "None", "#N/A"}
+_DECIMALS = re.compile(r"[-+.0-9eE]*")
 _REALS = rings.Reals()
 
 
@@ -45,7 +49,10 @@ class Dataset:
         return file_error(self.rows.origin, None, cause)
 
     def is_numeric(self, column: int) -> bool:
-        return mostly_numbers(dict.fromkeys(self.rows.column(column)))
+        cells = self.rows.column(column)
+        if (values := _all_at_once(cells)) is not None:
+            return not np.isnan(values).all()
+        return mostly_numbers(dict.fromkeys(cells))
 
     def words(self, column: int) -> Array:
         """Return a column of categories, with "" where one is missing."""
@@ -66,22 +73,35 @@ class Dataset:
     def numbers(self, columns: Sequence[int]) -> Array:
         """Return columns of numbers side by side, with NaN where one is missing."""
         cells = self.rows.column(*columns) if columns else []
-        distinct = [cell for cell in dict.fromkeys(cells) if not is_missing(cell)]
 
         def error(index: int, cause: str) -> FileError:
-            row, place = divmod(cells.index(distinct[index]), len(columns))
+            row, place = divmod(index, len(columns))
             return self.rows.error(row, f"in column {quoted(self.names[columns[place]])}, {cause}")
 
-        texts = plain_numbers(distinct, self.rows.separator, self.decimal, error)
-        values = {}
-        for index, (cell, text) in enumerate(zip(distinct, texts, strict=True)):
+        def number(index: int, text: str) -> float:
             try:
-                values[cell] = _REALS.convert(text if is_number(text) else np.nan)
+                return float(_REALS.convert(text if is_number(text) else np.nan))
             except rings.RingError:
+                if is_missing(cells[index]):
+                    return np.nan
                 remedy = "Correct it, or name the column in --categorical."
-                raise error(index, f"{quoted(cell)} is not a finite number. {remedy}") from None
-        flat = np.fromiter((values.get(cell, np.nan) for cell in cells), float, len(cells))
+                cause = f"{quoted(cells[index])} is not a finite number. {remedy}"
+                raise error(index, cause) from None
+
+        texts = plain_numbers(cells, self.rows.separator, self.decimal, error)
+        if (flat := _all_at_once(texts)) is None:
+            flat = np.fromiter(starmap(number, enumerate(texts)), float, len(texts))
         return flat.reshape(len(self.rows), len(columns))
+
+
+def _all_at_once(cells: list[str]) -> Array | None:
+    """Return the numbers, if every cell is a plain decimal or a usual mark of a missing one."""
+    texts = ["nan" if cell in _USUAL_GAPS else cell for cell in cells]
+    with suppress(ValueError):
+        if _DECIMALS.fullmatch("".join(texts).replace("nan", "")):
+            values = np.array(texts, float)
+            return values if np.isfinite(values).sum() == len(texts) - texts.count("nan") else None
+    return None
 
 
 def _category(cell: str) -> str:
