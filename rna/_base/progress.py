@@ -8,6 +8,7 @@ from typing import Any, Self
 from rna._base.deadlines import check_deadline
 
 DELAY_SECONDS = 2.0
+_NOTHING = {"text/plain": "", "text/html": "<span></span>"}
 
 
 class Progress:
@@ -37,6 +38,7 @@ class Progress:
                 unit=f" {self._unit}",
                 unit_scale=True,
                 leave=False,
+                file=_NotebookLine() if _in_notebook() else None,
             )
 
     def __enter__(self) -> Self:
@@ -50,4 +52,27 @@ class Progress:
 def _has_audience() -> bool:
     if setting := os.environ.get("RNA_PROGRESS"):
         return setting != "0"
-    return "ipykernel" in sys.modules or sys.stderr.isatty()
+    return _in_notebook() or sys.stderr.isatty()
+
+
+def _in_notebook() -> bool:
+    return "ipykernel" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
+class _NotebookLine:
+    """A file that shows only its latest line. What goes to stderr leaves a red band behind."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self._output = sys.modules["IPython.display"].DisplayHandle()
+        self._output.display({"text/plain": ""}, raw=True)
+
+    def write(self, text: str) -> None:
+        if text:
+            self._output.update(
+                {"text/plain": line} if (line := text.strip()) else _NOTHING, raw=True
+            )
+
+    def flush(self) -> None:
+        pass

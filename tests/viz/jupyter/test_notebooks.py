@@ -16,3 +16,15 @@ def test_notebook_runs_from_top_to_bottom(path, tmp_path, monkeypatch):
     place = {"metadata": {"path": tmp_path}}
     NotebookClient(notebook, timeout=300, kernel_name="python3", resources=place).execute()
     assert any(cell.outputs for cell in cells)
+
+
+def test_a_progress_bar_leaves_nothing_behind():
+    source = """
+from rna._base import progress
+progress.DELAY_SECONDS = -1
+with progress.Progress(2, "Training", "epochs") as bar:
+    bar.advance(1)
+"""
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
+    (output,) = NotebookClient(notebook, kernel_name="python3").execute().cells[0].outputs
+    assert (output.output_type, output.data["text/plain"]) == ("display_data", "")
