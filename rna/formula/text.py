@@ -3,64 +3,54 @@
 from fractions import Fraction
 
 from rna.formula.parse import NAMED_NUMBERS
+from rna.formula.precedence import Level, Printed, comparison, wrapper
 from rna.formula.tree import Formula, fold
 
-_CHOICE, _OR, _AND, _NOT, _COMPARISON, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(10)
 _INFIX = {
-    "or": (" or ", _OR),
-    "and": (" and ", _AND),
-    "add": (" + ", _SUM),
-    "sub": (" - ", _SUM),
-    "mul": ("*", _PRODUCT),
-    "div": ("/", _PRODUCT),
-    "floordiv": ("//", _PRODUCT),
-    "mod": (" % ", _PRODUCT),
+    "or": (" or ", Level.OR),
+    "and": (" and ", Level.AND),
+    "add": (" + ", Level.SUM),
+    "sub": (" - ", Level.SUM),
+    "mul": ("*", Level.PRODUCT),
+    "div": ("/", Level.PRODUCT),
+    "floordiv": ("//", Level.PRODUCT),
+    "mod": (" % ", Level.PRODUCT),
 }
 _SIGNS = {"lt": ("<", ">"), "le": ("<=", ">="), "eq": ("==", "=="), "ne": ("!=", "!=")}
-
-_Printed = tuple[str, int]
+_wrap = wrapper("(", ")")
 
 
 def to_text(formula: Formula) -> str:
     return fold([formula], _print)[0][0]
 
 
-def _wrap(printed: _Printed, least: int) -> str:
-    text, precedence = printed
-    return text if precedence >= least else f"({text})"
-
-
-def _print(node: Formula, args: list[_Printed]) -> _Printed:
+def _print(node: Formula, args: list[Printed]) -> Printed:
     if node.op in _INFIX:
         sign, level = _INFIX[node.op]
         return _wrap(args[0], level) + sign + _wrap(args[1], level + 1), level
     if node.op in _SIGNS:
-        left, right = (_wrap(arg, _SUM) for arg in args)
-        sign, mirrored = _SIGNS[node.op]
-        if node.args[0].op == "number" and node.args[1].op != "number":
-            return f"{right} {mirrored} {left}", _COMPARISON
-        return f"{left} {sign} {right}", _COMPARISON
+        return comparison(node, args, _SIGNS, _wrap)
     match node.op:
         case "symbol":
-            return node.value, _ATOM
+            return node.value, Level.ATOM
         case "number" | "element":
             return _print_constant(node.value)
         case "neg":
-            return f"-{_wrap(args[0], _SIGN)}", _SIGN
+            return f"-{_wrap(args[0], Level.SIGN)}", Level.SIGN
         case "not":
-            return f"not {_wrap(args[0], _NOT)}", _NOT
+            return f"not {_wrap(args[0], Level.NOT)}", Level.NOT
         case "pow":
-            return f"{_wrap(args[0], _ATOM)}**{_wrap(args[1], _SIGN)}", _POWER
+            return f"{_wrap(args[0], Level.ATOM)}**{_wrap(args[1], Level.SIGN)}", Level.POWER
         case "where":
-            return f"{_wrap(args[1], _OR)} if {args[0][0]} else {args[2][0]}", _CHOICE
+            return f"{_wrap(args[1], Level.OR)} if {args[0][0]} else {args[2][0]}", Level.CHOICE
     name = node.value if node.op == "apply" else node.op
-    return f"{name}({', '.join(text for text, _ in args)})", _ATOM
+    return f"{name}({', '.join(text for text, _ in args)})", Level.ATOM
 
 
-def _print_constant(value: object) -> _Printed:
+def _print_constant(value: object) -> Printed:
     text = next((name for name, known in NAMED_NUMBERS.items() if known == value), str(value))
     if isinstance(value, Fraction) and value.denominator != 1:
-        return text, _PRODUCT
+        return text, Level.PRODUCT
     if isinstance(value, int | float | complex | tuple | Fraction) or text.isidentifier():
-        return text, _SIGN if text.startswith("-") else _ATOM
-    return text, _CHOICE
+        return text, Level.SIGN if text.startswith("-") else Level.ATOM
+    return text, Level.CHOICE

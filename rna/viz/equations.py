@@ -13,9 +13,10 @@ from rna.activations import Activation, Table, identity
 from rna.engine import Labels
 from rna.engine.stencil import Stencil, tap_weights
 from rna.formula import Formula
+from rna.formula.precedence import Printed
 from rna.network import Network
 from rna.network.logic import ONE, ZERO, rule_of
-from rna.viz.formulas import Printed, atom, definition_latex, formula_latex, text_latex
+from rna.viz.formulas import atom, definition_latex, formula_latex, text_latex
 from rna.viz.text import is_vast, names_of, spelled, with_few_digits
 
 _LONGEST_ELEMENT = 400

@@ -11,14 +11,14 @@ from rings._text import latex_text
 from rings.floats import latex_number
 from rna.activations import Activation, Expression, Split, Table
 from rna.formula import Formula, fold
+from rna.formula.precedence import Level, Printed, comparison, wrapper
 from rna.viz.text import elided, printable
 
-_CASES, _OR, _AND, _COMPARISON, _SUM, _PRODUCT, _POWER, _ATOM = range(8)
 _INFIX = {
-    "or": (r" \lor ", _OR),
-    "and": (r" \land ", _AND),
-    "add": (" + ", _SUM),
-    "sub": (" - ", _SUM),
+    "or": (r" \lor ", Level.OR),
+    "and": (r" \land ", Level.AND),
+    "add": (" + ", Level.SUM),
+    "sub": (" - ", Level.SUM),
 }
 _SIGNS = {"lt": ("<", ">"), "le": (r"\le", r"\ge"), "eq": ("=", "="), "ne": (r"\ne", r"\ne")}
 _FORMS = {
@@ -32,8 +32,7 @@ _FORMS = {
 _NAMED = {math.pi: r"\pi", math.e: "e"}
 # Shared subformulas are written out at each use, which can take exponentially much room.
 _LONGEST = 900
-
-Printed = tuple[str, int]
+_wrap = wrapper(r"\left(", r"\right)")
 
 
 def text_latex(text: str) -> str:
@@ -56,18 +55,13 @@ def formula_latex(formula: Formula, leaf: Callable[[Formula], Printed | None] | 
 
     def visit(node: Formula, args: list[Printed]) -> Printed:
         printed = (leaf and leaf(node)) or _print(node, args)
-        return printed if len(printed[0]) <= _LONGEST else (r"\cdots", _ATOM)
+        return printed if len(printed[0]) <= _LONGEST else (r"\cdots", Level.ATOM)
 
     return fold([formula], visit)[0][0]
 
 
 def atom(latex: str) -> Printed:
-    return latex, _ATOM
-
-
-def _wrap(printed: Printed, least: int) -> str:
-    text, level = printed
-    return text if level >= least else rf"\left({text}\right)"
+    return latex, Level.ATOM
 
 
 def _print(node: Formula, args: list[Printed]) -> Printed:
@@ -75,45 +69,44 @@ def _print(node: Formula, args: list[Printed]) -> Printed:
     if op in _INFIX:
         sign, level = _INFIX[op]
         # Few readers remember that "and" binds tighter than "or".
-        least = [_COMPARISON if op == "or" and arg[1] == _AND else level for arg in args]
+        least = [Level.COMPARISON if op == "or" and arg[1] == Level.AND else level for arg in args]
         tight = op == "sub" or args[1][0].startswith("-")
         return _wrap(args[0], least[0]) + sign + _wrap(args[1], least[1] + tight), level
     if op in _SIGNS:
-        left, right = (_wrap(arg, _SUM) for arg in args)
-        if node.args[0].op == "number" != node.args[1].op:
-            return f"{right} {_SIGNS[op][1]} {left}", _COMPARISON
-        return f"{left} {_SIGNS[op][0]} {right}", _COMPARISON
+        return comparison(node, args, _SIGNS, _wrap)
     if op in _FORMS:
-        return _FORMS[op] % tuple(text for text, _ in args), _POWER if op == "div" else _ATOM
+        return _FORMS[op] % tuple(
+            text for text, _ in args
+        ), Level.POWER if op == "div" else Level.ATOM
     match op:
         case "symbol":
-            return node.value if len(node.value) == 1 else text_latex(node.value), _ATOM
+            return node.value if len(node.value) == 1 else text_latex(node.value), Level.ATOM
         case "number" | "element":
             return _constant(node.value)
         case "mul":
-            left, right = _wrap(args[0], _PRODUCT), _wrap(args[1], _PRODUCT)
+            left, right = _wrap(args[0], Level.PRODUCT), _wrap(args[1], Level.PRODUCT)
             is_numeral = right[0].isdigit() or right.startswith(r"\frac")
-            return left + (r" \cdot " if is_numeral else " ") + right, _PRODUCT
+            return left + (r" \cdot " if is_numeral else " ") + right, Level.PRODUCT
         case "mod":
-            return rf"{_wrap(args[0], _POWER)} \bmod {_wrap(args[1], _POWER)}", _SUM
+            return rf"{_wrap(args[0], Level.POWER)} \bmod {_wrap(args[1], Level.POWER)}", Level.SUM
         case "neg":
-            return f"-{_wrap(args[0], _PRODUCT)}", _SUM
+            return f"-{_wrap(args[0], Level.PRODUCT)}", Level.SUM
         case "not":
-            return rf"\lnot {_wrap(args[0], _ATOM)}", _POWER
+            return rf"\lnot {_wrap(args[0], Level.ATOM)}", Level.POWER
         case "pow":
-            return f"{_wrap(args[0], _ATOM)}^{{{args[1][0]}}}", _POWER
+            return f"{_wrap(args[0], Level.ATOM)}^{{{args[1][0]}}}", Level.POWER
         case "exp":
-            return f"e^{{{args[0][0]}}}", _POWER
+            return f"e^{{{args[0][0]}}}", Level.POWER
         case "sigmoid":
-            return rf"\frac{{1}}{{1 + e^{{-{_wrap(args[0], _PRODUCT)}}}}}", _POWER
+            return rf"\frac{{1}}{{1 + e^{{-{_wrap(args[0], Level.PRODUCT)}}}}}", Level.POWER
         case "where":
             opening, rest = r"\begin{cases} ", args[2][0]
-            if args[2][1] != _CASES:
+            if args[2][1] != Level.CHOICE:
                 rest = rf"{opening}{rest} & \text{{otherwise}} \end{{cases}}"
             case = rf"{args[1][0]} & \text{{if }} {args[0][0]} \\ "
-            return opening + case + rest.removeprefix(opening), _CASES
+            return opening + case + rest.removeprefix(opening), Level.CHOICE
     name = text_latex(node.value) if op == "apply" else rf"\operatorname{{{op}}}"
-    return rf"{name}\left({', '.join(text for text, _ in args)}\right)", _ATOM
+    return rf"{name}\left({', '.join(text for text, _ in args)}\right)", Level.ATOM
 
 
 def _constant(value: Any) -> Printed:
@@ -126,7 +119,9 @@ def _constant(value: Any) -> Printed:
     else:
         text = str(value) if isinstance(value, int | Fraction) else text_latex(str(value))
     is_sum = text.startswith("-") or (isinstance(value, complex) and bool(value.real))
-    return text, _SUM if is_sum else _PRODUCT if "\\" in text[1:] or "frac" in text else _ATOM
+    return text, Level.SUM if is_sum else Level.PRODUCT if "\\" in text[
+        1:
+    ] or "frac" in text else Level.ATOM
 
 
 def definition_latex(activation: Activation) -> str:
