@@ -66,8 +66,8 @@ class TabulatedAttractors(Attractors):
         ]
 
     def __repr__(self) -> str:
-        ring, shown = self.network.ring, self[:12]
-        rows = [(f"{a.basin_size:,}", f"{a.period:,}", format_state(ring, a.state)) for a in shown]
+        net, shown = self.network, self[:12]
+        rows = [(f"{a.basin_size:,}", f"{a.period:,}", format_state(net, a.state)) for a in shown]
         return self._table([("basin", "period", "first state"), *rows], self.count - len(shown))
 
 

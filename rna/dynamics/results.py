@@ -15,7 +15,6 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from rings import Semiring
 from rna._base.arrays import Array, frozen
 from rna._base.display import Displayed
 from rna._base.errors import TooLargeError
@@ -31,10 +30,15 @@ _AT_ONCE = 1024
 _GLIMPSE = 2**14
 
 
-def format_state(ring: Semiring, state: Array) -> str:
-    """Spell a state on one line: as a string of digits where that is unambiguous."""
+def format_state(net: Network, state: Array) -> str:
+    """Spell a state on one line: as a string of digits, if the network has no longer value."""
+    ring, alphabets = net.ring, net.listed_alphabets
+    letters = [a for alphabet in alphabets.distinct[:200] for a in alphabet[:37]]
+    if ring.size is not None and not letters:
+        letters += map(ring.element_at, range(min(ring.size, 37)))
     words = [ring.format(value) for value in ring.to_elements(state[:200])]
-    line = ("" if all(len(word) == 1 for word in words) else " ").join(words)
+    is_digits = letters and all(len(word) == 1 for word in [*words, *map(ring.format, letters)])
+    line = ("" if is_digits else " ").join(words)
     return line if len(line) <= 80 else f"{line[:77]}..."
 
 
@@ -108,7 +112,7 @@ class Attractor(Displayed):
 
     def __repr__(self) -> str:
         try:
-            state = " " + format_state(self.network.ring, self.state)
+            state = " " + format_state(self.network, self.state)
         except TooLargeError:
             state = ""
         return f"<Attractor{state}: {self.describe()}>"

@@ -54,7 +54,7 @@ class SampledAttractors(Attractors):
     def __repr__(self) -> str:
         rows = [("share", "interval", "period", "first state")]
         for found in self[:12]:
-            (low, high), state = found.interval, format_state(self.network.ring, found.state)
+            (low, high), state = found.interval, format_state(self.network, found.state)
             rows.append((f"{found.share:.3f}", f"{low:.3f}–{high:.3f}", f"{found.size:,}", state))
         lost = f"\n{self.unsettled:,} of {self.samples:,} starts did not settle within the budget"
         return self._table(rows, self.count - 12) + lost * bool(self.unsettled)

@@ -47,7 +47,7 @@ class StateSet(Found[Array]):
         return np.asarray(self.items(range(self.count)), dtype)
 
     def __repr__(self) -> str:
-        lines = [format_state(self.network.ring, state) for state in self[:SHOWN]]
+        lines = [format_state(self.network, state) for state in self[:SHOWN]]
         return self._listing(lines, self.count - SHOWN)
 
 

@@ -122,7 +122,7 @@ def _name_states(ax: Axes, named: list[tuple[str, Array, str]], scale: float) ->
 
 def _spelled(net: Network, state: Any, most: int) -> str:
     """Return a state, given as elements, by its start."""
-    text = format_state(net.ring, net.ring.from_elements(state))
+    text = format_state(net, net.ring.from_elements(state))
     return printable(text if len(text) <= most else f"{text[: most - 1]}…")
 
 

@@ -7,10 +7,12 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from rings._html import Html, beside, block, card, code, facts, note, table, tag
 from rna._base.errors import TooLargeError
 from rna.dynamics.results import GroupedAttractors, format_state, spell_count
+from rna.viz import canvas
 from rna.viz.displays.pieces import (
     DRAWN_CELLS,
     ROWS,
@@ -76,7 +78,7 @@ def attractors(found: Attractors) -> Html:
     net, shown = found.network, found[:ROWS]
 
     def row(a: Any) -> list[Any]:
-        state = code(format_state(net.ring, a.state.reshape(len(net), *net.ring.element_shape)))
+        state = code(format_state(net, a.state.reshape(len(net), *net.ring.element_shape)))
         if a.share is None:
             size, share = spell_count(a.basin_size), a.basin_size / shown[0].basin_size
         else:
@@ -150,7 +152,37 @@ def state_machine(machine: Any) -> Html:
     return card(title_of(machine), block(listing), more(len(machine.states) - ROWS))
 
 
+def tape(found: Any) -> Html:
+    places = [found.head, *found.cells]
+    shown = range(max(min(places), found.head - ROWS), min(max(places), found.head + ROWS) + 1)
+    rows = (
+        ["cell", *(brief(found.cells.get(place, "")) for place in shown)],
+        ["head", *("▲" * (place == found.head) for place in shown)],
+    )
+    return card(
+        f"Tape, {'halted ' * found.halted}in state {found.state}",
+        block(table(rows, ["", *shown], keyed=True)),
+        more(sum(place not in shown for place in found.cells)),
+    )
+
+
+def flow(found: Any) -> Html:
+    def plot() -> Axes:
+        rows, columns = found.x.shape
+        ax = canvas.axes(None, 5.5, float(np.clip(5 * rows / columns + 0.5, 1.5, 5.5)))
+        kept = (slice(None, None, -(-max(rows, columns) // 40)),) * 2
+        x, y, vx, vy = (field[kept] for field in found[:4])
+        ax.quiver(x, y, vx, vy, angles="xy", color=BLUE, scale=None if np.any([vx, vy]) else 1)
+        ax.set(aspect="equal", xlabel="x", ylabel="y")
+        ax.invert_yaxis()
+        return ax
+
+    return card(f"Flow, at a mean density of {found.density.mean():.3g}", block(figure(plot)))
+
+
 DISPLAYS: Displays = {
+    "Tape": tape,
+    "Flow": flow,
     "Attractor": attractor,
     "Attractors": attractors,
     "StateSet": state_set,
