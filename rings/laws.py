@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from rings._carrier import Element
+from rings._html import card, table
 from rings._numbers import whole
 from rings.base import MAX_TABULATED, Ring, Semiring
 from rings.errors import LawError, RingError, show
@@ -78,6 +79,9 @@ class LawReport:
     def __repr__(self) -> str:
         cases = "in every case" if self.exhaustive else f"on {self.samples} random cases"
         return f"{self.ring}: {len(self.laws)} laws hold {cases}"
+
+    def _repr_html_(self) -> str:
+        return card(repr(self), table(("✓", law) for law in self.laws))
 
 
 def check_laws(

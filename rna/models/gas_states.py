@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rna._base.arrays import Array
+from rna._base.display import Displayed
 from rna._base.errors import NetworkError
 from rna._base.limits import require_count
 from rna._base.seeds import Seed, generator
@@ -32,6 +33,8 @@ class Flow(NamedTuple):
     vx: Array
     vy: Array
     density: Array
+
+    _repr_html_ = Displayed._repr_html_
 
 
 def gas_state(gas: Network, particles: Any, seed: Seed = None) -> Array:

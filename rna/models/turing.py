@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import rings
+from rna._base.display import Displayed
 from rna._base.errors import NetworkError
 from rna.activations import heaviside
 from rna.engine.stencil import require_taps
@@ -29,6 +30,8 @@ class Tape(NamedTuple):
     head: int
     cells: dict[int, Hashable]
     halted: bool
+
+    _repr_html_ = Displayed._repr_html_
 
 
 class TuringNetwork(InfiniteLattice):

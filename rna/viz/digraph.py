@@ -186,7 +186,7 @@ class Drawing:
         negative &= marked | (not marked.any())
         colours = np.where(negative[:, None], to_rgba(NEGATIVE), to_rgba(self.ink))
         widths = np.full(len(colours), 0.9) if scene.labelled else 0.3 + 1.2 * strengths
-        colours[:, 3] = (0.3 if marked.any() else 0.85) * _opacities(scene)
+        colours[:, 3] = (0.3 if marked.any() else 0.85) * arc_opacities(scene)
         widths[marked] = np.clip(24 / np.sqrt(max(marked.sum(), 1)), 0.9, 2.4)
         # An arc on both kinds of path shows one colour between the dashes of the other.
         for chosen, hue, style, zorder in (
@@ -231,7 +231,7 @@ class Drawing:
             name.set(text=text, color=contrasting if colour[3] > 0.8 else self.ink)
 
 
-def _opacities(scene: Scene) -> Array:
+def arc_opacities(scene: Scene) -> Array:
     """Return an opacity for each arc, so that a crowd is no solid blot and a lone arc shows."""
     (low, high), lines = scene.bounds, scene.lines
     side = max((high - low).max() / 40, 24)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from matplotlib.colors import to_hex
 
-from rings import Semiring
+from rings import Matrices, Semiring
 from rings._display import ring_latex
 from rings._text import latex_text
 from rna._base.arrays import Array
@@ -17,7 +18,7 @@ from rna.activations import Activation
 from rna.learning import Multilayer
 from rna.network import Network, require_network
 from rna.viz import canvas
-from rna.viz.digraph import NEGATIVE, signs_and_strengths
+from rna.viz.digraph import NEGATIVE, arc_opacities, signs_and_strengths
 from rna.viz.equations import Equations, element_latex
 from rna.viz.formulas import definition_latex
 from rna.viz.layouts import Layout, positions
@@ -61,10 +62,14 @@ def to_dot(net: Network, state: Any = None, *, labels: ArcLabels = True) -> str:
     require_network(net)
     parts, fills = net.parts, _fills(net, state)
     inputs, outputs = set(parts.inputs), set(parts.outputs or ())
-    lines = ["node [shape=ellipse]"]
+    shape = parts.wiring.shape
+    lines = ["node [shape=ellipse]", *["layout=neato"] * (len(shape) == 2)]
     for place, name in enumerate(names_of(net.nodes, 4000)):
         options = [f"label={_quoted(name)}"]
         options += ["shape=box"] * (place in inputs) + ["penwidth=2"] * (place in outputs)
+        if len(shape) == 2:
+            row, column = divmod(place, shape[1])
+            options.append(f'pos="{2 * column},{-2 * row}!"')
         if fills:
             options.append('style=filled, fillcolor="{}", fontcolor={}'.format(*fills[place]))
         lines.append(f"{place} [{', '.join(options)}]")
@@ -102,14 +107,32 @@ def to_tikz(
     With `standalone`, it is a whole document.
     """
     sketch = sketch_of(net, names, labels)
+    if sketch.shows_weights and not isinstance(net.ring, Matrices):
+        # A typeset sum stays on one line.
+        sketch = replace(sketch, labels=[text.replace("\n", " ") for text in sketch.labels])
     scene, fills = Scene(sketch, positions(net, layout)), _fills(net, state)
     low, high = scene.bounds
     shrink = min(1, _TEXT_WIDTH / (high - low).max())
     lines = [
         rf"\begin{{tikzpicture}}[x=1pt, y=1pt, >=stealth, scale={shrink:.3g}, transform shape,",
-        r"    unit/.style={draw, inner sep=0pt}, arc/.style={->, shorten >=0.8pt},",
+        r"    unit/.style={draw, fill=white, inner sep=0pt}, arc/.style={->, shorten >=0.8pt},",
         r"    weight/.style={fill=white, inner sep=1pt, font=\footnotesize}]",
     ]
+    negative, weights = signs_and_strengths(net)[0], net.ring.to_elements(net.weight_vector)
+    looks = [
+        f", color={_colour(NEGATIVE)}" * bool(is_negative)
+        + f", opacity={opacity:.2f}" * (opacity < 1)
+        for is_negative, opacity in zip(
+            negative.tolist(), arc_opacities(scene).tolist(), strict=True
+        )
+    ]
+    for arc, (source, target) in enumerate(zip(sketch.sources, sketch.targets, strict=True)):
+        controls = " and ".join(map(_point, scene.cut_controls(arc)[1:3]))
+        start, end = map(_point, scene.cut_controls(arc)[[0, 3]])
+        lines.append(
+            rf"  \draw[arc{looks[arc]}] {start} .. controls {controls} .. {end};"
+            f" % n{source} to n{target}"
+        )
     for place, name in enumerate(sketch.names):
         (width, height), radius = 2 * scene.halves[place], scene.radii[place]
         options = ["unit", f"minimum width={width:.1f}pt", f"minimum height={height:.1f}pt"]
@@ -120,15 +143,6 @@ def to_tikz(
         text = name and f"${latex_text(name)}$"
         at = _point(scene.centres[place])
         lines.append(rf"  \node[{', '.join(options)}] (n{place}) at {at} {{{text}}};")
-    negative, weights = signs_and_strengths(net)[0], net.ring.to_elements(net.weight_vector)
-    colours = [f", color={_colour(NEGATIVE)}" * bool(is_negative) for is_negative in negative]
-    for arc, (source, target) in enumerate(zip(sketch.sources, sketch.targets, strict=True)):
-        controls = " and ".join(map(_point, scene.cut_controls(arc)[1:3]))
-        start, end = map(_point, scene.cut_controls(arc)[[0, 3]])
-        lines.append(
-            rf"  \draw[arc{colours[arc]}] {start} .. controls {controls} .. {end};"
-            f" % n{source} to n{target}"
-        )
     for arc in scene.labelled:
         weight = element_latex(net.ring, weights[arc], label_digits(net.ring))
         text = weight if sketch.shows_weights else latex_text(sketch.labels[arc])

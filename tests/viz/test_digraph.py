@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 import rna
 from rna import models, viz
 from rna.viz.canvas import luminance
+from rna.viz.layouts import positions
 from tests.viz.figures import (
     ODD_NAMES,
     assert_readable,
@@ -155,3 +156,15 @@ def test_bad_arguments_are_named(options, message):
 def test_a_vast_drawing_is_refused():
     with pytest.raises(rna.TooLargeError, match="1,000,000 nodes"):
         viz.draw(models.life((1000, 1000)))
+
+
+def test_a_long_ring_is_drawn_as_one():
+    points = positions(rna.Network("Z", nx.cycle_graph(200), "x"), None)
+    radii = np.linalg.norm(points - points.mean(axis=0), axis=1)
+    assert radii.max() < 1.2 * radii.min()
+
+
+def test_crowded_arcs_are_fainter_than_lone_ones():
+    ax = viz.draw(rna.Multilayer.dense([1, 40, 40]))
+    opacities = next(c for c in ax.collections if c.get_gid() == "arcs").get_colors()[:, 3]
+    assert opacities[:40].mean() > 3 * opacities[40:].mean()

@@ -122,6 +122,9 @@ DISPLAYED = {
         "time",
     ),
     "moving": (lambda: plane().settle(GLIDER, moving=True), "shift"),
+    "Tape": (lambda: models.turing.Tape(TAG, 1, {0: "p", 99: "q"}, True), "and 1 more"),
+    "Flow": (lambda: models.flow(models.hpp((4, 4)), np.ones((4, 4, 4), int), 2), "density of 4"),
+    "LawReport": (lambda: rings.check_laws(rings.GF(2)), "✓"),
     "StateMachine": (lambda: models.state_machine(ring_of("Z/2", "x", inputs=["p"])), "on 1"),
 }
 

@@ -93,3 +93,7 @@ def test_activations_are_numbered_by_first_use():
     net = rna.Network("R", nx.cycle_graph(3, nx.DiGraph), {0: "x^2", 1: "x^3", 2: "x^2"})
     latex = viz.to_latex(net)
     assert r"y_{2} &:= f_{1}\left(y_{1}\right) \\ f_{1}(x) &= x^{2} \\ f_{2}(x) &= x^{3}" in latex
+
+
+def test_dot_pins_a_lattice_to_its_grid():
+    assert '[label="(1, 2)", pos="4,-2!"]' in viz.to_dot(rna.models.life((2, 3)))

@@ -6,7 +6,7 @@ from PIL import Image
 
 import rna
 from rna import models, viz
-from tests.viz.figures import ODD_NAMES, assert_readable, odd_network
+from tests.viz.figures import ODD_NAMES, assert_readable, odd_network, texts
 
 X, XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
 GLIDER = [[0, 1, 0], [0, 0, 1], [1, 1, 1]]
@@ -131,3 +131,38 @@ def test_decision_regions_of_other_planes():
 def test_bad_input_is_named(plot, message):
     with pytest.raises(rna.RNAError, match=message):
         plot()
+
+
+def test_a_small_state_space_names_its_states():
+    ax = viz.basins(models.elementary(30, 4))
+    assert sorted(filter(None, texts(ax))) == [f"{state:04b}" for state in range(16)]
+
+
+def test_basins_that_cannot_be_counted_point_to_sampling():
+    with pytest.raises(rna.TooLargeError, match="sample_attractors"):
+        viz.basins(models.elementary(110, 300))
+    found = rna.sample_attractors(models.budding_yeast(), 50, seed=0)
+    ax = viz.basin_sizes(found)
+    assert texts(ax) == [f"{attractor.share:.1%}" for attractor in found]
+    assert_readable(ax)
+
+
+def test_vast_periods_fit_beside_their_bars():
+    assert_readable(viz.basins(models.random("Z/2", 100, 2, "x", seed=100)))
+
+
+def test_a_listing_spells_all_its_states_alike():
+    listing = repr(rna.fixed_points(rna.Network.from_matrix("Z/11", np.eye(2, dtype=int), "x")))
+    assert {"0 9", "0 10"} <= {line.strip() for line in listing.splitlines()}
+
+
+def test_a_long_key_leaves_the_plot_its_room():
+    ax = viz.learning_curve({f"the run numbered {i}": [2, 1] for i in range(40)})
+    assert_readable(ax)
+    assert key(ax)[-1] == "7 more"
+    assert ax.bbox.width / ax.figure.dpi > 3.5
+
+
+def test_regions_give_each_element_its_own_colour():
+    ax = viz.decision_regions(rna.Multilayer.from_matrices([[[1, 1]]], "x", "Z/17"))
+    assert len(np.unique(np.asarray(ax.images[0].get_array())[0], axis=0)) == 17

@@ -103,3 +103,9 @@ def test_training_without_cases_says_how_to_give_them():
     assert "explore(mlp, X, D)" in explorer.message.value
     with pytest.raises(rna.RNAError, match="no option 'shedule'"):
         rna.explore(two_way_network(), shedule="sequential")
+
+
+def test_the_drawing_follows_an_edit_and_opens_on_a_weight():
+    explorer = rna.explore(rna.Multilayer.dense([1, 1]))
+    press(explorer, "Set weight", weight="0.625")
+    assert ">0.625</text>" in explorer.view.value

@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rings import Semiring
-from rings._html import Html, card, code, facts, joined, note, table
+from rings._html import Html, card, code, facts, joined, note, table, tag
 from rna._base.arrays import Array
 from rna._base.limits import describe_count
 from rna.network import Network
@@ -73,7 +73,12 @@ def brief(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return code(np.array2string(value, threshold=40, edgeitems=3, precision=4))
     if isinstance(value, Mapping):
-        pairs = [joined([elided(str(k), 40), ": ", brief(value[k])]) for k in islice(value, ROWS)]
+        pairs = [
+            tag(
+                "span", elided(str(key), 40), ": ", brief(value[key]), style="display: inline-block"
+            )
+            for key in islice(value, ROWS)
+        ]
         return joined([Html(", ".join(pairs)), ", …" * (len(value) > ROWS)])
     if isinstance(value, list | tuple | set | frozenset):
         return reprlib.repr(value)

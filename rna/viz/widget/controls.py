@@ -104,11 +104,16 @@ class Explorer(widgets.VBox):  # type: ignore[misc, name-defined]
 
     def _make_fields(self) -> dict[str, Any]:
         session, nodes = self.session, self.session.network.nodes
+        # An input has no weight to edit.
+        inputs = set(session.network.parts.inputs)
+        first = next((place for place in range(len(nodes)) if place not in inputs), 0)
         if len(nodes) <= _LISTED:
             choices = list(zip(names_of(nodes), range(len(nodes)), strict=True))
-            node = _sized(widgets.Dropdown, "node", 11, options=choices)
+            node = _sized(widgets.Dropdown, "node", 11, options=choices, value=first)
         else:
-            node = _sized(widgets.Text, "node", 11, value=str(nodes[0]), continuous_update=False)
+            node = _sized(
+                widgets.Text, "node", 11, value=str(nodes[first]), continuous_update=False
+            )
         rate = str(session.options.get("rate", ""))
         return {
             "node": node,

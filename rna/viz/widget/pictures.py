@@ -45,7 +45,8 @@ class Pictures:
             "div", state_table(session.network, session.history[-1][None]), classes="rna-state"
         )
         pictures = beside(self._digraph(), *(self._learning() or [self._run()]))
-        return joined([self.status(), block(values), pictures])
+        is_grid = len(session.network.parts.wiring.shape) > 1
+        return joined([self.status(), "" if is_grid else block(values), pictures])
 
     @property
     def _is_learning(self) -> bool:
