@@ -2,7 +2,8 @@
 
 from rna.models.automata import automaton, elementary, greenberg_hastings, life, totalistic
 from rna.models.blocks import billiard_balls, block_rule, tm
-from rna.models.boltzmann import boltzmann, train_boltzmann
+from rna.models.boltzmann import boltzmann
+from rna.models.boltzmann_learning import train_boltzmann
 from rna.models.finite_machines import finite_automaton, read_word
 from rna.models.gas_states import density, flow, gas_state, momentum, time_reversed
 from rna.models.gases import fhp, hpp

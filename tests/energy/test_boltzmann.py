@@ -7,7 +7,7 @@ import pytest
 
 import rna
 from rna import boltzmann_distribution, boltzmann_samples, models
-from rna.models.boltzmann import _Machine
+from rna.models.boltzmann_learning import _Machine
 
 
 def weighted(graph, weights):
@@ -157,12 +157,28 @@ def test_exact_learning_descends_the_divergence():
     np.testing.assert_allclose(estimate, gradient, atol=0.05)
 
 
-def test_sampled_learning_finds_the_patterns():
-    patterns = np.kron(np.eye(3, dtype=int), [1, 1])
-    net = models.boltzmann(6, 4, restricted=True)
+@pytest.mark.parametrize(
+    ("patterns", "hidden", "alphabet"),
+    [
+        ([[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]], 2, (0, 1)),
+        (np.random.default_rng(0).choice([-1, 1], (4, 12)).tolist(), 3, (-1, 1)),
+    ],
+    ids=["parity", "deep minima"],
+)
+def test_sampled_learning_shares_the_probability_evenly(patterns, hidden, alphabet):
+    net = models.boltzmann(len(patterns[0]), hidden, alphabet=alphabet)
     learnt = models.train_boltzmann(net, patterns, method="sampled", seed=0).network
     shares = boltzmann_distribution(learnt).marginal(net.outputs)
-    assert min(shares[tuple(row)] for row in patterns.tolist()) > 0.2
+    assert [shares[tuple(row)] for row in patterns] == pytest.approx([0.25] * 4, abs=0.06)
+
+
+def test_nodes_that_never_vary_do_not_drown_the_others():
+    patterns = np.zeros((2, 40), int)
+    patterns[0, :3] = patterns[1, 3:6] = 1
+    net = models.boltzmann(40, 2, restricted=True)
+    learnt = models.train_boltzmann(net, patterns, method="sampled", epochs=300, seed=0).network
+    shares = boltzmann_samples(learnt, 640, seed=0).frequencies(net.outputs[:6])
+    assert shares[1, 1, 1, 0, 0, 0] + shares[0, 0, 0, 1, 1, 1] > 0.8
 
 
 PAIR = models.ising([(0, 1)])
