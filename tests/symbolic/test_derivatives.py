@@ -107,9 +107,34 @@ def test_tolerances_are_relative():
     assert "w[x1,o1]" in found.hint
 
 
+@pytest.mark.parametrize(("dtype", "scale"), [("float64", 1), ("float32", 1), ("float64", 40)])
+def test_vanishing_and_saturated_gradients_are_judged_fairly(dtype, scale, rng):
+    matrices = (scale * rng.uniform(-0.5, 0.5, (30, 2, 2))).astype(dtype)
+    mlp = Multilayer.from_matrices(list(matrices), "sigmoid", ring=dtype)
+    X, D = rng.normal(size=(2, 3, 2)).astype(dtype)
+    ys, slopes = [X], []
+    for W in matrices:
+        ys.append((1 + np.tanh(ys[-1] @ W.T / 2)) / 2)
+    pull = ys[-1] - D
+    for W, x, y in zip(matrices[::-1], ys[-2::-1], ys[::-1], strict=False):
+        slopes.insert(0, (pull * y * (1 - y)).T @ x)
+        pull = (pull * y * (1 - y)) @ W
+    assert rna.check_gradient(mlp, slopes, X, D).verdict == "agrees"
+    if scale == 1:
+        slopes[8] *= 2
+        assert abs(slopes[8]).max() < np.finfo(dtype).eps * abs(slopes[-1]).max()
+        assert rna.check_gradient(mlp, slopes, X, D).verdict == "differs"
+
+
 def test_a_kink_is_not_a_mistake_and_hides_none():
     mlp = Multilayer.from_matrices([[[1]]], "relu", biases=[[-1]])
     found = rna.check_gradient(mlp, lambda *_: 0.5, [[1]])
     assert found.verdict == "not differentiable"
     assert "Not differentiable: slopes 0 and 1" in found.hint
     assert rna.check_gradient(mlp, lambda *_: 0.5, [[1], [2]]).verdict == "differs"
+
+
+def test_a_weight_tied_to_one_of_two_parallel_arcs_has_no_symbol():
+    doubled = rna.models.lattice("Q", 3, {0: 1, 1: 1}, "x", edges="reflecting")
+    with pytest.raises(rna.NotDifferentiableError, match="tied to just a part"):
+        rna.derivative(rna.unroll(doubled, 1), "E", "y[(0, 0)]")
