@@ -271,6 +271,8 @@ def test_the_perceptron_names_contradictory_rows_even_out_of_time(ring):
     fit = rna.perceptron(node, X, [0, 1, 0, 1, 1], epochs=10**9, time_limit=0.01)
     assert fit.status == "impossible"
     assert "Rows 2 and 4 contradict" in fit.reason
+    at_once = rna.perceptron(node, X, [0, 1, 0, 1, 1])
+    assert (at_once.reason, len(at_once.errors)) == (fit.reason, 0)
 
 
 def test_the_perceptron_says_that_its_proof_leaves_out_hidden_nodes():

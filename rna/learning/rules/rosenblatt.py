@@ -35,7 +35,7 @@ def perceptron(
     D: Any,
     *,
     rate: Any = 1,
-    epochs: int = 1000,
+    epochs: int | None = None,
     shuffle: bool = False,
     seed: Seed = 0,
     time_limit: float | None = None,
@@ -44,7 +44,8 @@ def perceptron(
 
     The outputs are Heaviside or sign nodes over R, Q or Z; hidden nodes stay as they are. If the
     rule has not converged after `epochs`, separability is decided exactly: the status is then
-    "impossible", with a `certificate`, or "unknown" if the cases are separable.
+    "impossible", with a `certificate`, or "unknown" if the cases are separable. There are 1,000
+    epochs by default, or none if two cases contradict each other.
 
     >>> X, node = [[0, 0], [0, 1], [1, 0], [1, 1]], Multilayer.dense([2, 1], "heaviside", "Q")
     >>> perceptron(node, X, [0, 0, 0, 1])
@@ -59,11 +60,13 @@ def perceptron(
     gains = np.array([1 - step.below for step in steps])[:, None] * layer.learns
     edges = mlp.ring.array([[step.threshold] * 2 for step in steps])
     at_zero = np.array([step.at_zero == 1 for step in steps])
+    contradiction = _contradiction(mlp, x, fires)
+    if epochs is None:
+        epochs = 0 if contradiction else 1000
     run = Epochs("the perceptron rule", epochs, time_limit, seed)
     kind = _Exact if mlp.ring.is_exact else _Floating
     state = kind(layer, x, _checked_rate(rate, mlp), gains, edges)
     certificate, is_decided = None, False
-    contradiction = _contradiction(mlp, x, fires)
     with run, np.errstate(all="ignore"):
         for _ in run:
             epoch = state.kernel(len(x) * state.weights.size)
