@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from contextlib import suppress
+from typing import Any, cast
 
 import numpy as np
 
-from rings import RingError, Semiring
+from rings import Complexes, Reals, RingError, Semiring
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError, RingMismatchError
+from rna.engine.threads import share
 from rna.network.nodes import Nodes
 from rna.network.states import States, read_states
 
 _ROLES = {"X": "input", "D": "output"}
+_SHARED_BYTES = 2**23
 
 
 def read_cases(ring: Semiring, nodes: Nodes, table: Any, name: str, count: int = 1) -> States:
@@ -87,6 +90,13 @@ def _scalar_axes(ring: Semiring, table: Any, width: int, count: int) -> int | No
 
 
 def _converted(ring: Semiring, table: Any, name: str, ndim: int | None) -> Array:
+    is_large = type(table) is np.ndarray and table.nbytes > _SHARED_BYTES
+    if is_large and isinstance(ring, Reals | Complexes) and table.dtype == ring.dtype:
+        # It only needs scanning for NaN, which is as slow as the memory of one core.
+        with suppress(RingError):
+            seconds = table.nbytes / 3e10
+            share(lambda first, last: ring.array(table[first:last]), len(table), seconds)
+            return cast(Array, table)
     try:
         return ring.array(table, ndim=ndim)
     except RingError as error:

@@ -260,3 +260,10 @@ def test_plain_numbers_are_scalars_even_if_their_count_is_the_dimension(ring):
     mlp = rna.Multilayer.dense([2, 1], "x", ring)
     X, D = (mlp.ring.array(table, ndim=np.ndim(table)) for table in XOR)
     assert rna.gradient(mlp, *XOR).error == rna.gradient(mlp, X, D).error
+
+
+def test_nan_is_found_in_the_last_rows_of_a_large_table():
+    X = np.zeros((2**15, 40))
+    X[-2, 7] = np.nan
+    with pytest.raises(rna.RingMismatchError, match="X, row 32766, column 7"):
+        rna.train(rna.Multilayer.dense([40, 1]), X, X[:, 0])
