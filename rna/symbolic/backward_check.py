@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -13,8 +14,10 @@ from rings import RingError
 from rna._base.arrays import Array
 from rna._base.display import Displayed
 from rna._base.errors import NetworkError, RNAError
+from rna.activations import Expression
 from rna.engine.lowering import base_of, join, split
-from rna.formula.differentiate import differentiate
+from rna.formula import parse
+from rna.formula.differentiate import differentiate, plus
 from rna.formula.numeric import straight_line
 from rna.formula.tree import CONDITIONS, walk
 from rna.learning import Multilayer, gradient
@@ -158,7 +161,7 @@ def _mismatches(
         def size(values: Array) -> Array:
             return np.abs(values).reshape(len(wanted), -1).max(axis=1)  # type: ignore[no-any-return]
 
-        allowed = tolerance * size(ours) + 16 * epsilon * size(ours).max()
+        allowed, floor = tolerance * size(ours), 16 * epsilon * size(ours).max()
         for seed in range(0 if ring.is_exact else 3):
             # What a last digit's change does to a derivative shows how much cancels within it.
             shaken, *cases = _shaken(mlp, X, D, 16 * epsilon, seed)
@@ -168,6 +171,13 @@ def _mismatches(
                 break
         with np.errstate(all="ignore"):
             error = np.nan_to_num(size(theirs - ours), nan=np.inf)
+            if ((allowed < error) & (error <= allowed + floor)).any():
+                # Only what a rounded activation can move is lost beside the largest derivative.
+                with suppress(RNAError):
+                    bent = (_bent(mlp, 256 * epsilon, wave) for wave in ("sin", "cos"))
+                    moves = sum(size(_expected(net, wanted, X, D, loss) - ours) for net in bent)
+                    floor = np.fmin(floor, moves)
+            allowed += floor
             excess = np.where(error > allowed, error / allowed, 0)
     order = (i for i in np.argsort(-excess.astype(float), kind="stable").tolist() if excess[i])
     spelled = [f"{q.kind}[{','.join(names[v] for v in q.at)}]" for q in wanted]
@@ -191,6 +201,18 @@ def _shaken(mlp: Multilayer, X: Array, D: Array, by: float, seed: int) -> tuple[
 
     weights, bias = (of.revalued(shaken(of.values), of.given) for of in (parts.weights, parts.bias))
     return mlp.with_parts(replace(parts, weights=weights, bias=bias)), shaken(X), D
+
+
+def _bent(mlp: Multilayer, by: float, wave: str) -> Multilayer:
+    """Return the network with a ripple on every activation, which shifts values and slopes."""
+    ripple, activations = parse(f"{by!r} * {wave}(x)"), mlp.activations
+    distinct = set(activations.values())
+    bent: dict[Any, Expression] = {
+        f: Expression(plus(f.formula, ripple)) for f in distinct if isinstance(f, Expression)
+    }
+    if len(bent) < len(distinct):
+        raise NetworkError("Only a formula can be given a ripple.")
+    return mlp.replace(activation={node: bent[f] for node, f in activations.items()})
 
 
 def _kinks(mlp: Multilayer, patterns: Array) -> list[Kink]:
