@@ -18,7 +18,7 @@ from rna.network import Network
 from rna.symbolic.deciding import Decision, Judge
 from rna.symbolic.derivatives import Printer, question
 from rna.symbolic.equations import Equations
-from rna.symbolic.hints import Detective, Hint
+from rna.symbolic.hints import Detective
 from rna.symbolic.losses import equations_for, is_categorical, with_loss
 from rna.symbolic.model import Model
 from rna.symbolic.notation import NOTATIONS, Notation, as_notation
@@ -26,6 +26,7 @@ from rna.symbolic.reading import Reader
 from rna.symbolic.statements import Derivation
 from rna.symbolic.text import UnreadableError
 from rna.symbolic.verdicts import Verdict, Verdicts, Witness
+from rna.symbolic.wording import Hint
 
 _HINT_SECONDS = 3
 _MAX_WITNESS = 10_000
@@ -104,7 +105,10 @@ class Checker:
 
         def attempt(reader: Reader) -> tuple[Judge, Reader, Decision]:
             judge = Judge(equations, list(reader.claims()), distribution)
-            return judge, reader, judge.decide()
+            decision = judge.decide()
+            if reader.misprint and decision.verdict != "refuted":
+                reader.misprint.explain()
+            return judge, reader, decision
 
         first = attempt(Reader(derivation))
         own, last = Reader(derivation, own_signals=True), derivation.claims[-1].subject

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
@@ -27,6 +27,7 @@ from rna.symbolic.prover import Prover
 from rna.symbolic.reading import Claim
 
 _MAX_LISTED_POINTS = 2**16
+_SAME = "The two sides have the same normal form."
 _PIECEWISE = CONDITIONS | {"abs", "min", "max", "floor"}
 
 
@@ -76,12 +77,25 @@ class Judge:
     def _prover(self) -> Prover:
         return Prover(self.algebra, self.definition)
 
+    def _local_definition(self, quantity: Quantity) -> Formula | None:
+        return None if quantity.kind == "a" else self.definition(quantity)
+
     @cached_property
     def _local_prover(self) -> Prover:
         """What holds for any net inputs holds for the true ones, and needs no forward pass."""
-        return Prover(self.algebra, lambda q: None if q.kind == "a" else self.definition(q))
+        return Prover(self.algebra, self._local_definition)
+
+    def _holds_locally(self) -> bool:
+        """Whether every claim is proved for any net inputs, and defined wherever it was tried."""
+        points = Sampler(self.sampler.arithmetic, self._local_definition, self.shrunk).points
+        sides = [claim[:2] for claim in self.claims]
+        if any(p.differ(*pair) is not False for p in points(self.glance) for pair in sides):
+            return False
+        return not any(self._obstacle(self._local_prover.proves_at_once, c) for c in self.claims)
 
     def decide(self) -> Decision:
+        if not self.has_poles and self._holds_locally():
+            return Decision("proved", _SAME, self.claims[0])
         for point in self.sampler.points(self.glance):
             for claim in self.claims:
                 if point.differ(claim.left, claim.right):
@@ -100,9 +114,9 @@ class Judge:
         )
 
     def _decide(self, claim: Claim) -> Decision:
-        obstacle = self._obstacle(self._prover, claim) or self._gap(claim)
+        obstacle = self._obstacle(self._proves, claim) or self._gap(claim)
         if obstacle is None:
-            return Decision("proved", "The two sides have the same normal form.", claim)
+            return Decision("proved", _SAME, claim)
         for point in self.sampler.points(POINTS, self.glance):
             if point.differ(claim.left, claim.right):
                 return self._refuted(claim, point)
@@ -111,14 +125,15 @@ class Judge:
         reason = f"No point was found at which the two sides differ, but {obstacle}."
         return Decision("undecided", reason, claim)
 
-    def _obstacle(self, prover: Prover, claim: Claim) -> str | None:
+    def _proves(self, left: Formula, right: Formula) -> bool:
+        return self._local_prover.proves_at_once(left, right) or self._prover.proves(left, right)
+
+    def _obstacle(self, proves: Callable[[Formula, Formula], bool], claim: Claim) -> str | None:
         """Return why there is no proof, or None if there is one."""
         try:
             # Half of the time is kept for a longer search.
             with time_limited(max(seconds_left() / 2, 1e-9), "The proof"):
-                sides = claim.left, claim.right
-                is_local = prover is self._prover and self._local_prover.proves_at_once(*sides)
-                if is_local or prover.proves(*sides):
+                if proves(claim.left, claim.right):
                     return None
         except UnprovableError as error:
             return str(error)
@@ -154,7 +169,7 @@ class Judge:
             isinstance(ring, rings.IntegersMod) and is_prime(ring.size)
         )
         prover = Prover(self.algebra, self.definition, ring.size)
-        if is_field and not (self._gap(claim) or self._obstacle(prover, claim)):
+        if is_field and not (self._gap(claim) or self._obstacle(prover.proves, claim)):
             return proved
         if ring.size ** len(fresh.drawn) > _MAX_LISTED_POINTS:
             return None

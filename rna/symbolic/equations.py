@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -41,18 +42,23 @@ class Equations:
         self._swept: dict[Quantity, _Swept] = {}
 
     @cached_property
-    def _pushed(self) -> tuple[ObjectSweep, dict[Quantity, Formula]]:
-        """The sweep with a symbol for each value, and what it makes of each net input."""
+    def _sweep(self) -> ObjectSweep:
+        """The sweep, with a symbol for each value."""
         model, nodes = self.model, range(len(self.model.names))
         weights = [model.symbol("w", *arc) for arc in model.arcs]
         biases = [model.symbol("b", v) if v in model.biased else None for v in nodes]
         sweep = ObjectSweep(model.wiring, model.network.layer_places, Rules(model), weights, biases)
         sweep.y = [model.symbol("y", v) for v in nodes]
-        for stage in range(1, len(model.layers)):
-            sweep.push(stage)
-        net_inputs = {Quantity("a", (v,)): sweep.a[v] for v in model.computed}
         sweep.a = [model.symbol("a", v) for v in nodes]
-        return sweep, net_inputs
+        return sweep
+
+    @cached_property
+    def _net_inputs(self) -> dict[int, Formula]:
+        sweep = copy(self._sweep)
+        sweep.calculus, sweep.a = Rules(self.model), list(sweep.a)
+        for stage in range(1, len(self.model.layers)):
+            sweep.push(stage)
+        return {v: sweep.a[v] for v in self.model.computed}
 
     def definition(self, quantity: Quantity) -> Formula | None:
         """Return what a symbol equals, or None if it is independent."""
@@ -66,7 +72,7 @@ class Equations:
             case "w" if at not in self.model.arcs:
                 return ZERO
             case "a":
-                return self._pushed[1].get(quantity)
+                return self._net_inputs.get(at[0])
             case "y" if at[0] not in self.model.inputs:
                 return self.model.curves[at[0]].at(symbol("a", *at))
             case "f":
@@ -156,7 +162,7 @@ class Equations:
             rules, formula = self._rules_for(of), self.model.symbol(of.kind, *of.at)
             formula = self.written_out(self._error() if of == ERROR else formula)
             seeds = self._seeds(rules, formula, of == ERROR and self.loss is None)
-            sweep = self._pushed[0]
+            sweep = self._sweep
             sweep.calculus = rules
             sweep.backward(*({q.node: g for q, g in seeds.items() if q.kind == k} for k in "ya"))
             found = {"y": sweep.by_output, "a": sweep.by_net_input, "w": sweep.by_weight}

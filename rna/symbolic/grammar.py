@@ -6,6 +6,7 @@ import operator
 import re
 from fractions import Fraction
 from functools import cache, reduce
+from itertools import pairwise
 from typing import Any
 
 import lark
@@ -15,7 +16,7 @@ from rna._base.limits import MAX_DERIVATION_POWER, MAX_NUMBER_BITS
 from rna.formula import Formula, fold
 from rna.formula.differentiate import ONE, ZERO
 from rna.formula.tree import CONDITIONS
-from rna.symbolic.algebra import UNDEFINED, ratio
+from rna.symbolic.algebra import EULER, UNDEFINED, ratio
 from rna.symbolic.scanner import Token
 from rna.symbolic.text import Text
 
@@ -39,11 +40,13 @@ factors: power | factors power | factors TIMES operand
     | _BAR choice _UNBAR -> size
     | _FRACTION simple simple -> fraction
     | _CASES case (_ROW case)* _ROW? _END -> cases
+    | _PIECEWISE _OPEN piece (_COMMA piece)* _CLOSE -> cases
 ?simple: leaf | _OPEN choice _CLOSE
 leaf: LEAF
 case: sum _WHEN test?
+piece: _OPEN choice _COMMA test _CLOSE -> case
 %declare LEAF FUNCTION SUM SIGN TIMES ODOT COMPARE LOGIC _EQUALS _IF _ELSE _POWER _STAR _COMMA
-%declare _OPEN _CLOSE _BAR _UNBAR _FRACTION _CASES _ROW _WHEN _END
+%declare _OPEN _CLOSE _BAR _UNBAR _FRACTION _CASES _ROW _WHEN _END _PIECEWISE
 """
 _COMPARISONS = {"<": "lt", "<=": "le", "≤": "le", "==": "eq", "!=": "ne", "≠": "ne"}
 _MIRRORED = {">": "lt", ">=": "le", "≥": "le"}
@@ -174,6 +177,8 @@ class _Trees(lark.Transformer[Any, Any]):
         call, args = parts[0].value, list(map(as_value, parts[1:]))
         if call.name == "pow" and len(args) == 2:
             return _made("pow", *args)
+        if call.name == "where" and len(args) == 3:
+            return Formula("where", _as_test(parts[1]), *args[1:])
         result = Formula("call", *args, *filter(None, [call.node]), value=call)
         return result if call.power is None else _made("pow", result, call.power)
 
@@ -201,6 +206,17 @@ def _shape(token: Token) -> str:
     return "/" if token.kind == "TIMES" and token.value == "/" else _SHAPES.get(token.kind, ".")
 
 
+def _with_calls(tokens: list[Token]) -> list[Token]:
+    """Make one token of the f(a) in ∂f(a)/∂a."""
+    found: list[Token] = []
+    for token in tokens:
+        found.append(token)
+        if [t.kind for t in found[-5:]] == ["PARTIAL", "FUNCTION", "_OPEN", "LEAF", "_CLOSE"]:
+            call, _, argument, _ = found[-4:]
+            found[-4:] = [Token("LEAF", _Trees().call([call, argument.value]), call.at)]
+    return found
+
+
 def _with_derivatives(tokens: list[Token], text: Text) -> list[Token]:
     """Make one token of each ∂y/∂w, however it is written."""
     shapes, done, found = "".join(map(_shape, tokens)), 0, list[Token]()
@@ -224,13 +240,28 @@ def _with_derivatives(tokens: list[Token], text: Text) -> list[Token]:
     return found + tokens[done:]
 
 
+def _refuse_open_exponents(tokens: list[Token], text: Text) -> None:
+    """In e^-2a or e^-wx, the second factor may be meant to be above or below."""
+    unsigned = [
+        token
+        for before, token in pairwise(tokens[:1] + tokens)
+        if (before.kind, token.kind) != ("_POWER", "SIGN")
+    ]
+    for base, *rest in zip(*(unsigned[k:] for k in range(4)), strict=False):
+        is_open = base.value is EULER and [t.kind for t in rest] == ["_POWER", "LEAF", "LEAF"]
+        if is_open and text.chars[rest[-1].at - 1] != " ":
+            text.refuse("it is unclear where this exponent ends. Put it in brackets", rest[1].at)
+
+
 def parse(tokens: list[Token], text: Text) -> list[Formula]:
     """Return the sides of an equation, or the one expression."""
-    parser, tokens, at = _parser().parse_interactive(), _with_derivatives(tokens, text), 0
+    tokens = _with_derivatives(_with_calls(tokens), text)
+    parser, at = _parser().parse_interactive(), 0
     for first, second, third in zip(tokens, tokens[1:], tokens[2:], strict=False):
         is_bare = first.kind == "FUNCTION" and second.kind == "LEAF" and not first.value.is_tight
         if is_bare and third.kind in _FACTORS:
             text.refuse("it is unclear where this argument ends. Put it in brackets", second.at)
+    _refuse_open_exponents(tokens, text)
     try:
         for token in tokens:
             at = token.at

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import combinations, islice, pairwise
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from rna._base.errors import FormulaError, NotDifferentiableError
-from rna.formula import Formula, substitute
+from rna.formula import Formula, parse, substitute
 from rna.formula.differentiate import ONE, ZERO, minus, plus, times
+from rna.formula.tree import walk
 from rna.symbolic.algebra import negative, ratio, total
 from rna.symbolic.arithmetic import Balls
 from rna.symbolic.deciding import Decision, Judge
@@ -21,18 +22,22 @@ from rna.symbolic.equations import Route, quantities_in
 from rna.symbolic.model import ERROR, Quantity
 from rna.symbolic.points import Point, Sampler
 from rna.symbolic.reading import Reader
-from rna.symbolic.repairs import Repair, Repairs, operands
+from rna.symbolic.repairs import Repairs, operands
+from rna.symbolic.wording import Hint, Wording, listed
 
 _MAX_ROUTES = 500
 _MAX_PAIRED = 40
 _MAX_CASES = 200
-
-
-class Hint(NamedTuple):
-    mistake: str | None = None
-    text: str = ""
-    missing: tuple[Route, ...] = ()
-    extra: tuple[Route, ...] = ()
+_MAX_MISTAKEN = 12
+# What is apt to be written for a slope, in a node's net input a and its output y.
+_MISTAKEN_SLOPES = {
+    "y*(1 - y)": "the sigmoid's slope",
+    "1 - y**2": "the slope of tanh",
+    "a*(1 - a)": "the net input in place of the output",
+    "1 - a**2": "the net input in place of the output",
+    "y": "f itself",
+}
+_AT_ZERO = " Note that y ≥ 0, heaviside(y) and sign(y) are 1 at y = 0 too."
 
 
 class Detective:
@@ -42,27 +47,18 @@ class Detective:
         assert decision.point is not None
         self.witness, (self.left, self.right, _) = decision.point, decision.claim
         self.count = 4 * judge.glance if judge.glance > 6 else 4
+        self.words = Wording(
+            self.model, self.notation, self._question[1].at if self._question else ()
+        )
 
     def hint(self) -> Hint:
-        searches = (
-            self._conventions,
-            self._absent,
-            self._scale,
-            self._order,
-            self._slopes,
-            self._paths,
-        )
+        whole = (self._conventions, self._absent, self._scale, self._order)
+        parts = (self._slopes, self._paths, self._wrong_slopes, self._one_term, self._one_symbol)
         with np.errstate(all="ignore"):
-            for search in (*searches, self._one_term, self._one_symbol):
+            for search in (*whole, *parts):
                 for found in search():
                     return found
         return Hint()
-
-    def spell(self, symbol: Formula) -> str:
-        return self.notation.spell(self.model, symbol.value)
-
-    def _trail(self, route: Route) -> str:
-        return " → ".join(self.model.names[v] for v in route)
 
     def _agree(self, a: Formula, b: Formula) -> bool:
         if self.witness.differ(a, b) is not False:
@@ -72,7 +68,7 @@ class Detective:
     def _holds(self, reader: Reader, left_reader: Reader | None = None) -> bool:
         try:
             claims = islice(reader.claims(left_reader), _MAX_CASES)
-            return all(self._agree(claim.left, claim.right) for claim in claims)
+            return all(self._agree(*claim[:2]) for claim in claims) and not reader.misprint
         except (FormulaError, NotDifferentiableError):
             return False
 
@@ -111,7 +107,7 @@ class Detective:
     def _absent(self) -> Iterator[Hint]:
         for kind, at in quantities_in(self.right):
             if kind == "w" and at not in self.model.arcs and at[::-1] in self.model.arcs:
-                arc = self.spell(self.model.symbol("w", *at[::-1]))
+                arc = self.words.spell(self.model.symbol("w", *at[::-1]))
                 text = f"Transposed index: {arc} is written the wrong way round, which is no arc."
                 yield Hint("transposed index", text)
 
@@ -131,6 +127,11 @@ class Detective:
             yield Hint(
                 "sign", f"Wrong sign: the formula is the negative of what it should be.{why}"
             )
+        rates = (
+            any(q.kind == "constant" for q in quantities_in(s)) for s in (self.left, self.right)
+        )
+        if tuple(rates) == (True, False):
+            yield Hint("factor", "Missing factor η: a step is −η ∂E/∂w, for any learning rate η.")
         n = len(self.model.outputs)
         losses = {
             Fraction(2, n): "the mean squared error",
@@ -166,7 +167,8 @@ class Detective:
     def _is_gradient(self) -> bool:
         return self._question is not None and self._question[0] == ERROR
 
-    def _slopes(self) -> Iterator[Hint]:
+    def _slope_groups(self, singles: int) -> Iterator[tuple[Formula, list[Quantity]]]:
+        """Yield the truth, with sets of its slopes that are apt to go wrong together."""
         if self._question is None:
             return
         of, wrt, sign = self._question
@@ -176,11 +178,35 @@ class Detective:
         for slope in slopes:
             layers.setdefault(self.model.places[slope.node][0], []).append(slope)
         hidden = [slope for slope in slopes if slope.node not in self.model.outputs]
-        singles = ([slope] for slope in slopes[:_MAX_CASES])
-        for group in filter(None, (*singles, *layers.values(), hidden, slopes)):
-            if self._agree(substitute(truth, dict.fromkeys(group, ONE)), self.right):  # type: ignore[arg-type]
-                listed = _listed(self.notation.spell(self.model, slope) for slope in group)
-                yield Hint("missing f'", f"Missing f': the formula lacks the slope {listed}.")
+        # The last is the one nearest to the variable, which a recursive rule writes out.
+        alone = ([slope] for slope in slopes[::-1][:singles])
+        groups = dict.fromkeys(map(tuple, (*alone, *layers.values(), hidden, slopes)))
+        yield from ((truth, list(group)) for group in groups if group)
+
+    def _is_written_with(self, truth: Formula, slopes: dict[Any, Formula]) -> bool:
+        return self._agree(substitute(truth, slopes), self.right)
+
+    def _slopes(self) -> Iterator[Hint]:
+        for truth, group in self._slope_groups(_MAX_CASES):
+            if self._is_written_with(truth, dict.fromkeys(group, ONE)):
+                note = _AT_ZERO * any(node.op == "le" for node in walk([self.right]))
+                names = self.words.names(group)
+                yield Hint("missing f'", f"Missing f': the formula lacks the slope {names}.{note}")
+
+    def _wrong_slopes(self) -> Iterator[Hint]:
+        for truth, group in self._slope_groups(_MAX_MISTAKEN):
+            mistaken = [dict(self._mistaken(slope.node)) for slope in group]
+            for what in mistaken[0]:
+                written = {slope: each[what] for slope, each in zip(group, mistaken, strict=True)}
+                if self._is_written_with(truth, written):
+                    shown = _MISTAKEN_SLOPES.get(what, what)
+                    text = f"Wrong f': for {self.words.names(group)} the formula has {shown}."
+                    yield Hint("missing f'", text)
+
+    def _mistaken(self, node: int) -> Iterator[tuple[str, Formula]]:
+        own = {kind: self.model.symbol(kind, node) for kind in "ay"}
+        yield from ((text, substitute(parse(text, "ay"), own)) for text in _MISTAKEN_SLOPES)
+        yield "f' of the output, not of the net input", self.model.curves[node].at(own["y"], 1)
 
     @cached_property
     def _terms(self) -> dict[Route, Formula]:
@@ -203,10 +229,12 @@ class Detective:
                 start = (
                     f"Missing {len(group)} of the {len(terms)} paths" if many else "Missing path"
                 )
-                yield Hint("missing path", f"{start}: {_listed(map(self._trail, group))}.", group)
+                yield Hint(
+                    "missing path", f"{start}: {listed(map(self.words.trail, group))}.", group
+                )
         for route, term in terms.items():
             if len(terms) > 1 and self._agree(plus(self.left, term), self.right):
-                text = f"Extra path: {self._trail(route)} is counted twice."
+                text = f"Extra path: {self.words.trail(route)} is counted twice."
                 yield Hint("extra path", text, extra=(route,))
 
     def _groups(self) -> Iterator[tuple[Route, ...]]:
@@ -228,68 +256,8 @@ class Detective:
     def _one_term(self) -> Iterator[Hint]:
         for repair in Repairs(self.model, self._real_points, self.left, self.right).found():
             weights = [f for f in repair.factors if f.op == "symbol" and f.value.kind == "w"]
-            place = f" in the term with {_listed(map(self.spell, weights))}" * bool(weights)
-            yield self._described(repair, "" if repair.term is self.right else place)
-
-    def _described(self, repair: Repair, place: str) -> Hint:
-        action, new = repair.action, repair.new
-        if action == "drop":
-            if route := self._route_of(repair):
-                text = f"Extra path: the term for {self._trail(route)} does not belong."
-                return Hint("extra path", text, extra=(route,))
-            names = _listed(self.notation.spell(self.model, q) for q in quantities_in(repair.term))
-            return Hint(
-                "extra path", f"Extra term: no path gives the one with {names or 'a number'}."
-            )
-        if action == "scale" and new == -1:
-            names = _listed(self.notation.spell(self.model, q) for q in quantities_in(repair.term))
-            return Hint("sign", f"Wrong sign on the term with {names or 'a number'}.")
-        if action == "scale":
-            size = 1 / new if isinstance(new, Fraction) else f"{1 / new:.9g}"
-            rounded = " Decimals are exact: write 1/3, not 0.333." * bool(abs(new - 1) < 0.02)
-            return Hint("factor", f"The formula is off by a factor of {size}{place}.{rounded}")
-        name, is_slope = self.spell(new), new.value.kind == "f"
-        if action == "multiply" and is_slope:
-            return Hint("missing f'", f"Missing f': the slope {name} is lacking{place}.")
-        if action != "replace":
-            return Hint(
-                "factor", f"{'Missing' if action == 'multiply' else 'Extra'} factor {name}{place}."
-            )
-        assert repair.old is not None
-        return self._swapped(repair.old, new)
-
-    def _swapped(self, old: Formula, new: Formula) -> Hint:
-        if old.op != "symbol" or (new.value.kind == "f" != old.value.kind):
-            if new.value.kind == "f":
-                return Hint(
-                    "missing f'", f"Wrong f': one factor should be the slope {self.spell(new)}."
-                )
-            return Hint("factor", f"Wrong factor: one should be {self.spell(new)}.")
-        before, after = (self._places(symbol.value) for symbol in (old, new))
-        mistake = "wrong index" if old.value.kind == new.value.kind else "wrong symbol"
-        if mistake == "wrong index" and before and after:
-            (layers, counts), (new_layers, new_counts) = (
-                zip(*before, strict=True),
-                zip(*after, strict=True),
-            )
-            if before == after[::-1] or (layers == new_layers and counts == new_counts[::-1]):
-                mistake = "transposed index"
-            elif layers != new_layers:
-                mistake = "wrong layer"
-        return Hint(
-            mistake, f"{mistake.capitalize()}: {self.spell(old)} should be {self.spell(new)}."
-        )
-
-    def _places(self, quantity: Quantity) -> list[tuple[int, int]]:
-        nodes = quantity.at if quantity.kind == "w" else quantity.at[:1]
-        return [self.model.places[v] for v in nodes if isinstance(v, int)]
-
-    def _route_of(self, repair: Repair) -> Route:
-        """Return the nodes that a term's weights pass through."""
-        arcs = [f.value.at for f in repair.factors if f.op == "symbol" and f.value.kind == "w"]
-        start = self._question[1].at if self._question and arcs else ()
-        nodes = [v for arc in sorted(arcs, key=lambda arc: self.model.places[arc[0]]) for v in arc]
-        return tuple(dict.fromkeys([*start, *nodes]))
+            place = f" in the term with {listed(map(self.words.spell, weights))}" * bool(weights)
+            yield self.words.described(repair, "" if repair.term is self.right else place)
 
     def _one_symbol(self) -> Iterator[Hint]:
         """Try another symbol in place of one, wherever it occurs."""
@@ -302,18 +270,15 @@ class Detective:
                 others = [Quantity(old.kind, (v, *old.at[1:])) for v in nodes]
             else:
                 continue
-            counts = sorted(count for _, count in self._places(old))
-            alike = (q for q in others if sorted(count for _, count in self._places(q)) == counts)
+            counts = sorted(count for _, count in self.words.places(old))
+            alike = (
+                q for q in others if sorted(count for _, count in self.words.places(q)) == counts
+            )
             for new in islice(alike if len(others) > 40 else others, 40):
                 symbol = model.symbol(new.kind, *new.at)
                 if self._agree(self.left, substitute(self.right, {old: symbol})):  # type: ignore[dict-item]
-                    yield self._swapped(model.symbol(old.kind, *old.at), symbol)
+                    yield self.words.swapped(model.symbol(old.kind, *old.at), symbol)
         if self._agree(self.left, ZERO):
             yield Hint(
                 "extra path", "Extra path: the derivative is 0, as no path carries any change."
             )
-
-
-def _listed(names: Iterable[str]) -> str:
-    names = list(dict.fromkeys(names))
-    return "; ".join(names[:6]) + f"; and {len(names) - 6} more" * (len(names) > 6)

@@ -184,6 +184,8 @@ class Indices:
                 tests += self._range(declare(start[1]), start[2], start[3] or upper, by_name, lower)
             elif part in ("outputs", "output", "out"):
                 continue
+            elif within and within == member.upper():
+                declare(member)  # As with an upper limit n, k ∈ K means all that there are.
             elif within:
                 lower.refuse(
                     f"the range {part:.40} is unknown. Use k alone, k ∈ outputs, k ∈ succ(j), "

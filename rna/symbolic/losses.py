@@ -8,9 +8,9 @@ from rna._base.errors import FormulaError
 from rna.formula import Formula
 from rna.symbolic.equations import Equations, quantities_in
 from rna.symbolic.indices import Domain
+from rna.symbolic.meanings import AbsentError, Meanings
 from rna.symbolic.model import Model
 from rna.symbolic.notation import OWN, Notation
-from rna.symbolic.reading import AbsentError, Reader
 from rna.symbolic.statements import Derivation, refs_in
 from rna.symbolic.text import UnreadableError, cleaned
 
@@ -46,7 +46,7 @@ def equations_for(model: Model, notation: Notation, loss: Any) -> Equations:
 
 def with_loss(derivation: Derivation, tree: Formula) -> Equations:
     """A formula with a free index, or with letters that have none, is summed over the outputs."""
-    reader = Reader(derivation)
+    reader = Meanings(derivation)
     is_share = any(
         not ref.indices or set(ref.variables) - set(reader.outer) for ref in refs_in(tree)
     )

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Hashable
 from fractions import Fraction
 from functools import reduce
+from math import gcd
+
+from flint import fmpz
 
 from rings.base import repeat
 from rna._base.deadlines import check_deadline
@@ -19,6 +22,7 @@ from rna.symbolic.polynomials import (
 )
 
 UNIT: Poly = {(): 1}
+_HIGH_POWER = 8
 _RATIOS = [(r, residue(r)) for r in (1, -1, 2, -2, Fraction(1, 2), Fraction(-1, 2))]
 
 
@@ -136,6 +140,8 @@ class NormalForm(Polynomials):
             if cancelling:
                 shared = set.intersection(*({a for a, _ in monomial} for monomial in p))
                 p = self.divided(p, tuple((a, e) for a, e in self.content(p) if a in shared))
+            if self._roots_agree(p):
+                continue
             if (atom := self._next_atom(p)) is None:
                 return False
             without = {m: c for m, c in p.items() if all(a != atom for a, _ in m)}
@@ -149,6 +155,18 @@ class NormalForm(Polynomials):
                     )
                 pending.append(self.replaced(p, atom, lambda e, a=atom: self._unfolded(a, e)))  # type: ignore[misc]
         return True
+
+    def _roots_agree(self, p: Poly) -> bool:
+        """Whether p is c·(uᵏ − (rv)ᵏ) with u = rv, which needs no expansion of the powers."""
+        exponents = [e for monomial in p for _, e in monomial]
+        if len(p) != 2 or not self.commutes or self.modulus or any(e % 1 for e in exponents):
+            return False
+        if (k := gcd(*map(int, exponents))) < _HIGH_POWER:
+            return False
+        (u, c), (v, d) = ((tuple((a, e // k) for a, e in m), c) for m, c in p.items())
+        size = Fraction(*(int(fmpz(n).root(k)) for n in abs(Fraction(d) / c).as_integer_ratio()))
+        ratios = (r for r in (size, -size) if not c * r**k + d)
+        return any(self.vanishes(self.of_terms([(1, u), (-r, v)])) for r in ratios)
 
     def _next_atom(self, p: Poly) -> int | None:
         """Return the outermost atom that can be rewritten. Exponentials are split last."""

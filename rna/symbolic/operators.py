@@ -31,7 +31,11 @@ class Operators:
             return reduce(lambda a, b: Formula(name, a, b), args)
         if name == "heaviside" and len(args) == 2 and not call.primes:
             return substitute(parse(_STEP_WITH_TIE, "xt"), dict(zip("xt", args, strict=True)))
-        if len(args) != len(parameters) or name in ("min", "max", "pow") or (body and call.primes):
+        if (
+            len(args) != len(parameters)
+            or name in ("min", "max", "pow", "where")
+            or (body and call.primes)
+        ):
             call.text.refuse(f"{call.text.chars} does not take these {len(args)} arguments")
         if body is not None:
             return inside(body, dict(zip(parameters, args, strict=True)))
@@ -74,10 +78,10 @@ class Operators:
             text.refuse(f"{self.model.name(wrt.value)} is not an arc. Is it transposed?")
         return self.model.symbol("∂", of.value, wrt.value)
 
-    def step(self, parameter: Formula, when: str, text: Text) -> Formula:
+    def step(self, parameter: Formula, when: str, rate: str, text: Text) -> Formula:
         """Return Δw = −η ∂E/∂w, plus α times the step before if the line mentions that."""
         symbol = self.model.symbol
-        step = negative(times(symbol("constant", "η"), self.partial(symbol("E"), parameter, text)))
+        step = negative(times(symbol("constant", rate), self.partial(symbol("E"), parameter, text)))
         name = self.model.name(quantities_in(parameter)[0])
         before = symbol("constant", f"Δ{name}(t-1)")
         if when == "plain":

@@ -75,13 +75,23 @@ class Places:
         """Return the nodes that some values of the indices name, if there are such nodes."""
         if ref.by_name:
             return values[:: self._step(ref)]
-        if ref.role in self._lists:
-            lists, counts = [self._lists[ref.role]], values
-        else:
-            layer, counts = values[0] - self._first_layer(ref), values[1:][:: self._step(ref)]
-            lists = self.model.layers[layer : layer + len(counts)] if layer >= 0 else []
+        lists, counts = self._counted(ref, values)
         found = tuple(of[i - 1] for of, i in zip(lists, counts, strict=False) if 0 < i <= len(of))
         return found if len(found) == len(counts) else None
+
+    def overruns(self, ref: Ref, values: Place) -> bool:
+        """Whether the layers that some indices name exist, but are too narrow for them."""
+        if ref.by_name or self.place(ref, values):
+            return False
+        lists, counts = self._counted(ref, values)
+        return len(lists) == len(counts)
+
+    def _counted(self, ref: Ref, values: Place) -> tuple[list[list[int]], Place]:
+        """Return the lists of nodes that the subscripts count in, and the counts."""
+        if ref.role in self._lists:
+            return [self._lists[ref.role]], values
+        layer, counts = values[0] - self._first_layer(ref), values[1:][:: self._step(ref)]
+        return self.model.layers[layer : layer + len(counts)] if layer >= 0 else [], counts
 
     def values(self, ref: Ref) -> Iterator[Place]:
         """Yield the values of the indices of everything that the letter can name."""
@@ -98,7 +108,7 @@ class Places:
         symbol = self.symbol(role, place)
         return self.notation.spell(self.model, (symbol.args or [symbol])[0].value)
 
-    def refuse(self, ref: Ref, place: Place | None) -> NoReturn:
+    def refuse(self, ref: Ref, place: Place | None, case: str = "") -> NoReturn:
         """Say why a letter with these indices names nothing, and what it may have been."""
         sizes = "-".join(str(len(layer)) for layer in self.model.layers[:40])
         first = self.notation.first_layer
@@ -112,4 +122,4 @@ class Places:
             above = self.model.layers[1][self.model.places[place[0]][1] - 1 :][:1]
             if self.has(ref.role, tuple(above) or None):
                 near = f". You may mean {self.spell(ref.role, tuple(above))}, in the next layer"
-        ref.text.refuse(f"{ref.text.chars:.60} names nothing, as {why}{near}")
+        ref.text.refuse(f"{ref.text.chars:.60} names nothing{case}, as {why}{near}")

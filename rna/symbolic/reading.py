@@ -1,34 +1,18 @@
-"""Trees to formulas in a network's symbols, once for each value of the free indices."""
+"""The claims that a derivation makes: one for each value of each line's free indices."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import reduce
+from collections.abc import Iterator
+from functools import partial
 from itertools import product
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
-from rna._base.deadlines import check_deadline
-from rna.formula import Formula, fold
-from rna.symbolic.algebra import total
+from rna.formula import Formula
 from rna.symbolic.equations import quantities_in
-from rna.symbolic.indices import LAST_LAYER, Domain, Index, Ref
-from rna.symbolic.notation import Notation
-from rna.symbolic.operators import Operators
-from rna.symbolic.places import Place, Places
-from rna.symbolic.statements import Derivation, Statement, refs_in
-from rna.symbolic.text import Text
-
-Scope = Mapping[str, Any]
-# The index that letters without one have, where they stand for every node in turn.
-EACH = "·"
-_ON_ARCS = "inside a sum over stated arcs"
-
-
-class AbsentError(Exception):
-    """Something does not exist for these values of the indices. `explain` raises the reason."""
-
-    def __init__(self, explain: Callable[[], NoReturn]) -> None:
-        self.explain = explain
+from rna.symbolic.indices import Ref
+from rna.symbolic.meanings import EACH, AbsentError, Meanings, Scope, matched
+from rna.symbolic.places import Place
+from rna.symbolic.statements import Statement
 
 
 class Claim(NamedTuple):
@@ -39,33 +23,14 @@ class Claim(NamedTuple):
     case: dict[str, Any]
 
 
-class Reader:
-    """`own_signals` reads lines about δ as its definition, and not as claims."""
+class Reader(Meanings):
+    """Reading the claims counts the cases that were `skipped`, as their symbols do not exist.
 
-    def __init__(
-        self,
-        derivation: Derivation,
-        notation: Notation | None = None,
-        *,
-        transposed: bool = False,
-        own_signals: bool = False,
-    ) -> None:
-        self.derivation, self.model = derivation, derivation.model
-        self.notation = notation = notation or derivation.notation
-        self.places = Places(self.model, notation, transposed)
-        self.rules, self.statements = dict(derivation.rules), derivation.claims
-        if own_signals:
-            lines = self.statements[:-1]
-            own = [line for line in lines if line.subject and line.subject.role == "signal"]
-            self.rules["signal"] = [line for line in own if line.subject and line.subject.indices]
-            self.statements = [line for line in self.statements if not any(line is s for s in own)]
-        last = len(self.model.layers) - 1 + (notation.first_layer or 0)
-        self.outer: Scope = {LAST_LAYER: last} if notation.is_layered else {}
-        self.skipped = self._empty_sums = 0
-        # The nodes that the left side names, among which letters without indices are looked for.
-        self._focus: set[int] = set()
-        self._defined: dict[tuple[str, Place], Formula | AbsentError | None] = {}
-        self._refs: dict[int, list[Ref]] = {}
+    A case whose index only runs past the end of a layer is no such exception, but a `misprint`.
+    """
+
+    skipped = 0
+    misprint: AbsentError | None = None
 
     def claims(self, left_reader: Reader | None = None) -> Iterator[Claim]:
         """Yield every case of every claim. Another reader may read the left sides."""
@@ -73,6 +38,7 @@ class Reader:
         for statement in self.statements:
             absent, found = None, False
             for scope in first._scopes(statement):
+                left = None
                 try:
                     first._focus = set()
                     left = first._left(statement, scope)
@@ -80,7 +46,10 @@ class Reader:
                     rights = self._rights(statement, scope, self._subject(left))
                 except AbsentError as error:
                     absent, self.skipped = absent or error, self.skipped + 1
+                    if left and error.is_misprint:
+                        self.misprint = self.misprint or error
                     continue
+                self.skipped += not rights and not statement.scope
                 found = found or bool(rights)
                 case = self._case(statement, scope)
                 yield from (Claim(left, right, case) for right in rights)
@@ -101,22 +70,8 @@ class Reader:
             if ref.role == "weight" and ref.indices:
                 place = self.places.place(ref, self._values(ref, scope))
                 if not self.places.has(ref.role, place):
-                    raise AbsentError(lambda ref=ref, at=place: self.places.refuse(ref, at))  # type: ignore[misc]
+                    raise AbsentError(partial(self.places.refuse, ref, place))
         return self.meaning(statement.sides[0], scope)
-
-    def _rights(self, statement: Statement, scope: Scope, node: int | None) -> list[Formula]:
-        """Return the sides after the first, or none if the line is not about this node."""
-        is_output = node in self.model.outputs
-        if node is not None and statement.scope == ("hidden" if is_output else "output"):
-            return []
-        before = self._empty_sums
-        rights = [self.meaning(side, scope) for side in statement.sides[1:]]
-        is_last = node is not None and is_output and not self.model.successors[node]
-        # A rule that sums over what follows a node says nothing about the last ones.
-        if is_last and self._empty_sums > before and len(scope) > len(self.outer):
-            self.skipped += 1
-            return []
-        return rights
 
     def _nodes_of(self, formula: Formula) -> list[int]:
         pending, nodes = quantities_in(formula)[::-1], list[int]()
@@ -141,11 +96,6 @@ class Reader:
             v.replace(EACH, "node"): scope[v] if v in counted else nodes[scope[v]] for v in free
         }
 
-    def refs(self, tree: Formula) -> list[Ref]:
-        if id(tree) not in self._refs:
-            self._refs[id(tree)] = refs_in(tree)
-        return self._refs[id(tree)]
-
     def _scopes(self, statement: Statement) -> Iterator[Scope]:
         refs = [ref for ref in self.refs(statement.sides[0]) if ref.role != "error"]
         every = [ref for side in statement.sides for ref in self.refs(side)]
@@ -159,7 +109,7 @@ class Reader:
                 return
             ref = open_refs[0]
             for values in self._candidates(ref):
-                if (wider := _matched(ref.indices, values, scope)) is not None:
+                if (wider := matched(ref.indices, values, scope)) is not None:
                     yield from extended(wider, open_refs[1:])
 
         return extended(self.outer, refs)
@@ -168,186 +118,3 @@ class Reader:
         if ref.role.startswith("="):
             return product(self._range(ref.by_name), repeat=len(ref.indices))
         return self.places.values(ref)
-
-    def _range(self, by_name: bool) -> range:
-        counts = max(self.derivation.indices.widest, len(self.model.layers)) + 2
-        return range(len(self.model.names) if by_name else counts)
-
-    def meaning(self, tree: Formula, scope: Scope) -> Formula:
-        check_deadline()
-        operators = Operators(self.derivation.vocabulary)
-
-        def visit(node: Formula, args: list[Formula]) -> Formula:
-            match node.op:
-                case "ref":
-                    return self._letter(node.value, scope)
-                case "local":
-                    return scope[node.value]  # type: ignore[no-any-return]
-                case "sum":
-                    return self.summed(node.value[0], node.value[1], scope)
-                case "call":
-                    return operators.call(
-                        node.value, args, lambda body, own: self.meaning(body, {**scope, **own})
-                    )
-                case "partial":
-                    return reduce(lambda of, wrt: operators.partial(of, wrt, node.value), args)
-                case "step":
-                    return operators.step(args[0], *node.value)
-                case "hadamard":
-                    return self.model.algebra.hadamard(*args)
-            return Formula(node.op, *args, value=node.value) if args else node
-
-        return fold([tree], visit)[0]
-
-    def _values(self, ref: Ref, scope: Scope) -> Place:
-        for variable in ref.variables:
-            if variable not in scope:
-                names = ", ".join(self.model.names[:8])
-                ref.text.refuse(
-                    f"the index {variable} is not summed over, and not on the left side or in "
-                    f"of= or wrt=. Nor is it a node, such as {names}"
-                )
-        return tuple(scope[i.variable] + i.value if i.variable else i.value for i in ref.indices)
-
-    def _letter(self, ref: Ref, scope: Scope) -> Formula:
-        places, role = self.places, ref.role
-        if role == "error":
-            return self.model.symbol("E")
-        values = self._values(ref, scope)
-        if role.startswith("="):
-            return self._definition(ref, values)
-        place = places.place(ref, values) if values else self._only_place(ref, scope)
-        if place is not None and places.has(role, place):
-            if role in self.rules and values:
-                try:
-                    return self._definition(ref, values)
-                except AbsentError:
-                    pass
-            return places.symbol(role, place)
-        if role == "weight":
-            # No arc contributes nothing, so a transposed weight is a mistake and not a misprint.
-            turned = places.place(ref, (*values[:-2], values[-1], values[-2]))
-            if turned and places.has(role, turned) and (place or not ref.variables):
-                return self.model.symbol("w", *(place or turned[::-1]))
-            if place and ref.variables and _ON_ARCS in scope:
-                return self.model.symbol("w", *place)
-        if not ref.variables and values:
-            places.refuse(ref, place)
-        raise AbsentError(lambda: places.refuse(ref, place))
-
-    def _only_place(self, ref: Ref, scope: Scope) -> Place:
-        """Return what a letter without indices stands for, if only one thing fits."""
-        if EACH in scope and ref.role not in ("weight", "input"):
-            return (scope[EACH],)
-        found = list(self.places.every(ref.role))
-        if ref.role == "output":
-            found = [place for place in found if place[0] not in self.model.inputs]
-        if len(found) > 1:
-            found = [place for place in found if self._focus.issuperset(place)] or found
-        if len(found) != 1:
-            listed = ", ".join(self.places.spell(ref.role, place) for place in found[:4])
-            why = f"is ambiguous without an index. Write one of {listed}" if found else "is nothing"
-            ref.text.refuse(f"{ref.text.chars} {why}{', ...' * (len(found) > 4)}")
-        return found[0]
-
-    def _definition(self, ref: Ref, values: Place) -> Formula:
-        """Return the right side of the first line that defines a letter at these indices."""
-        if (key := (ref.role, values)) not in self._defined:
-            self._defined[key], before = None, self._empty_sums
-            self._defined[key] = self._first_rule(ref, values)
-            self._empty_sums = before
-        found = self._defined[key]
-        if found is None:
-            ref.text.refuse(f"{ref.text.chars} is defined through itself")
-        if isinstance(found, AbsentError):
-            raise found
-        return found
-
-    def _first_rule(self, ref: Ref, values: Place) -> Formula | AbsentError:
-        absent = AbsentError(lambda: ref.text.refuse(f"no line defines {ref.text.chars} here"))
-        place = (
-            self.places.place(ref._replace(role="output"), values)
-            if len(values) == 2 - ref.by_name
-            else None
-        )
-        for rule in self.rules.get(ref.role, ()):
-            assert rule.subject is not None
-            if (scope := _matched(rule.subject.indices, values, self.outer)) is not None:
-                try:
-                    if rights := self._rights(rule, scope, place[0] if place else None):
-                        return rights[-1]
-                except AbsentError:
-                    continue
-        return absent
-
-    def summed(self, domain: Domain, body: Formula, scope: Scope) -> Formula:
-        """Sum over a domain, where the body's letters exist."""
-        refs = sorted(
-            self.refs(body), key=lambda ref: (ref.role in self.rules, ref.role != "weight")
-        )
-        tested = [index.variable for _, indices in domain.tests for index in indices[:2]]
-        arcs = [i.variable for kind, ends in domain.tests if kind == "arcs" for i in ends]
-        loose = arcs if domain.variables or tested else [v for ref in refs for v in ref.variables]
-        variables = list(
-            dict.fromkeys([*domain.variables, *(v for v in loose if v and v not in scope)])
-        )
-        by_name = not self.notation.is_layered
-        if not variables and not tested:
-            outputs = self.model.outputs
-            return total(self.meaning(body, {**scope, EACH: v}) for v in outputs)
-        if unused := [
-            v for v in variables if v not in tested and not self.derivation.uses(body, {v})
-        ]:
-            domain.text.refuse(f"nothing in this sum has the index {unused[0]}. E is for one case")
-        carriers = [ref for ref in refs if set(ref.variables) & set(variables)]
-        if arcs:
-            # The arcs are stated, so a weight that is not one of them is a mistake.
-            carriers, scope = [r for r in carriers if r.role != "weight"], {**scope, _ON_ARCS: True}
-        terms = []
-        for values in product(self._range(by_name), repeat=len(variables)):
-            inner = {**scope, **dict(zip(variables, values, strict=True))}
-            is_within = all(self._holds(*test, inner, domain.text) for test in domain.tests)
-            if is_within and all(self._exists(ref, inner) for ref in carriers):
-                terms.append(self.meaning(body, inner))
-            check_deadline()
-        self._empty_sums += not terms
-        return total(terms)
-
-    def _exists(self, ref: Ref, scope: Scope) -> bool:
-        if not set(ref.variables) <= set(scope):
-            return True
-        values = self._values(ref, scope)
-        if not ref.role.startswith("="):
-            return self.places.has(ref.role, self.places.place(ref, values))
-        try:
-            return self._definition(ref, values) is not None
-        except AbsentError:
-            return False
-
-    def _holds(self, kind: str, indices: tuple[Index, ...], scope: Scope, text: Text) -> bool:
-        if kind == "to" and indices[1].variable not in (None, *scope):
-            return True  # An upper limit such as n means all that there are.
-        model, (first, *rest) = self.model, self._values(Ref("", indices, text), scope)
-        if kind in ("outputs", "inputs"):
-            nodes = model.outputs if kind == "outputs" else model.layers[0]
-            return 0 < first <= len(nodes) if self.notation.is_layered else first in nodes
-        tests: dict[str, Callable[[], bool]] = {
-            "hidden": lambda: first not in model.inputs and first not in model.outputs,
-            "arcs": lambda: (first, *rest) in model.arcs,
-            "differ": lambda: first != rest[0],
-            "among": lambda: first in rest,
-            "from": lambda: first >= rest[0],
-            "to": lambda: first <= rest[0],
-        }
-        return kind == "nodes" or tests[kind]()
-
-
-def _matched(indices: tuple[Index, ...], values: Place, scope: Scope) -> Scope | None:
-    """Return the scope, widened so that the indices have these values, if they can."""
-    wider = dict(scope)
-    if len(indices) != len(values):
-        return None
-    for (variable, shift), value in zip(indices, values, strict=True):
-        if (wider.setdefault(variable, value - shift) if variable else 0) != value - shift:
-            return None
-    return wider

@@ -82,7 +82,7 @@ class Repairs:
         signals = [q.at[1] for q in quantities_in(right) if q.kind == "δ"]
         others += [model.symbol("δ", v, signals[0]) for v in nodes if signals]
         # Slopes come first, since where one equals something else it is the likelier meaning.
-        self.candidates = [*self.slopes.values(), *others]
+        self.candidates = [each for each in (*self.slopes.values(), *others) if each is not left]
         self.table = np.array([self.values(candidate) for candidate in self.candidates])
 
     def values(self, formula: Formula) -> Array:

@@ -12,15 +12,15 @@ from rna.formula import Formula
 from rna.symbolic.algebra import meant, ratio
 from rna.symbolic.indices import Index, Indices, Ref
 from rna.symbolic.text import BRACKETS, Text
-from rna.symbolic.vocabulary import Call, Vocabulary
+from rna.symbolic.vocabulary import Call, Vocabulary, rate_in
 
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-_OPERATOR = re.compile(r"\*\*|[<>!=]=|:=|&&|[-+*/^=<>≤≥≠⊙,∂⁄]")
+_OPERATOR = re.compile(r"\*\*|[<>!=]=|:=|&&|[-+*/^=<>≤≥≠⊙,∂⁄←]")
 _OPERATORS = {
     **dict.fromkeys(["+", "-"], "SIGN"),
     **dict.fromkeys(["*", "/"], "TIMES"),
     **dict.fromkeys(["^", "**"], "_POWER"),
-    **dict.fromkeys(["=", ":="], "_EQUALS"),
+    **dict.fromkeys(["=", ":=", "←"], "_EQUALS"),
     **dict.fromkeys(["<", ">", "<=", ">=", "==", "!=", "≤", "≥", "≠"], "COMPARE"),
     **{"⊙": "ODOT", ",": "_COMMA", "∂": "PARTIAL", "⁄": "_FRACTION", "&&": "LOGIC"},
 }
@@ -28,7 +28,13 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|", "⟦": "⟧"}
 _FENCES = {"|": ("_BAR", "_UNBAR"), "⟦": ("_CASES", "_END")}
 _BRACKETS, _MARK = re.compile(BRACKETS), re.compile(r" *([_^])(?! *\*| *\{ *\* *\}) *")
 _STAR = re.compile(r" *\^ *(?:\*|\{ *\* *\})")
+_SECOND = re.compile(r"\[([^\[\]<>=≤≥]+)\]")  # As in w[i][j].
+_LOOP = re.compile(r" for +(\w+ +in +\w+(?:\(\w+\))?) *$")
 _TIME = re.compile(r" *\( *t *(- *1 *)?\)")
+# The error of one pattern, which is what E is anyway.
+_PATTERN = re.compile(r"(?: *_(?:[npd]|\{ *[npd] *\}))?")
+_LAYER = re.compile(r"\{ *[(\[][\w +-]*[)\]] *\}")
+_ANY_TIME = re.compile(r"\( *t *(?:[+-] *1 *)?\)")
 _UNLAYERED = ("input", "network_output", "target")
 
 
@@ -45,6 +51,8 @@ class Scanner:
         self.at, self.tokens, self.opened = 0, list[Token](), list[int]()
         # A power that was written before the indices or the argument that it follows.
         self.power: Formula | None = None
+        # From where each generator's "for" starts to where its bracket ends.
+        self.loops: dict[int, int] = {}
         while self.at < len(self.chars):
             self._next()
         if self.opened:
@@ -63,7 +71,11 @@ class Scanner:
     def _next(self) -> None:
         chars, at = self.chars, self.at
         char, inside = chars[at], chars[self.opened[-1]] if self.opened else ""
-        if inside == "⟦" and (
+        if at in self.loops:
+            self.opened.pop()
+            self._emit("_CLOSE", ")", at)
+            self._emit("_CLOSE", ")", self.loops[at])
+        elif inside == "⟦" and (
             word := re.match(r"[&;,.]|(?:if|for|when|otherwise|else)\b", chars[at : at + 10])
         ):
             kind = "_ROW" if char == ";" else "_WHEN"
@@ -158,6 +170,9 @@ class Scanner:
         has_layer = self.is_layered and role not in _UNLAYERED
         if square := _BRACKETS.match(self.chars, at):
             lower, at = self.text[at + 1 : square.end() - 1], square.end()
+            if count == 2 and (second := _SECOND.match(self.chars, at)) and "," not in lower.chars:
+                comma = Text(",", self.text.places[at : at + 1], lower.typed)
+                lower, at = lower + comma + self.text[slice(*second.span(1))], second.end()
             for found in indices.readings(lower.chars, count, True)[:1]:
                 if not any(index.variable for index in found):
                     return Ref(role, found, self.text[self.at : at], is_directed=True), at
@@ -169,14 +184,26 @@ class Scanner:
                 lower, at = self._subscript(mark.end(), count, by_name)
             elif mark[1] == "^" and has_layer and upper is None:
                 upper, at = self._script(mark.end(), r"[0-9]+|[^\W\d_]")
+            elif mark[1] == "^" and _LAYER.match(self.chars, mark.end()):
+                self.refuse(
+                    "this looks like a layer, which this letter does not have here. Write a power "
+                    "without brackets, or give an rna.Notation its first_layer",
+                    mark.end(),
+                )
             elif mark[1] == "^" and lower is None and self._is_power_before_index(mark.end()):
                 power, at = self._script(mark.end(), "[0-9]+")
                 self.power = ratio(int(power.chars))
             else:
                 break
+        if role == "input" and by_name and lower is not None and lower.chars not in indices.nodes:
+            whole = self.text[self.at : self.at + 1] + lower  # x_1 is the node x1.
+            lower = whole if lower.chars.isdigit() and whole.chars in indices.nodes else lower
         found = () if lower is None else indices.read(lower, count, by_name)
         if has_layer and not by_name and (lower is None) != (upper is None) and count is not None:
-            self.refuse("this needs a layer above and a number below, as in a^2_1 or w^1_{12}")
+            self.refuse(
+                "this needs a layer above and a number below, as in a^2_1 or w^1_{12}. Write "
+                "vectors and matrices by their entries"
+            )
         layer = () if upper is None else indices.read(upper, 1, False)
         is_directed = lower is not None and "→" in lower.chars
         return Ref(role, layer + found, self.text[self.at : at], by_name, is_directed), at
@@ -209,6 +236,7 @@ class Scanner:
             end = pair.end()
             ref = Ref("weight", ends, self.text[self.at : end], is_directed=role == "error")
         elif role == "error":
+            end += len(_PATTERN.match(self.chars, end)[0])  # type: ignore[index]
             ref = Ref(role, (), self.text[self.at : end])
         else:
             ref, end = self._scripts(role, end, count)
@@ -217,7 +245,12 @@ class Scanner:
             self.at, time = self.tokens.pop().at, _TIME.match(self.chars, end)
             has_momentum = any(found[1] for found in _TIME.finditer(self.chars))
             when = "before" if time and time[1] else "momentum" if has_momentum else "plain"
-            leaf, end = Formula("step", leaf, value=(when, ref.text)), time.end() if time else end
+            meaning = when, rate_in(self.chars), ref.text
+            leaf, end = Formula("step", leaf, value=meaning), time.end() if time else end
+        if ref.indices and _ANY_TIME.match(self.chars, end):
+            self.refuse(
+                "this looks like a time. Leave it out, as in w ← w + Δw, or put * first", end
+            )
         self._emit("LEAF", leaf, end)
 
     def _function(self, name: str, at: int) -> None:
@@ -249,6 +282,11 @@ class Scanner:
                 self._emit(kind, value, at)
 
     def _sum(self, at: int) -> None:
+        if self.chars.startswith("(", at):
+            inside, end = self._group(at)
+            if loop := _LOOP.search(inside.chars):
+                self._generator(inside[slice(*loop.span(1))], at, at + 1 + loop.start(), end)
+                return
         scripts = {"_": self.text[self.at : self.at + 1][:0], "^": self.text[:0]}
         if self.chars.startswith("[", at) and _BRACKETS.match(self.chars, at):
             scripts["_"], at = self._group(at)
@@ -257,3 +295,9 @@ class Scanner:
             scripts[mark[1]], at = self._script(mark.end(), plain)
         domain = self.indices.domain(scripts["_"], scripts["^"].chars, not self.is_layered)
         self._emit("SUM", domain._replace(text=self.text[self.at : at]), at)
+
+    def _generator(self, within: Text, start: int, loop: int, end: int) -> None:
+        """Read sum(term for k in nodes) as (Σ_k (term))."""
+        self.loops[loop] = end
+        self._emit("_OPEN", "(", self.at)
+        self._emit("SUM", self.indices.domain(within, "", not self.is_layered), start)

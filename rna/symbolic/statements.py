@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from rna._base.errors import FormulaError
@@ -13,27 +11,12 @@ from rna.formula.tree import walk
 from rna.symbolic.algebra import exactly
 from rna.symbolic.grammar import parse, require_small_powers
 from rna.symbolic.indices import LAST_LAYER, Index, Indices, Ref
+from rna.symbolic.lines import DEFINED, halves_of, lines_of, scoped
 from rna.symbolic.model import Model
 from rna.symbolic.notation import OWN, Notation
 from rna.symbolic.scanner import Scanner
-from rna.symbolic.text import BRACKETS, Text, UnreadableError, as_typed, cleaned
-from rna.symbolic.vocabulary import Vocabulary, plain_name
-
-_MARKS = re.compile(rf"{BRACKETS}|[<>!=]=|:=|[(\[{{⟦)\]}}⟧;\n=]")
-_FILLER = (
-    r"(?:all|every|each|any|is|an|the|in|nodes?|units?|neurons?|layers?|arcs?|[^\W\d_])\b|[∈,()\s]"
-)
-_KIND = r"(?:outputs?|hidden|otherwise|∈\s*[OH])\b"
-# Words after an equation that say where it holds.
-_SCOPE = re.compile(
-    rf"[\s,&]+(?:(?:\(?\s*(?:for|if|when)\b|∀|\((?!\s*\w\s*\))|\w(?=\s*∈)|(?={_KIND}))"
-    rf"(?:(?!{_KIND})(?:{_FILLER})){{0,30}}+({_KIND})|(?:for\b|∀))(?:{_FILLER}){{0,30}}+$"
-)
-_LABEL = re.compile(r"[A-Za-z][A-Za-z ]{2,40}:(?!=)")
-_LEFT = re.compile(
-    r"(?P<letter>[^\W\d_][^\W_]*)(?P<scripts>(?:[_^](?:\{[^{}]*\}|\w+)|\[.*\])*)"
-    r"(?:\((?P<parameters>[^\W\d]\w*(?:, *[^\W\d]\w*)*)\))?"
-)
+from rna.symbolic.text import Text, UnreadableError, as_typed, cleaned
+from rna.symbolic.vocabulary import Vocabulary, plain_name, rate_in
 
 
 class Statement(NamedTuple):
@@ -70,62 +53,16 @@ def refs_in(tree: Formula) -> list[Ref]:
     return within(tree)
 
 
-def _outside_brackets(text: Text, signs: tuple[str, ...]) -> Iterator[re.Match[str]]:
-    depth = 0
-    for mark in _MARKS.finditer(text.chars):
-        depth += (mark[0] in tuple("([{⟦")) - (mark[0] in tuple(")]}⟧"))
-        if depth <= 0 and mark[0] in signs:
-            yield mark
-
-
-def _halves(line: Text) -> tuple[Text, Text] | None:
-    mark = next(_outside_brackets(line, ("=", ":=")), None)
-    return mark and (line[: mark.start()].stripped(), line[mark.end() :].stripped())
-
-
-def _lines(text: Text, ends_bare: bool) -> list[Text]:
-    """Split at line ends, unless the next line plainly continues a formula."""
-    cuts = [-1, *(mark.start() for mark in _outside_brackets(text, (";", "\n"))), len(text.chars)]
-    pieces = [text[a + 1 : b].stripped() for a, b in pairwise(cuts)]
-    pieces, lines = [piece for piece in pieces if piece.chars], list[list[Text]]()
-    for piece in pieces:
-        first = piece.chars[0]
-        continues = bool(lines) and (first in "+*/=⊙" or lines[-1][-1].chars[-1] in "+-*/=⊙")
-        if lines and first == "-" and not continues and not _halves(piece):
-            before = _halves(lines[-1][0])
-            is_definition = before and _LEFT.fullmatch(before[0].chars)
-            continues = not (ends_bare and piece is pieces[-1] and is_definition)
-        if continues:
-            lines[-1] += [Text(" ", piece.places[:1], text.typed), piece]
-        else:
-            lines.append([piece])
-    return [
-        Text("".join(p.chars for p in line), tuple(n for p in line for n in p.places), text.typed)
-        for line in lines
-    ]
-
-
-def _scoped(line: Text, names: set[str]) -> Iterator[tuple[Text, str | None]]:
-    """Yield a line without the words that say where it holds; for cases by node, one for each.
-
-    A word among `names` is a factor, even if it is "hidden" or "output".
-    """
-    line, scope = line.stripped(" \n&,."), ""
-    cases = re.fullmatch(r"([^⟦]*=[\s&]*)⟦([^⟦]*(?:output|hidden|∈)[^⟦]*)⟧", line.chars)
-    if cases:
-        for row in re.finditer(r"[^;]*[^;\s][^;]*", cases[2]):
-            span = slice(cases.start(2) + row.start(), cases.start(2) + row.end())
-            for part, kind in _scoped(line[: cases.end(1)] + line[span], names):
-                other = "hidden" if re.search(r"output|∈\s*O", cases[2]) else "output"
-                yield part, other if kind == "otherwise" else kind
-        return
-    if label := _LABEL.match(line.chars):
-        line, scope = line[label.end() :].stripped(), label[0].lower()
-    words = _SCOPE.search(line.chars, max(len(line.chars) - 200, 0))
-    if words and (words[1] not in names or re.search(r"\b(for|if|when)\b", words[0])):
-        line, scope = line[: words.start()], words[1] or scope
-    kinds = {"output": "output|O$", "hidden": "hidden|H$", "otherwise": "otherwise"}
-    yield line, next((kind for kind, words in kinds.items() if re.search(words, scope)), None)
+def _as_update(sides: list[Formula], text: Text) -> list[Formula]:
+    """Read the left side of w = w + …, with the same parameter on both sides, as w + Δw."""
+    left, right = sides[0], sides[-1]
+    is_parameter = left.op == "ref" and left.value.role in ("weight", "bias", "threshold")
+    if is_parameter and right.op in ("add", "sub"):
+        named = ((ref.role, ref.indices) for ref in refs_in(right))
+        if (left.value.role, left.value.indices) in named:
+            step = Formula("step", left, value=("plain", rate_in(text.chars), text))
+            return [Formula("add", left, step), *sides[1:]]
+    return sides
 
 
 class Derivation:
@@ -210,15 +147,15 @@ class Derivation:
             *self.vocabulary.names,
             *re.findall(r"\b(\w+) *:?=", text.chars),
         }
-        typed = _lines(text, question is not None)
-        lines = [each for line in typed for each in _scoped(line, names)]
+        typed = lines_of(text, question is not None)
+        lines = [each for line in typed for each in scoped(line, names)]
         if not lines:
             raise FormulaError("The formula is empty.")
         for line, scope in lines[:-1]:
             if not self._define(line, scope):
                 self._claim(Statement(self._sides(line), line, scope), None)
         line, scope = lines[-1]
-        if question is not None and (halves := _halves(line)) and self._is_label(halves[0]):
+        if question is not None and (halves := halves_of(line)) and self._is_label(halves[0]):
             line = halves[1]
         self._claim(Statement(self._sides(line), line, scope), question)
 
@@ -228,6 +165,7 @@ class Derivation:
             roles = [getattr(arg.value, "role", None) for arg in question.args]
             question = None if roles == ["error", "net_input"] else question
         sides = [*filter(None, [question]), *statement.sides]
+        sides = _as_update(sides, statement.text) if len(sides) > 1 else sides
         if len(sides) < 2:
             why = "this line claims nothing. Write it as an equation, or give of= and wrt="
             statement.text.refuse(why)
@@ -243,8 +181,8 @@ class Derivation:
 
     def _define(self, line: Text, scope: str | None) -> bool:
         """Take in a line if it is a definition."""
-        halves, vocabulary = _halves(line), self.vocabulary
-        if not halves or not (left := _LEFT.fullmatch(halves[0].chars)):
+        halves, vocabulary = halves_of(line), self.vocabulary
+        if not halves or not (left := DEFINED.fullmatch(halves[0].chars)):
             return False
         letter, right = plain_name(left["letter"]), halves[1]
         role = vocabulary.letters.get(letter)

@@ -48,7 +48,7 @@ _SIGNS = {
     "]": "rbrack",
     " and ": "land wedge",
     " or ": "lor vee",
-    " ": "quad qquad displaystyle textstyle nonumber notag rm bf",
+    " ": "quad qquad displaystyle textstyle nonumber notag rm bf boxed",
     "": "limits nolimits",
 }
 _FUNCTIONS = "exp ln log sin cos tan sec arctan sinh cosh tanh coth sech csch min max Re Im sgn"
@@ -68,20 +68,28 @@ _LOOKALIKES = {
 # A letter's square brackets hold the names of nodes, which may have any character in them.
 BRACKETS = r"""(?<=[^\W\d_])\[(?:(?<=[\[, ])(?:'(?:[^'\\\n]|\\.)*'|"[^"\n]*")|[^\[\]\\\n])*+\]"""
 _WRAPPERS = r"math(?:rm|bf|it|sf|cal|bb|tt)|text(?:rm|bf|it)?|operatorname\*?|boldsymbol|bm|mbox"
+_EQUATION_NUMBER = r"[ \t]{0,200}\([0-9]+(?:\.[0-9]+)*\)(?=[ $\r]*(?:\n|\\\\|\\end|\\\]|$))"
 _PIECES = re.compile(
     "|".join(
         f"(?P<{name}>{pattern})"
         for name, pattern in {
+            # SymPy's LaTeX takes the underscore in w[h1_1,h2_1] for a subscript.
+            "garbled": r"\[[^\[\]{}\\\n]*_\{[^\[\]{}\\\n]*\]\}",
             "kept": BRACKETS,
+            "signum": r"\b(?:np|numpy|sympy|sp|torch|jnp)\.sign\b",
             "escape": r"[\a\b\f\v]|\t(?=anh|imes|ext|frac)|\r(?=ight)",
             "row": r"\\\\(?:\[\d[^\]]*\])?",
             "cases": r"\\(?:begin|end)\{d?cases\}",
-            "dropped": r"(?<!\S)(?:#|% *[A-Za-z]{3}).*|\\(?:begin|end|label|tag)\{[^{}]*\}"
+            "numbered": rf"(?<=[\w)\]}}.,])(?:  |\t| \t){_EQUATION_NUMBER}",
+            "dropped": rf"(?<!\S)(?:#|% *[A-Za-z]{{3}}).*|\\(?:q?quad|eqno){_EQUATION_NUMBER}"
+            r"|\\(?:begin\{(?:array|alignat|alignedat)\*?\}|begin|end|label|tag|hspace)\{[^{}]*\}"
             r"|\\[\[\](),;:! ]|\b(?:np|numpy|math|sympy|sp|torch|jnp)\.(?=[a-zA-Z]{2})",
             "fence": r"\\(?:left|right|[bB]igg?[lr]?)(?![a-zA-Z]) *[.\[]?",
             "primes": r"\^(?:\{(?:\\prime|'| )+\}|\\prime)",
             "hat": r"\\(?:wide)?hat *(?:\{[a-zA-Z]\}|[a-zA-Z])|[a-zA-Z]\u0302",
             "bar": r"\\(?:bar|overline) *\{(?:[a-zA-Z]|\\[a-z]+)\}|[a-zA-Z][\u0304\u0305]",
+            # Wikipedia puts braces around these too.
+            "braced": rf"(?<![_^])\{{\\(?:{_WRAPPERS}) *\{{(?:\w+\}}\}}(?=_)|\w* [\w ,.]*\}}\}})",
             "wrapped": rf"\\(?:{_WRAPPERS}) *\{{[^{{}}]*\}}",
             "command": r"\\[a-zA-Z]+",
             "escaped": r"\\[{}_|]",
@@ -178,6 +186,14 @@ def _replacement(match: re.Match[str]) -> str:
     match match.lastgroup:
         case "escape":
             refuse("Python has read this backslash as an escape. Put r before the string's quote")
+        case "garbled":
+            return old[:-1].replace("_{", "_").replace(" ", "_")
+        case "signum":
+            return " sgn"  # Theirs is 0 at 0, where the activation is 1.
+        case "braced":
+            return cleaned(old[1:-1]).chars
+        case "numbered":
+            refuse("this may be a factor or the equation's number. Put * before it, or remove it")
         case "row":
             return ";"
         case "cases":

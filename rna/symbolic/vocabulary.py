@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import rings
 from rna.formula import Formula
+from rna.formula.differentiate import ONE
 from rna.formula.parse import ALIASES, DEFINITIONS
 from rna.formula.tree import ANALYTIC, walk
 from rna.symbolic.algebra import EULER, IMAGINARY, PI
@@ -22,8 +23,11 @@ FUNCTIONS = (
 )
 _OTHER_NAMES = ALIASES | {"logistic": "sigmoid", "sig": "sigmoid", "step": "heaviside"}
 _OTHER_NAMES |= {"maximum": "max", "minimum": "min", "max": "max", "min": "min", "pow": "pow"}
+_OTHER_NAMES |= {"power": "pow", "where": "where"}
 _LETTERS = {"σ": "sigmoid", "H": "heaviside", "Θ": "heaviside", "θ": "heaviside"}
 _KEYWORDS = {"if": "_IF", "else": "_ELSE", "and": "LOGIC", "or": "LOGIC", "Δ": "STEP", "sum": "sum"}
+_KEYWORDS |= {"piecewise": "_PIECEWISE"}
+_RATES = {"eta": "η", "epsilon": "ε", "alpha": "α"}
 _WORD = re.compile(r"[^\W\d_](?:_\{\w+\}|\w){0,63}")
 _INDEXED = re.compile(r"[\[_0-9]| +_")
 
@@ -49,6 +53,11 @@ def plain_name(name: str) -> str:
     return re.sub(r"[A-Za-z]+", lambda word: GREEK.get(word[0], word[0]), re.sub("[{} ]", "", name))
 
 
+def rate_in(line: str) -> str:
+    """Return the letter that a line has for the learning rate."""
+    return next((c for name, c in _RATES.items() if c in line or name in line), "η")
+
+
 class Vocabulary:
     def __init__(self, model: Model, notation: Notation) -> None:
         self.model, self.notation = model, notation
@@ -59,7 +68,8 @@ class Vocabulary:
         self.letters = OWN.roles | notation.roles | {"logit": "logit"}
         self.activations = {word for word, role in self.letters.items() if role == "activation"}
         self.nodes = {name: v for v, name in enumerate(model.names)}
-        self.constants = {"e": EULER, "π": PI} | {c: model.symbol("constant", c) for c in "ηα"}
+        self.constants = {"e": EULER, "π": PI, "True": ONE}
+        self.constants |= {c: model.symbol("constant", c) for c in _RATES.values()}
         if model.algebra.is_complex:
             self.constants |= dict.fromkeys("iI", IMAGINARY)
         self.unspecified: set[str] = set()
@@ -143,5 +153,6 @@ class Vocabulary:
         known = [*self.names, *self.functions, *FUNCTIONS, *self.model.names[:10_000]]
         known += [name for name, letter in GREEK.items() if letter in self.letters]
         letters = " ".join(self.notation.roles)
-        near = nearest(typed, [*known, *self.letters]) or f". This notation's letters are {letters}"
+        near = nearest(typed, [*known, *self.letters]) if len(typed) > 2 else ""
+        near = near or f". This notation's letters are {letters}; an rna.Notation takes others"
         text.refuse(f"{typed!r} is unknown{near}", at)

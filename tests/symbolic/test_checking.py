@@ -48,6 +48,65 @@ def test_the_papers_equations_are_proved(text, cases):
     assert (found.verdict, found.cases) == ("proved", cases)
 
 
+NIELSEN = rna.Notation(
+    output="a", net_input="z", weight_order="to,from", first_layer=1, weight_layer="target"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "notation", "verdict"),
+    [
+        (r"z^{l+1}_k = \sum_j w^{l+1}_{kj} \sigma(z^l_j) + b^{l+1}_k", NIELSEN, "proved"),
+        (r"z^{l+1}_k = \sum_j w^{l+1}_{kj} z^l_j + b^{l+1}_k", NIELSEN, "refuted"),
+        (r"w_{ji} \leftarrow w_{ji} + \eta\delta_j y_i", "paper", "proved"),
+        ("w_ji = w_ji - η δ_j y_i", "paper", "refuted"),
+        ("b_j := -alpha dE/db_j + b_j", "paper", "proved"),
+        ("Δw_ji = δ_j y_i", "paper", "refuted"),
+        (r"\begin{alignat}{2} y_j &= f(a_j) \qquad (4.14) \end{alignat}", "paper", "proved"),
+        (r"\boxed{\frac{\partial E_n}{\partial w_{ji}} = -\delta_j y_i.}", "paper", "proved"),
+        (r"{\displaystyle {\frac {dy_{j}}{d{\text{net}}_{j}}}=y_{j}(1-y_{j})}", "rna", "proved"),
+        (
+            r"\delta _{j}={\begin{cases}(t_j-y_j)f'(a_j)&{\text{if }}j{\text{ is an output,}}\\"
+            r"(\sum _{\ell \in L}w_{j\ell }\delta _{\ell })f'(a_j)"
+            r"&{\text{if }}j{\text{ is an inner neuron.}}\end{cases}}",
+            "rna",
+            "proved",
+        ),
+        (r"\frac{\partial \varphi(a_j)}{\partial a_j} = y_j(1-y_j)", "rna", "proved"),
+        ("delta[j]**2 = sum(delta[k]*w[j,k] for k in succ(j))**2 * f'(a[j])**2", "rna", "proved"),
+        ("a[h1_2] = w[x1][h1_2] x_1 + w[x2][h1_2] x_{2} + b[h1_2]", "rna", "proved"),
+    ],
+)
+def test_textbooks_can_be_pasted(text, notation, verdict):
+    assert check_derivative(dense([2, 2, 2, 1]), text, notation=notation).verdict == verdict
+
+
+def test_an_index_past_the_end_of_its_layer_is_not_passed_over():
+    with pytest.raises(rna.FormulaError, match="names nothing for j = 2"):
+        check_derivative(dense([2, 1]), "dy_1/dw^1_{j1} = a^2_j(1-a^2_j) x_j", notation="tutorial")
+
+
+@pytest.mark.parametrize("activation", ["sigmoid", "relu", "max(x, x/10)", "ramp"])
+def test_sympys_printing_is_read_back(activation):
+    mlp, question = dense([1, 1, 1, 1], activation), ("E", "w[x1,h1_1]")
+    found = rna.derivative(mlp, *question)
+    assert check_derivative(mlp, str(found), *question)
+    assert check_derivative(mlp, sympy.latex(found), *question)
+
+
+@pytest.mark.parametrize(
+    ("activation", "slope", "hint"),
+    [
+        ("tanh", "y(1-y)", "the sigmoid's slope"),
+        ("sigmoid", "a(1-a)", "net input in place of the output"),
+        ("sigmoid", "f'(y)", "f' of the output"),
+        ("relu", "sign(y)", "1 at y = 0"),
+    ],
+)
+def test_a_mistaken_slope_is_named(activation, slope, hint):
+    assert hint in check_derivative(dense([1, 1], activation), f"(y-d) {slope} x", "E", "w").hint
+
+
 def test_the_slips_in_the_sources_are_caught():
     mlp = dense([2, 2, 2, 1])
     found = check_derivative(mlp, r"\delta_j = y_j(1-y_j)\sum_k\delta_k w_{jk}", notation="paper")
@@ -77,6 +136,15 @@ def test_the_slips_in_the_sources_are_caught():
             "proved",
         ),
         ("relu", "R", "y/a", "proved"),
+        ("relu", "R", "np.sign(y)", "proved"),
+        ("relu", "R", "np.where(a > 0, 1, 0)", "proved"),
+        ("relu", "R", "Piecewise((0, a < 0), (1, True))", "proved"),
+        ("x", "R", "1 + (y^2 + 2y + 1)^500 - (y + 1)^1000", "proved"),
+        ("sigmoid", "R", "y(1-y) + (y^2 + 2y + 1)^500 - (y + 1)^1000", "proved"),
+        ("sigmoid", "R", "y(1-y)(sin(a)^2 + cos(a)^2)^1000", "proved"),
+        ("x", "R", "1 + (b - a)^1000 - (w x)^1000", "proved"),
+        ("x", "R", "1 + (b - a)^999 + (w x)^999", "proved"),
+        ("x", "R", "1 + (b - a)^999 - (w x)^999", "refuted"),
         ("relu", "R", "y/y", "undecided"),
         ("relu", "R", "heaviside(y)", "refuted"),
         ("ramp", "R", "(0 < y < 1)", "proved"),
@@ -160,6 +228,10 @@ def test_odd_names_are_read_back():
         ("y[o1] + * 2", r"\+ \* 2\n {12}\^"),
         ("1/2 y[o1]", "ambiguous"),
         ("y(1 - y)", "ambiguous"),
+        ("w_{h1_1,o1}^{(2)}", "looks like a layer"),
+        ("e^-2a[o1]", "where this exponent ends"),
+        ("y[h1_1]   (7)", "equation's number"),
+        ("y[h1_1](t+1)", "looks like a time"),
         ("y[k]", "not summed over"),
         ("__import__('os').getcwd()", "no meaning"),
         ("\frac{1}{2}", "Put r before"),

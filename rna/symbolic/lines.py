@@ -1,0 +1,92 @@
+"""Where a derivation's lines end, and the words that say where each holds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from rna.symbolic.text import BRACKETS, Text
+
+_MARKS = re.compile(rf"{BRACKETS}|[<>!=]=|:=|[(\[{{⟦)\]}}⟧;\n=]")
+_FILLER = (
+    r"(?:all|every|each|any|is|an|the|in|nodes?|units?|neurons?|layers?|arcs?|[^\W\d_])\b|[∈,()\s]"
+)
+_KIND = r"(?:outputs?|hidden|inner|otherwise|∈\s*[OH])\b"
+# Words after an equation that say where it holds.
+_SCOPE = re.compile(
+    rf"[\s,&]+(?:(?:\(?\s*(?:for|if|when)\b|∀|\((?!\s*\w\s*\))|\w(?=\s*∈)|(?={_KIND}))"
+    rf"(?:(?!{_KIND})(?:{_FILLER})){{0,30}}+({_KIND})|(?:for\b|∀))(?:{_FILLER}){{0,30}}+$"
+)
+_LABEL = re.compile(r"[A-Za-z][A-Za-z ]{2,40}:(?!=)")
+DEFINED = re.compile(
+    r"(?P<letter>[^\W\d_][^\W_]*)(?P<scripts>(?:[_^](?:\{[^{}]*\}|\w+)|\[.*\])*)"
+    r"(?:\((?P<parameters>[^\W\d]\w*(?:, *[^\W\d]\w*)*)\))?"
+)
+
+
+def _outside_brackets(text: Text, signs: tuple[str, ...]) -> Iterator[re.Match[str]]:
+    depth = 0
+    for mark in _MARKS.finditer(text.chars):
+        depth += (mark[0] in tuple("([{⟦")) - (mark[0] in tuple(")]}⟧"))
+        if depth <= 0 and mark[0] in signs:
+            yield mark
+
+
+def halves_of(line: Text) -> tuple[Text, Text] | None:
+    mark = next(_outside_brackets(line, ("=", ":=")), None)
+    return mark and (line[: mark.start()].stripped(), line[mark.end() :].stripped())
+
+
+def lines_of(text: Text, ends_bare: bool) -> list[Text]:
+    """Split at line ends, unless the next line plainly continues a formula."""
+    cuts = [-1, *(mark.start() for mark in _outside_brackets(text, (";", "\n"))), len(text.chars)]
+    pieces = [text[a + 1 : b].stripped() for a, b in pairwise(cuts)]
+    pieces, lines = [piece for piece in pieces if piece.chars], list[list[Text]]()
+    for piece in pieces:
+        first = piece.chars[0]
+        continues = bool(lines) and (first in "+*/=⊙" or lines[-1][-1].chars[-1] in "+-*/=⊙")
+        if lines and first == "-" and not continues and not halves_of(piece):
+            before = halves_of(lines[-1][0])
+            is_definition = before and DEFINED.fullmatch(before[0].chars)
+            continues = not (ends_bare and piece is pieces[-1] and is_definition)
+        if continues:
+            lines[-1] += [Text(" ", piece.places[:1], text.typed), piece]
+        else:
+            lines.append([piece])
+    return [
+        Text("".join(p.chars for p in line), tuple(n for p in line for n in p.places), text.typed)
+        for line in lines
+    ]
+
+
+def _unbraced(line: Text) -> Text:
+    """Remove the braces around a whole line, which \\boxed and Wikipedia put there."""
+    while line.chars.startswith("{"):
+        if next((mark.end() for mark in _outside_brackets(line, ("}",))), 0) != len(line.chars):
+            break
+        line = line[1:-1].stripped(" \n&,.")
+    return line
+
+
+def scoped(line: Text, names: set[str]) -> Iterator[tuple[Text, str | None]]:
+    """Yield a line without the words that say where it holds; for cases by node, one for each.
+
+    A word among `names` is a factor, even if it is "hidden" or "output".
+    """
+    line, scope = _unbraced(line.stripped(" \n&,.")), ""
+    cases = re.fullmatch(r"([^⟦]*=[\s&]*)\{?⟦([^⟦]*(?:output|hidden|∈)[^⟦]*)⟧\}?", line.chars)
+    if cases:
+        for row in re.finditer(r"[^;]*[^;\s][^;]*", cases[2]):
+            span = slice(cases.start(2) + row.start(), cases.start(2) + row.end())
+            for part, kind in scoped(line[: cases.end(1)] + line[span], names):
+                other = "hidden" if re.search(r"output|∈\s*O", cases[2]) else "output"
+                yield part, other if kind == "otherwise" else kind
+        return
+    if label := _LABEL.match(line.chars):
+        line, scope = line[label.end() :].stripped(), label[0].lower()
+    words = _SCOPE.search(line.chars, max(len(line.chars) - 200, 0))
+    if words and (words[1] not in names or re.search(r"\b(for|if|when)\b", words[0])):
+        line, scope = line[: words.start()], words[1] or scope
+    kinds = {"output": "output|O$", "hidden": "hidden|inner|H$", "otherwise": "otherwise"}
+    yield line, next((kind for kind, words in kinds.items() if re.search(words, scope)), None)
