@@ -59,6 +59,7 @@ def train(
 
     Given a `Training` in place of a network, it resumes with the same options, except those given.
 
+    >>> from rna import Multilayer
     >>> mlp = Multilayer.from_matrices([[[0]]], "x", "Q")
     >>> train(mlp, [[1]], [[1]], rate=0.5, epochs=3).network.weights["x1", "o1"]
     Fraction(7, 8)
