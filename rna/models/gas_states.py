@@ -34,7 +34,8 @@ class Flow(NamedTuple):
     vy: Array
     density: Array
 
-    _repr_html_ = Displayed._repr_html_
+    def _repr_html_(self) -> str | None:
+        return Displayed._repr_html_(self)  # type: ignore[arg-type]
 
 
 def gas_state(gas: Network, particles: Any, seed: Seed = None) -> Array:

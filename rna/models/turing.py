@@ -31,7 +31,8 @@ class Tape(NamedTuple):
     cells: dict[int, Hashable]
     halted: bool
 
-    _repr_html_ = Displayed._repr_html_
+    def _repr_html_(self) -> str | None:
+        return Displayed._repr_html_(self)  # type: ignore[arg-type]
 
 
 class TuringNetwork(InfiniteLattice):

@@ -115,7 +115,8 @@ def _name_states(ax: Axes, named: list[tuple[str, Array, str]], scale: float) ->
         head = {"arrowstyle": "-|>,head_length=0.6,head_width=0.25", "color": colour, "lw": 0}
         is_fixed = np.allclose(arc[0], arc[10])
         box = {"boxstyle": "round,pad=0.25", "fc": paper, "ec": colour, "lw": 0.8 + 1.2 * is_fixed}
-        ax.text(*arc[0], name, size=8, ha="center", va="center", bbox=box, **canvas.LITERAL)
+        x, y = arc[0]
+        ax.text(x, y, name, size=8, ha="center", va="center", bbox=box, **canvas.LITERAL)
         if not is_fixed:
             ax.annotate("", arc[11], arc[10], arrowprops=head, zorder=2, in_layout=False)
 

@@ -34,6 +34,8 @@ NEGATIVE = "#2F8FD0"
 _MISSING, _DASHED = "#B0359A", (0, (2.2, 1.6))
 _QUARTERS: Any = [Path.arc(start, start + 90, n=1).vertices for start in (0, 90, 180, 270)]
 _VALUED_NODES = 30
+# A fainter line is lost in an image's eight bits.
+_FAINTEST = 0.025
 
 
 def draw(
@@ -186,7 +188,9 @@ class Drawing:
         negative &= marked | (not marked.any())
         colours = np.where(negative[:, None], to_rgba(NEGATIVE), to_rgba(self.ink))
         widths = np.full(len(colours), 0.9) if scene.labelled else 0.3 + 1.2 * strengths
-        colours[:, 3] = (0.3 if marked.any() else 0.85) * arc_opacities(scene)
+        colours[:, 3] = np.maximum(
+            (0.3 if marked.any() else 0.85) * arc_opacities(scene), _FAINTEST
+        )
         widths[marked] = np.clip(24 / np.sqrt(max(marked.sum(), 1)), 0.9, 2.4)
         # An arc on both kinds of path shows one colour between the dashes of the other.
         for chosen, hue, style, zorder in (
@@ -242,7 +246,7 @@ def arc_opacities(scene: Scene) -> Array:
     thickness = max(1, 0.5 * ((high - low) / PAGE).max())
     cover = np.bincount(squares.ravel(), strides.ravel()) * thickness / side**2
     opacities = 0.22 / np.maximum(cover[squares].mean(axis=1), 1e-9)
-    opacities = np.clip(opacities, 0.02, 1 if scene.is_named else 0.6)
+    opacities = np.clip(opacities, _FAINTEST, 1 if scene.is_named else 0.6)
     wiring = scene.sketch.network.parts.wiring
     if isinstance(wiring, Stencil) and len(wiring.shape) == 2 and not scene.labelled:
         # Arcs that wrap around a torus cross the whole grid.

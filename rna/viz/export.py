@@ -28,6 +28,7 @@ from rna.viz.text import label_digits, names_of
 
 # That of LaTeX's article class, in points.
 _TEXT_WIDTH = 345
+_ON_A_GRID = ["layout=neato", "outputorder=edgesfirst", "node [style=filled, fillcolor=white]"]
 
 
 def _fills(net: Network, state: Any) -> list[tuple[str, str]] | None:
@@ -63,7 +64,7 @@ def to_dot(net: Network, state: Any = None, *, labels: ArcLabels = True) -> str:
     parts, fills = net.parts, _fills(net, state)
     inputs, outputs = set(parts.inputs), set(parts.outputs or ())
     shape = parts.wiring.shape
-    lines = ["node [shape=ellipse]", *["layout=neato"] * (len(shape) == 2)]
+    lines = ["node [shape=ellipse]", *_ON_A_GRID * (len(shape) == 2)]
     for place, name in enumerate(names_of(net.nodes, 4000)):
         options = [f"label={_quoted(name)}"]
         options += ["shape=box"] * (place in inputs) + ["penwidth=2"] * (place in outputs)

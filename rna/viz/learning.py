@@ -145,7 +145,9 @@ def _by_element(
         ink, paper = canvas.ink_and_paper(ax)
         size = min(50, 20_000 / len(outputs))
         for faces in ([paper], colours.colours(targets[:, 0])):
-            ax.scatter(*points.T, s=size, facecolors=faces, edgecolors=ink, linewidths=0.8)
+            ax.scatter(
+                points[:, 0], points[:, 1], size, facecolors=faces, edgecolors=ink, linewidths=0.8
+            )
     if legend:
         colours.explain(ax)
     return colours.colours(outputs)

@@ -42,6 +42,9 @@ class Scene:
     with `label_centres` and `label_halves`. `texts` are what each box must hold, if not its name.
     """
 
+    halves: Array
+    radii: Array
+
     def __init__(self, sketch: Sketch, points: Array, texts: Sequence[str] | None = None) -> None:
         self.sketch, self.is_named = sketch, any(sketch.names)
         self.head = 7.0 if self.is_named else 4.0
@@ -72,7 +75,8 @@ class Scene:
 
         nearest = scale * KDTree(points).query(points, [2])[0][:, 0]
         growth = np.clip(0.3 * nearest / _DOT, 1, pages)
-        self.halves, self.radii = self.halves * growth[:, None], self.radii * growth
+        self.halves *= growth[:, None]
+        self.radii *= growth
         return scale
 
     def _size_nodes(self, texts: Sequence[str]) -> None:

@@ -64,8 +64,8 @@ def state_table(net: Network, states: Array, captions: Sequence[str] = ()) -> Ht
     return table(lines, ["", *header], keyed=True)
 
 
-def brief(value: Any) -> Any:
-    """Return any value in a line or two."""
+def brief(value: Any, most: int = ROWS) -> Any:
+    """Return any value in a line or two, with so many entries of a mapping."""
     if isinstance(value, float | np.floating):
         return f"{value:.6g}"
     if isinstance(value, int | np.integer) and not isinstance(value, bool):
@@ -77,9 +77,9 @@ def brief(value: Any) -> Any:
             tag(
                 "span", elided(str(key), 40), ": ", brief(value[key]), style="display: inline-block"
             )
-            for key in islice(value, ROWS)
+            for key in islice(value, most)
         ]
-        return joined([Html(", ".join(pairs)), ", …" * (len(value) > ROWS)])
+        return joined([Html(", ".join(pairs)), ", …" * (len(value) > most)])
     if isinstance(value, list | tuple | set | frozenset):
         return reprlib.repr(value)
     return elided(str(value), 200)

@@ -110,7 +110,7 @@ def _claim(found: Verdict) -> Html:
 def witness(point: Witness) -> Html:
     functions = {f"{name}(x)": text for name, text in point.functions.items()}
     sides = ("the formula", brief(point.formula)), ("the truth", brief(point.expected))
-    return card("Witness", facts(*sides, ("at", brief(functions | point.point))))
+    return card("Witness", facts(*sides, ("at", brief(functions | point.point, 4 * ROWS))))
 
 
 def verdict(found: Verdict) -> Html:
