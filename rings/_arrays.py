@@ -36,7 +36,8 @@ def unwrap(values: Any) -> Any:
     """Turn a data frame or another library's array into NumPy's, and an iterator into a list."""
     if isinstance(values, Iterator):
         return list(values)
-    if np.ma.isMaskedArray(values) and np.ma.is_masked(values):
+    # The first test spares other values the import of numpy.ma.
+    if isinstance(values, np.ndarray) and hasattr(values, "mask") and np.ma.is_masked(values):
         return values.tolist()  # Masked entries become None, which no ring accepts.
     if hasattr(values, "columns") and len(set(values.dtypes)) > 1:
         values = values.astype(object)  # A common type would round long integers.

@@ -3,16 +3,20 @@
 Numba's own parallel loops do not survive a fork or a call from several threads; this pool does.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from rna._base.arrays import Array
+
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
 
 T = TypeVar("T")
 
@@ -30,6 +34,8 @@ def thread_count() -> int:
 
 @cache
 def _pool(process: int, workers: int) -> ThreadPoolExecutor:
+    from concurrent.futures import ThreadPoolExecutor
+
     # Keyed by process, since a forked child inherits the pool without its threads.
     return ThreadPoolExecutor(workers, thread_name_prefix="rna")
 
@@ -45,7 +51,8 @@ def share(work: Callable[[int, int], T], count: int, seconds: float) -> list[T]:
     try:
         first = work(*own)
     finally:
-        wait(futures)
+        for future in futures:
+            future.exception()  # Waits, and raises nothing of the work's.
     return [first, *(future.result() for future in futures)]
 
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import product
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -19,9 +19,11 @@ from rna._base.limits import MAX_TRUTH_INPUTS
 from rna.activations import heaviside
 from rna.formula import Formula, fold
 from rna.formula.tree import walk
-from rna.learning import Multilayer
 from rna.models.propositions import proposition
 from rna.network import Network
+
+if TYPE_CHECKING:
+    from rna.learning import Multilayer
 
 N = TypeVar("N", bound=Network)
 # Each neuron's weights by source, and its threshold.
@@ -69,6 +71,8 @@ def mcculloch_pitts(function: Any, inputs: Iterable[Hashable] | None = None) -> 
     tabulated = [f for name, f in functions.items() if name not in formulas]
     if inputs is None:
         inputs = dict.fromkeys(variables) if variables or not tabulated else _names(tabulated[0])
+    if not isinstance(inputs, Iterable):
+        raise NetworkError(f'inputs names them, as in "a, b", and cannot be {inputs!r:.60}.')
     names = inputs.replace(",", " ").split() if isinstance(inputs, str) else list(inputs)
     if not (names and functions):
         raise NetworkError("A circuit needs an input and an output. Name inputs with inputs=.")
@@ -83,6 +87,8 @@ def mcculloch_pitts(function: Any, inputs: Iterable[Hashable] | None = None) -> 
         else:
             read = _arguments(f, names)
             circuit.output(name, circuit.table(_truth_table(f, len(read)), read))
+    from rna.learning import Multilayer  # Other models need none of that package.
+
     return threshold_network(Multilayer, names, circuit.neurons(), list(functions))
 
 

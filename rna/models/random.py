@@ -1,5 +1,7 @@
 """Random networks with a fixed in-degree."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -36,7 +38,8 @@ def random(
     size, degree = len(names), require_count(in_degree, "in_degree")
     if degree > size:
         raise NetworkError(f"in_degree is {degree}, but there are only {size} nodes to read.")
-    require_memory(32 * size * degree, f"A network of {size * degree:,} arcs", "Use fewer.")
+    what = f"A network of {size:,} nodes and {size * degree:,} arcs"
+    require_memory(16 * size + 32 * size * degree, what, "Use fewer.")
     wiring = Wiring(np.arange(size + 1) * degree, _distinct_sources(rng, size, degree).ravel())
     weights = ring.sample_array(rng, wiring.arc_count)
     while ring.size != 1 and (zeros := np.flatnonzero(is_zero(ring, weights))).size:
