@@ -108,6 +108,9 @@ class _Floating(NumberRing):
         if values.dtype.kind == "c" and self.dtype.kind == "f":
             self._refuse_first(values, values.imag != 0)
             values = values.real
+        is_few = values.size < 1024 and values.dtype == self.dtype
+        if is_few and np.count_nonzero(np.isfinite(values)) == values.size:
+            return values
         with np.errstate(over="ignore", invalid="ignore"):
             result = values.astype(self.dtype, copy=False)
             # One pass, with no temporary array, and twice as fast as the pairwise `sum`.

@@ -93,7 +93,7 @@ def _evaluator(formulas: tuple[Formula, ...], operations: Any) -> Callable[[Arra
 
 
 def _checked(y: Array) -> Outcome:
-    if np.isfinite(y).all():
+    if np.count_nonzero(np.isfinite(y)) == y.size:  # Half the fixed cost of `all`.
         return y, None
     state, node, _ = np.argwhere(~np.isfinite(y))[0].tolist()
     return y, (state, node)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -71,9 +72,9 @@ class Wiring:
         return np.asarray(np.arange(degrees.sum()) + np.repeat(skipped, degrees))
 
     def arcs_between(self, source: int, target: int) -> range:
-        first, last = self.starts[target : target + 2].tolist()
-        low, high = np.searchsorted(self.sources[first:last], [source, source + 1]).tolist()
-        return range(first + low, first + high)
+        sources, last = self.sources.data, self.starts.item(target + 1)
+        first = bisect_left(sources, source, self.starts.item(target), last)
+        return range(first, bisect_right(sources, source, first, last))
 
     def totals(self, per_arc: Array) -> Array:
         """Sum a number for each arc into a number for each node."""

@@ -31,9 +31,8 @@ def threshold(graph: Any, tie: str = "keep", **options: Any) -> Network:
     sources, targets, fractions = exact.arcs()
     numbers = [*fractions.tolist(), *exact.parts.bias.entries.tolist()]
     scale = math.lcm(*(number.denominator for number in numbers))
-    weights, bias = (
-        [int(scale * n) for n in part] for part in (fractions, numbers[len(fractions) :])
-    )
+    whole = [number.numerator * (scale // number.denominator) for number in numbers]
+    weights, bias = whole[: len(fractions)], whole[len(fractions) :]
     if tie == "keep":
         # With the sum doubled, adding y − 1 matters only at a tie, and there fires just if y = 1.
         free = exact.parts.free()

@@ -39,9 +39,11 @@ def _weights(parts: Parts, value: Any) -> dict[str, Any]:
     if is_mapping(value, ring):
         runs = [arcs_named(parts, arc) for arc in value]
         places = np.array([arc for run in runs for arc in run], np.intp)
-        # Of parallel arcs the first takes the weight, so that together they sum to it.
-        pairs = zip(runs, value.values(), strict=True)
-        value = [w for run, weight in pairs for w in (weight, *[ring.zero] * (len(run) - 1))]
+        value = list(value.values())
+        if len(places) > len(value):
+            # Of parallel arcs the first takes the weight, so that together they sum to it.
+            pairs = zip(runs, value, strict=True)
+            value = [w for run, weight in pairs for w in (weight, *[ring.zero] * (len(run) - 1))]
 
     def describe(arc: int) -> str:
         return f"The weight of {parts.describe_arc(arc)}"
@@ -52,7 +54,8 @@ def _weights(parts: Parts, value: Any) -> dict[str, Any]:
 def arcs_named(parts: Parts, arc: Any) -> range:
     if not isinstance(arc, tuple) or len(arc) != 2:
         raise NetworkError(f"The keys of weights are pairs (source, target), not {arc!r}.")
-    if run := parts.wiring.arcs_between(*(parts.nodes.position(end, "weights") for end in arc)):
+    position = parts.nodes.position
+    if run := parts.wiring.arcs_between(position(arc[0], "weights"), position(arc[1], "weights")):
         return run
     raise NetworkError(
         f"The network has no arc {arc[0]!r} → {arc[1]!r}. To add one, edit a copy of net.graph "

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from contextlib import suppress
 from functools import reduce
 from itertools import islice, pairwise
 from typing import Any, TypeVar
@@ -52,9 +51,10 @@ class ArcView(_View[tuple[Hashable, Hashable], Any]):
         self._walked: dict[tuple[Hashable, Hashable], Any] = {}
 
     def __getitem__(self, arc: tuple[Hashable, Hashable]) -> Any:
-        with suppress(KeyError, TypeError):
+        try:
             return self._walked[arc]
-        parts = self._parts
+        except (KeyError, TypeError):
+            parts = self._parts
         ends = [parts.nodes.find(end) for end in arc] if isinstance(arc, tuple) else []
         known = [end for end in ends if end is not None]
         if len(ends) != 2 or len(known) != 2 or not (run := parts.wiring.arcs_between(*known)):
