@@ -317,7 +317,8 @@ class Pair:
     @functools.cached_property
     def arc(self):
         """The arc of `layered` that derivatives are taken by."""
-        return next(iter(self.layered.weights))
+        net = self.layered
+        return next(arc for arc in net.weights if self.has("acyclic") or arc[1] in net.outputs)
 
     def case(self, targets=None):
         """Return X and D for `layered`: the start, and by default targets of 1."""
@@ -359,7 +360,8 @@ def settle(pair, schedule, folder):
 
 
 def attractors(pair, schedule, folder):
-    found = rna.attractors(pair.net, schedule)
+    # A copy, since a network that has been interpreted for long enough is compiled.
+    found = rna.attractors(pair.net.replace(), schedule)
     if pair.alphabets[-1] == range(2**64):
         # Too many to list: the largest must be a cycle, and basins must share out every state.
         x, period = found[0].state, found[0].period
@@ -384,9 +386,7 @@ def fixed_points(pair, schedule, folder):
         assert pair.step(x := pair.state(found[found.count - 1]), schedule) == x
         assert pair.ring.size or found.count == 1
         return
-    # Under a random schedule, a state is fixed if no node would change.
-    plan = schedules.synchronous if schedule.is_random else schedule
-    expected = {x for x in itertools.product(*pair.reached) if pair.step(x, plan) == x}
+    expected = {x for x in itertools.product(*pair.reached) if pair.step(x, schedule) == x}
     assert (found.count, set(map(pair.state, found))) == (len(expected), expected)
 
 
@@ -424,6 +424,9 @@ def train(pair, schedule, folder):
     trained = rna.train(net, *pair.case(), rate=1, epochs=1).network
     change = ring.sub(net.weights[pair.arc], trained.weights[pair.arc])
     assert_is_gradient(pair, change)
+    if not pair.net.inputs:
+        recurrent = rna.train(pair.net, *pair.case(), rate=1, epochs=1, steps=1).network
+        assert recurrent == rna.roll(trained, pair.net)
 
 
 def solve_weights(pair, schedule, folder):
@@ -438,6 +441,10 @@ def solve_weights(pair, schedule, folder):
     assert fit.status == "found", fit.reason
     outputs = pair.forward(fit.network)[0]
     assert pair.same([outputs[v] for v in net.outputs], targets)
+    if not pair.net.inputs:
+        blank = pair.net.replace(weights=pair.ring.one)
+        fit = rna.solve_weights(blank, *pair.case(targets), bound=bound, steps=1)
+        assert pair.same(pair.step(pair.start, net=fit.network), targets)
 
 
 def evaluated(ring, expression, values):
@@ -473,6 +480,14 @@ def check_derivative(pair, schedule, folder):
     for formula, verdict in ((claim, "proved"), (f"{claim} + 1", "refuted")):
         found = rna.check_derivative(net, formula, f"y[{v}]", f"y[{u}]")
         assert found.verdict == verdict, found.reason
+
+
+def check_gradient(pair, schedule, folder):
+    ring, net = pair.ring, pair.layered
+    right = rna.gradient(net, *pair.case()).weights[pair.arc]
+    wrong = ring.add(right, ring.one) if ring.is_exact else ring.add(right, right)
+    for g, verdict in ((right, "agrees"), (wrong, "differs")):
+        assert rna.check_gradient(net, {pair.arc: g}, *pair.case()).verdict == verdict
 
 
 def harm(pair, schedule, folder):
@@ -559,6 +574,7 @@ def no_network(pair):
 def refusal(pair, operation, schedule):
     """Return the words in which the mathematics refuses a cell, or None if it must work."""
     ring = pair.ring
+    operation = gradient if operation is check_gradient else operation
     if operation in (attractors, fixed_points):
         if operation is attractors and schedule == "random_order":
             return "random"
@@ -593,18 +609,23 @@ def refusal(pair, operation, schedule):
     return None
 
 
-SCHEDULED = [run, settle, attractors, fixed_points]
+JOBS = [
+    *itertools.product([run, settle, attractors], SCHEDULES),
+    # No other schedule has fixed points of its own.
+    *itertools.product([fixed_points], ["synchronous", "block_parallel"]),
+]
 QUICK = [gradient, train, harm, save, pickled]
-COSTLY = [solve_weights, derivative, check_derivative, display, draw, sweep]
+COSTLY = [solve_weights, derivative, check_gradient, check_derivative, display, draw, sweep]
 
 
 def cells():
     for ring, name in itertools.product(RINGS, KINDS):
         pair = Pair(ring, name)
-        jobs = [*itertools.product(SCHEDULED, SCHEDULES), *((job, "") for job in QUICK + COSTLY)]
+        jobs = [*JOBS, *((job, "") for job in QUICK + COSTLY)]
         for operation, schedule in jobs[:1] if no_network(pair) else jobs:
             label = "-".join(filter(None, [f"{ring!s:.30}", name, operation.__name__, schedule]))
-            marks = [pytest.mark.slow] if operation in COSTLY else []
+            is_long = operation is attractors and pair.has("smooth") and ring.size in range(9, 99)
+            marks = [pytest.mark.slow] if is_long or operation in COSTLY else []
             yield pytest.param(pair, operation, schedule, id=label, marks=marks)
 
 
