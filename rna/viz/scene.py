@@ -68,15 +68,17 @@ class Scene:
             scale *= 1.18 if (scale * extent < PAGE).all() else 1.08
 
     def _fit_dots(self, points: Array, scale: float, pages: float) -> float:
-        """Spread dots out if the page has room; else enlarge those that have room themselves."""
+        """Spread dots out if the page has room; else keep the inputs and outputs visible."""
         if pages <= 1:
             return scale * (float(np.clip(0.8 / pages, 1, 2)) if pages else 1)
         from scipy.spatial import KDTree
 
-        nearest = scale * KDTree(points).query(points, [2])[0][:, 0]
+        parts = self.sketch.network.parts
+        ends = sorted({*parts.inputs, *(parts.outputs or ())})
+        nearest = scale * KDTree(points).query(points[ends], [2])[0][:, 0]
         growth = np.clip(0.3 * nearest / _DOT, 1, pages)
-        self.halves *= growth[:, None]
-        self.radii *= growth
+        self.halves[ends] *= growth[:, None]
+        self.radii[ends] *= growth
         return scale
 
     def _size_nodes(self, texts: Sequence[str]) -> None:
