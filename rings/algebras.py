@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain, product
@@ -58,6 +59,11 @@ class Algebra(Module):
         self.base = (
             Reals() if base is None else require_ring(base, f"the base of {type(self).__name__}")
         )
+        if math.prod(self.base.element_shape) > MAX_MATRIX**2:
+            raise RingError(
+                f"{self.base} is too large for a base: its elements may hold "
+                f"{MAX_MATRIX**2:,} numbers"
+            )
 
     def _find_unit(self, given: Any) -> tuple[Element, ...]:
         base, basis = self.base, [self._basis_vector(i) for i in range(self.rank)]
@@ -149,6 +155,10 @@ class Matrices(Algebra):
         if self.n > MAX_MATRIX:
             raise RingError(f"matrices of size {show(n)} are too large: the limit is {MAX_MATRIX}")
         self.rank = self.n**2
+
+    @cached_property
+    def is_commutative(self) -> bool:
+        return (self.n == 1 and self.base.is_commutative) or self.base.zero == self.base.one
 
     def _arguments(self) -> tuple[Any, ...]:
         return (self.n,)

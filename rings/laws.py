@@ -17,6 +17,8 @@ from rings._numbers import whole
 from rings.base import MAX_TABULATED, Ring, Semiring
 from rings.errors import LawError, RingError, show
 
+MAX_SAMPLES = 10**6
+
 
 @dataclass(frozen=True)
 class _Law:
@@ -102,6 +104,8 @@ def check_laws(
         if not hasattr(ring, name) or inspect.ismethod(getattr(ring, name)):
             raise RingError(f"{ring} must define {name}, as an attribute or a property")
     samples = whole(samples, "samples", least=1)
+    if samples > MAX_SAMPLES:
+        raise RingError(f"samples is {show(samples)}: the limit is {MAX_SAMPLES:,}")
     exhaustive = ring.size is not None and ring.size <= MAX_TABULATED
     # Associativity comes last, so that octonions are told of it only when all else holds.
     laws = [*_LAWS, *[_NEGATION] * isinstance(ring, Ring)]

@@ -63,7 +63,8 @@ class time_limited:
             raise NetworkError(f"time_limit must be a positive number of seconds, not {seconds!r}.")
         outer = _current.get()
         self.task, self.remedy = task, remedy
-        self.seconds: float = float(seconds or (math.inf if outer else default))
+        allowed = seconds or (math.inf if outer else default)
+        self.seconds: float = math.inf if allowed >= 2**64 else float(allowed)
         self.end: float = time.monotonic() + self.seconds
         if outer and outer.end <= self.end:
             self.seconds, self.end = outer.seconds, outer.end

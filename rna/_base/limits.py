@@ -3,6 +3,9 @@
 import math
 import operator
 import os
+import sys
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from rna._base.errors import NetworkError, TooLargeError
@@ -39,7 +42,8 @@ MAX_REGULATORS = 4096
 MAX_LEVEL = 1023
 MAX_PARTIAL_SUMS = 2**19
 MAX_RULE_LENGTH = 2**22
-MAX_LATTICE_NODES = 2**31 - 1
+MAX_NODES = 2**31 - 1
+MAX_ROUNDS = 10**10
 MAX_ENUMERATED_SPINS = 26
 MAX_TRAINED_SPINS = 20
 MAX_TAPS = 2**16
@@ -84,11 +88,32 @@ def require_count(value: Any, name: str, least: int = 0) -> int:
     return count
 
 
+def require_rounds(value: Any, name: str, least: int = 0) -> int:
+    """Return a count of epochs, sweeps or trials, if one could hope to see their end."""
+    if (count := require_count(value, name, least)) > MAX_ROUNDS:
+        raise TooLargeError(
+            f"{name} is {describe_count(count)}, and the limit is {MAX_ROUNDS:,}. Ask for fewer."
+        )
+    return count
+
+
+def listed_within(values: Iterable[Any], most: int) -> list[Any] | None:
+    """Return the values as a list, or None if there are over `most`. They may be endless."""
+    if isinstance(values, range) and values[most:]:
+        return None
+    listed = list(islice(values, min(most + 1, sys.maxsize)))
+    return listed if len(listed) <= most else None
+
+
 def require_memory(size: int, what: str, remedy: str) -> None:
-    """Refuse a job that needs `size` bytes, if that is more than the machine can spare."""
+    """Refuse a job that needs `size` bytes, if that is more than the process may have."""
     if size < 2**28 or not hasattr(os, "sysconf"):
         return
-    spare = 0.8 * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    import resource
+
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    cap = resource.getrlimit(resource.RLIMIT_AS)[0]
+    spare = 0.8 * (memory if cap == resource.RLIM_INFINITY else min(memory, cap))
     if size > spare:
         raise TooLargeError(
             f"{what} needs {describe_count(size >> 30)} GiB, and this machine can spare "

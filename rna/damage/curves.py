@@ -13,7 +13,7 @@ import numpy as np
 from rna._base.arrays import Array, frozen
 from rna._base.display import Displayed
 from rna._base.errors import NetworkError
-from rna._base.limits import require_count
+from rna._base.limits import require_count, require_memory
 from rna._base.progress import Progress
 from rna._base.seeds import Seed, generator
 from rna.damage.faults import (
@@ -114,6 +114,7 @@ def curve(
     for level in levels:
         share_of(0, level)
     trials, rng = require_count(trials, "trials", 1), generator(seed)
+    require_memory(8 * len(levels) * trials, f"A record of {trials:,} trials", "Ask for fewer.")
     measure = "performance"
     if performance is None:
         stages = net.stages(schedule)

@@ -11,7 +11,7 @@ import numpy as np
 
 from rna._base.arrays import Array, frozen
 from rna._base.display import Displayed
-from rna._base.limits import require_count, require_memory
+from rna._base.limits import require_count, require_memory, require_rounds
 from rna._base.progress import Progress
 from rna._base.seeds import Seed, generator
 from rna.energetics.function import energies
@@ -116,9 +116,9 @@ def boltzmann_samples(
     0.8
     """
     spins, temperature = spins_of(net), read_temperature(temperature, beta)
-    count, thin = require_count(count, "count", 1), require_count(thin, "thin", 1)
+    count, thin = require_count(count, "count", 1), require_rounds(thin, "thin", 1)
     chains = require_count(min(count, DEFAULT_CHAINS) if chains is None else chains, "chains", 1)
-    burn_in, rounds = require_count(burn_in, "burn_in"), -(-count // chains)
+    burn_in, rounds = require_rounds(burn_in, "burn_in"), -(-count // chains)
     require_memory(10 * rounds * chains * len(net), f"{count:,} samples", "Draw fewer at a time.")
     rng = generator(seed)
     states, sweep = prepared_run(net, chains, clamp, start, rng)

@@ -12,7 +12,7 @@ import numpy as np
 from rna._base.arrays import Array, frozen
 from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import (
-    MAX_LATTICE_NODES,
+    MAX_NODES,
     MAX_REACH,
     MAX_TAPS,
     describe_count,
@@ -92,10 +92,10 @@ class Stencil(Wiring):
         axes = len(self.extent)
         if not axes:
             raise NetworkError("A lattice needs at least one axis. Give a shape like (64, 64).")
-        if self.size > MAX_LATTICE_NODES:
+        if self.size > MAX_NODES:
             raise TooLargeError(
                 f"The lattice has {describe_count(self.size)} nodes, and the limit is "
-                f"{MAX_LATTICE_NODES:,}. Use a smaller one, or an InfiniteLattice."
+                f"{MAX_NODES:,}. Use a smaller one, or an InfiniteLattice."
             )
         if len(self.edges) != axes or not all(edge in EDGES for edge in self.edges):
             raise NetworkError(

@@ -1,11 +1,10 @@
 """Networks from files and from other libraries' objects, and back."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 from rna._base.errors import FileError
-from rna.io.files import replacing
+from rna.io.files import as_path, replacing
 from rna.io.formats import find_format
 from rna.io.objects import read_object, to_pandas, to_scipy
 from rna.io.onnx_export import to_onnx
@@ -67,7 +66,7 @@ def load(
     )
     if not isinstance(path, str | os.PathLike):
         return read_object(path, options)
-    path = Path(os.path.expanduser(path))
+    path = as_path(path)
     if (read := find_format(path, format).read) is None:
         raise FileError(f"{path}: this format is written, but not read. Keep networks as .rna.")
     return read(path, options)
@@ -88,7 +87,7 @@ def save(
     """
     if not isinstance(net, Network | Infinite):
         raise FileError(f"save takes a network and then a path, not a {type(net).__name__} first.")
-    path = Path(os.path.expanduser(path))
+    path = as_path(path)
     chosen = find_format(path, format)
     if layout is not None and layout not in chosen.layouts:
         remedy = f"Choose from {', '.join(chosen.layouts)}." if chosen.layouts else "Omit layout=."

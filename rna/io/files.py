@@ -26,6 +26,13 @@ def quoted(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
+def as_path(path: str | os.PathLike[str]) -> Path:
+    """Return the path that a user gave, with ~ spelled out."""
+    if "\0" in (name := os.fspath(path)):
+        raise FileError(f"{quoted(name)} cannot name a file, as it holds a NUL. Check the path.")
+    return Path(os.path.expanduser(name))
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[BinaryIO]:
     """Open a file, or say why it cannot be read."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from rna._base.display import Displayed
 from rna._base.errors import FileError, NetworkError, TooLargeError
 from rna._base.limits import MAX_PATTERN_TEXT
-from rna.io.files import file_error, quoted, read_text
+from rna.io.files import as_path, file_error, quoted, read_text
 from rna.io.patterns_grids import Grid
 from rna.io.patterns_text import Drawing, Text
 from rna.models import life
@@ -53,7 +52,7 @@ def load_pattern(
         raise FileError(f"load_pattern takes the path of a file, not {quoted(path)}.")
     if not isinstance(rule, str | None):
         raise NetworkError(f"rule must be text such as 'B3/S23', not {quoted(rule)}.")
-    path = Path(os.path.expanduser(path))
+    path = as_path(path)
     if os.path.isfile(path) and (size := path.stat().st_size) > MAX_PATTERN_TEXT:
         raise TooLargeError(
             f"{path}: its {size:,} bytes pass the limit of {MAX_PATTERN_TEXT:,} for a pattern. "

@@ -13,7 +13,7 @@ import rings
 from rna._base.arrays import Array, frozen
 from rna._base.display import Displayed
 from rna._base.errors import NetworkError, TooLargeError
-from rna._base.limits import MAX_TRAINED_SPINS, require_count
+from rna._base.limits import MAX_TRAINED_SPINS, require_rounds
 from rna._base.progress import Progress
 from rna._base.seeds import Seed, generator
 from rna.energetics.distribution import energy_levels, listed_spins
@@ -79,7 +79,7 @@ def train_boltzmann(
         raise NetworkError(f"rate must be a positive number, not {rate!r:.60}.")
     if not isinstance(momentum, numbers.Real) or not 0 <= momentum < 1:
         raise NetworkError(f"momentum must be at least 0 and below 1, not {momentum!r:.60}.")
-    epochs, sweeps = require_count(epochs, "epochs"), require_count(sweeps, "sweeps", 1)
+    epochs, sweeps = require_rounds(epochs, "epochs"), require_rounds(sweeps, "sweeps", 1)
     if method == "exact" and len(net) > MAX_TRAINED_SPINS:
         raise TooLargeError(
             f"Exact learning visits all 2^{len(net)} states each epoch, and the limit is "

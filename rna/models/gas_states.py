@@ -100,7 +100,8 @@ def flow(gas: Network, x: Any, block: int = 8) -> Flow:
     The states of a batch or a trajectory are averaged too.
     """
     extent, hexagonal = stencil_of(gas).extent, _steps(gas) == HEXAGONAL
-    starts = [np.arange(0, length, require_count(block, "block", 1)) for length in extent]
+    block = require_count(block, "block", 1)
+    starts = [np.arange(0, length, min(block, length)) for length in extent]
     across, down = positions(extent, hexagonal)
     upright = np.argsort(across, axis=1)
 

@@ -13,6 +13,7 @@ from rna._base.arrays import Array
 from rna._base.errors import NetworkError
 from rna._base.limits import require_count
 from rna.activations import roots_of_unity
+from rna.activations.hypercomplex import MAX_ROOTS
 
 MAX_BITS = 8
 
@@ -23,15 +24,21 @@ def encode_grey(images: Any, phases: int) -> Array:
     >>> encode_grey([0.0, 0.3, 1.0], 4).tolist()
     [(1+0j), 1j, -1j]
     """
-    count = require_count(phases, "phases", 2)
+    count = _read_phases(phases)
     roots = roots_of_unity(count)(np.exp(2j * np.pi * np.arange(count) / count))
     return np.asarray(roots[_levels(images, count)])
 
 
 def decode_grey(states: Any, phases: int) -> Array:
     """Undo `encode_grey`."""
-    count = require_count(phases, "phases", 2)
+    count = _read_phases(phases)
     return np.asarray(np.rint(np.angle(states) * count / (2 * np.pi)) % count / (count - 1))
+
+
+def _read_phases(phases: int) -> int:
+    if (count := require_count(phases, "phases", 2)) > MAX_ROOTS:
+        raise NetworkError(f"phases is {count:,}; the limit is {MAX_ROOTS:,}.")
+    return count
 
 
 def encode_colour(images: Any, bits: int = 1) -> Array:

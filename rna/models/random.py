@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -39,7 +40,8 @@ def random(
     if degree > size:
         raise NetworkError(f"in_degree is {degree}, but there are only {size} nodes to read.")
     what = f"A network of {size:,} nodes and {size * degree:,} arcs"
-    require_memory(16 * size + 32 * size * degree, what, "Use fewer.")
+    arc_bytes = 24 + 8 * math.prod(ring.element_shape)
+    require_memory(size * (16 + degree * arc_bytes), what, "Use fewer.")
     wiring = Wiring(np.arange(size + 1) * degree, _distinct_sources(rng, size, degree).ravel())
     weights = ring.sample_array(rng, wiring.arc_count)
     while ring.size != 1 and (zeros := np.flatnonzero(is_zero(ring, weights))).size:

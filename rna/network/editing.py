@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ import rings
 from rings import RingError, Semiring
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError, RingMismatchError, TooLargeError
-from rna._base.limits import MAX_ALPHABET
+from rna._base.limits import MAX_ALPHABET, listed_within
 from rna.activations import as_activation
 from rna.engine import Labels
 from rna.network.nodes import PerNode
@@ -128,12 +127,11 @@ def _alphabet(parts: Parts, value: Any) -> dict[str, Any]:
     ring = parts.ring
 
     def read(letters: Any) -> Alphabet:
-        if not isinstance(letters, Iterable) or not (
-            listed := list(islice(letters, MAX_ALPHABET + 1))
-        ):
-            raise NetworkError(f"An alphabet is a list of at least one value, not {letters!r}.")
-        if len(listed) > MAX_ALPHABET:
+        listed = listed_within(letters, MAX_ALPHABET) if isinstance(letters, Iterable) else []
+        if listed is None:
             raise TooLargeError(f"An alphabet may have {MAX_ALPHABET:,} values. List fewer.")
+        if not listed:
+            raise NetworkError(f"An alphabet is a list of at least one value, not {letters!r}.")
         with naming(lambda _: "The alphabet", "The alphabet"):
             return in_order(ring.to_elements(ring.array(listed, ndim=1)))
 

@@ -149,7 +149,8 @@ class Network(Triple):
     def random_state(self, seed: Seed = None, count: int | None = None) -> Array:
         """Return a state, or a batch of `count`, drawn uniformly from each finite alphabet."""
         rows = 1 if count is None else require_count(count, "count")
-        require_memory(8 * rows * len(self), f"A batch of {rows:,} states", "Draw fewer.")
+        size = 8 * rows * len(self) * math.prod(self.ring.element_shape)
+        require_memory(size, f"A batch of {rows:,} states", "Draw fewer.")
         states = random_states(self.parts, self.listed_alphabets, generator(seed), rows)
         batch = () if count is None else (rows,)
         return states.reshape(batch + self.parts.wiring.shape + self.ring.element_shape)

@@ -14,7 +14,8 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from rna._base.arrays import Array, frozen
-from rna._base.errors import NetworkError
+from rna._base.errors import NetworkError, TooLargeError
+from rna._base.limits import MAX_NODES
 
 T = TypeVar("T")
 NONE = -1
@@ -28,6 +29,10 @@ class Nodes(Sequence[Hashable]):
 
     @classmethod
     def of(cls, names: Iterable[Hashable]) -> Nodes:
+        if not isinstance(names, Iterable):
+            raise NetworkError(f"nodes lists their names, as range(3) does; not {names!r:.60}.")
+        if isinstance(names, range) and names[MAX_NODES:]:
+            raise TooLargeError(f"A network may have {MAX_NODES:,} nodes. Use fewer.")
         if isinstance(names, Nodes | range):
             return names if isinstance(names, Nodes) else cls(names)
         nodes = cls(tuple(names.tolist() if isinstance(names, np.ndarray) else names))

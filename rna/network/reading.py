@@ -16,6 +16,7 @@ from rings import RingError, Semiring
 from rings._builtin import Builtin
 from rna._base.arrays import Array, frozen
 from rna._base.errors import NetworkError, RingMismatchError
+from rna._base.limits import require_memory
 from rna.engine import Labels, Wiring
 from rna.network.nodes import Nodes, PerNode
 from rna.network.parts import Parts
@@ -74,6 +75,7 @@ def from_arcs(
     sources, targets = (_positions(ends, len(nodes)) for ends in (sources, targets))
     if len(sources) != len(targets) or (weights is not None and len(weights) != len(sources)):
         raise NetworkError("sources, targets and weights must have the same length.")
+    require_memory(24 * len(nodes), f"A network of {len(nodes):,} nodes", "Use fewer.")
     wiring, order = Wiring.sorting(len(nodes), sources, targets)
     if weights is None:
         return bare_parts(ring, nodes, wiring)

@@ -3,13 +3,12 @@
 import copy
 import math
 from collections.abc import Iterable, Mapping, Set
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from rna._base.errors import NetworkError, TooLargeError
-from rna._base.limits import MAX_SWEEP_POINTS
+from rna._base.limits import MAX_SWEEP_POINTS, listed_within
 from rna.network.editing import in_order
 
 _MUTABLE = list, dict, set, np.ndarray, np.random.Generator, np.random.RandomState
@@ -25,17 +24,16 @@ class Grid:
                 f"and cannot be {axes!r:.60}."
             )
         self.names = list(axes)
-        self.labels = [_listed(name, axis) for name, axis in axes.items()]
+        self.labels: list[list[Any]] = []
+        room = MAX_SWEEP_POINTS
+        for name, axis in axes.items():
+            self.labels.append(_listed(name, axis, room))
+            room //= len(self.labels[-1])
         self.values = [
             list(axis.values()) if isinstance(axis, Mapping) else labels
             for axis, labels in zip(axes.values(), self.labels, strict=True)
         ]
         self.shape = tuple(map(len, self.values))
-        if math.prod(self.shape) > MAX_SWEEP_POINTS:
-            raise TooLargeError(
-                f"The grid has more than the limit of {MAX_SWEEP_POINTS:,} points. Shorten an "
-                "axis, or loop over one inside the experiment."
-            )
 
     def __len__(self) -> int:
         return math.prod(self.shape)
@@ -65,13 +63,18 @@ def detached(value: Any) -> Any:
     return copy.deepcopy(value) if isinstance(value, _MUTABLE) else value
 
 
-def _listed(name: str, axis: Any) -> list[Any]:
+def _listed(name: str, axis: Any, most: int) -> list[Any]:
     if isinstance(axis, str | bytes) or not isinstance(axis, Iterable):
         return [axis]
     if isinstance(axis, np.ndarray) and axis.ndim < 2:
         axis = axis.ravel().tolist()  # NumPy's integers would overflow in the experiment.
     elif isinstance(axis, Set) and not hasattr(axis, "mapping"):
         axis = in_order(sorted(axis, key=repr))
-    if not (values := list(islice(axis, MAX_SWEEP_POINTS + 1))):
+    if (values := listed_within(axis, most)) is None:
+        raise TooLargeError(
+            f"The grid has more than the limit of {MAX_SWEEP_POINTS:,} points. Shorten an "
+            "axis, or loop over one inside the experiment."
+        )
+    if not values:
         raise NetworkError(f"The axis {name!r} has no values. Give it at least one.")
     return values

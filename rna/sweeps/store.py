@@ -7,11 +7,11 @@ import pickle
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import rna
 from rna._base.errors import FileError, NetworkError
+from rna.io.files import as_path
 from rna.sweeps.fingerprint import file_digest, fingerprint
 from rna.sweeps.job import Batch, Failure, Job
 from rna.sweeps.rows import read, written
@@ -36,7 +36,7 @@ class Store:
     def __init__(self, path: Any, job: Job) -> None:
         if not isinstance(path, str | os.PathLike):
             raise NetworkError(f'store is a path, such as "results.db", not {path!r:.60}.')
-        self.path, self.grid = Path(path).expanduser(), job.grid
+        self.path, self.grid = as_path(path), job.grid
         if self.path.is_dir():
             self.path /= "sweep.db"
         self.experiment = _identified((rna.__version__, job.experiment), "the experiment")

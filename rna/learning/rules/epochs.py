@@ -14,7 +14,7 @@ import numpy as np
 from rna._base.arrays import Array, frozen
 from rna._base.deadlines import time_limited
 from rna._base.errors import TimeLimitError
-from rna._base.limits import require_count
+from rna._base.limits import require_rounds
 from rna._base.progress import Progress
 from rna._base.seeds import Seed, generator
 from rna.learning.results import Training
@@ -25,7 +25,8 @@ class Epochs:
     """A block that ends quietly when the time is up, and counts epochs when iterated."""
 
     def __init__(self, method: str, epochs: int, time_limit: float | None, seed: Seed) -> None:
-        self.method, self.count, self.rng = method, require_count(epochs, "epochs"), generator(seed)
+        self.count = require_rounds(epochs, "epochs")
+        self.method, self.rng = method, generator(seed)
         self.errors: list[Any] = []
         self.status, self._began = "finished", time.perf_counter()
         self._limit = time_limited(time_limit, "Learning", default=math.inf)

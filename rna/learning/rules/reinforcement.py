@@ -15,7 +15,7 @@ from rings import Semiring
 from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline
 from rna._base.errors import ActivationError, NetworkError, NotSettledError
-from rna._base.limits import require_count
+from rna._base.limits import require_count, require_memory
 from rna._base.seeds import Seed
 from rna.engine.lowering import join, split
 from rna.learning.features import with_learnt
@@ -68,6 +68,8 @@ def reinforce(
         raise NetworkError(f"goal must be a number, not {goal!r:.60}.")
     require_number(scale, "scale")
     size = require_count(population, "population", 2)
+    need = size * (1000 + 32 * start.arc_count)
+    require_memory(need, f"A population of {size:,} networks", "Use a smaller one.")
     run = Epochs("reinforcement", epochs, time_limit, seed)
     search = _Evolution(start, score, float(scale), run.rng)
     with run:

@@ -13,7 +13,7 @@ import numpy as np
 from rings import Semiring
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
-from rna._base.limits import MAX_CONE_NODES, require_count
+from rna._base.limits import MAX_CONE_NODES, listed_within, require_count, require_memory
 from rna._base.progress import Progress
 from rna.activations import as_activation
 from rna.engine import Stages, advance
@@ -94,6 +94,8 @@ class InfiniteNetwork(Infinite):
         max_nodes: int = MAX_CONE_NODES,
     ) -> list[Values]:
         """Return the values at times 0 to `steps`."""
+        steps = require_count(steps, "steps")
+        require_memory(256 * steps, f"A trajectory of {steps:,} steps", "Take fewer, or use run().")
         return list(self._states(x, steps, nodes, max_nodes, record=True))
 
     def settle(
@@ -243,9 +245,9 @@ class InfiniteNetwork(Infinite):
 def _listed(nodes: Any, most: int) -> list[Hashable]:
     if not isinstance(nodes, Iterable) or isinstance(nodes, str):
         raise NetworkError(f"nodes must be a list of nodes. For one, write [{nodes!r:.60}].")
-    listed = list(islice(nodes, most + 1))
-    require_room(len(listed), most, "list of nodes")
-    return list(dict.fromkeys(listed))
+    listed = listed_within(nodes, most)
+    require_room(most + 1 if listed is None else len(listed), most, "list of nodes")
+    return list(dict.fromkeys(listed or ()))
 
 
 def _rings_around(

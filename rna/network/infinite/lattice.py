@@ -127,12 +127,14 @@ class InfiniteLattice(Infinite):
     ) -> History:
         """Return the states at times 0 to `steps`."""
         steps = require_count(steps, "steps")
+        refusal = f"A trajectory of {steps:,} steps", "Take fewer, or use run()."
+        require_memory(listed := 1024 * steps, *refusal)
         tiles = self._tiles(x, steps, schedule, max_nodes)
-        states, listed = [tiles.start], 0
+        states = [tiles.start]
         for state in tiles.history(steps):
             states.append(state)
-            listed += state.indices.nbytes + state.elements.nbytes + 1024
-            require_memory(listed, f"A trajectory of {steps:,} steps", "Take fewer, or use run().")
+            listed += state.indices.nbytes + state.elements.nbytes
+            require_memory(listed, *refusal)
         return History(states)
 
     def settle(
