@@ -25,6 +25,7 @@ from rna.network.settling import Settled
 Arcs = list[tuple[Hashable, Any]]
 Values = dict[Hashable, Any]
 _ARCS_A_NODE = 32
+_FIRST_ROUND = 32
 _LONGEST_ROUND = 64
 
 
@@ -160,15 +161,18 @@ class InfiniteNetwork(Infinite):
         self._require_quiescent(x)
         net = self._window([], arcs, also=x)
         yield (x := self._nonzero(net, self._start(net, x)[0]))
+        done = 0
         with Progress(steps, "Running", "steps") as progress:
             while steps:
+                # Whoever reads every state may stop early, so rounds lengthen only gradually.
+                longest = min(steps, done + _FIRST_ROUND) if record else steps
                 # The region grows while that is cheap, and serves for a step each time it does.
                 region, length = dict.fromkeys(x), 0
                 for size in _rings_around(region, self._successors, most, "active region"):
-                    if (length := length + 1) == steps or size > min(2 * len(x) + 128, most // 2):
+                    if (length := length + 1) == longest or size > min(2 * len(x) + 128, most // 2):
                         break
                 else:
-                    length = min(steps, _LONGEST_ROUND) if record else steps
+                    length = min(longest, _LONGEST_ROUND) if record else steps
                 net = self._window(list(region), arcs)
                 stages, start = net.stages("synchronous"), self._start(net, x)
                 after = advance(net.circuit, start, length, stages, record=record)
@@ -176,7 +180,7 @@ class InfiniteNetwork(Infinite):
                     x = self._nonzero(net, state)
                     if record or steps == length:
                         yield x
-                steps -= length
+                steps, done = steps - length, done + length
                 progress.advance(length)
 
     def _require_quiescent(self, x: Any) -> None:
