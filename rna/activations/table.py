@@ -13,6 +13,21 @@ from rna.activations.expression import hashable
 from rna.engine import Rule
 
 
+def _are_integers(values: tuple[Any, ...]) -> bool:
+    return set(map(type, values)) == {int}
+
+
+def _as_tuple(values: Iterable[Any]) -> tuple[Any, ...]:
+    listed = tuple(values)
+    return listed if _are_integers(listed) else tuple(map(hashable, listed))
+
+
+def _elements(ring: Semiring, values: tuple[Any, ...]) -> list[Any]:
+    if ring.numbered and _are_integers(values):
+        return ring.to_elements(ring.array(values, ndim=1))
+    return list(map(ring.convert, values))
+
+
 class Table(Activation):
     """f(k) = values[k].
 
@@ -27,9 +42,9 @@ class Table(Activation):
     def __init__(self, values: Iterable[Any] | Mapping[Any, Any], default: Any = None) -> None:
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise NetworkError(f"A Table takes a list or a mapping of outputs, not {values!r}.")
-        self.keys = tuple(map(hashable, values)) if isinstance(values, Mapping) else None
+        self.keys = _as_tuple(values) if isinstance(values, Mapping) else None
         outputs = values.values() if isinstance(values, Mapping) else values
-        self.values, self.default = tuple(map(hashable, outputs)), hashable(default)
+        self.values, self.default = _as_tuple(outputs), hashable(default)
         if not self.values and default is None:
             raise NetworkError("A Table needs at least one entry.")
 
@@ -43,9 +58,10 @@ class Table(Activation):
                     "Give one for each, or a mapping from inputs to outputs"
                 )
             keys = ring.elements()
-        entries: dict[Any, Any] = {}
-        for key, value in zip(map(ring.convert, keys), map(ring.convert, self.values), strict=True):
-            if entries.setdefault(key, value) != value:
+        inputs, outputs = _elements(ring, tuple(keys)), _elements(ring, self.values)
+        entries = dict(zip(inputs, outputs, strict=True))
+        for key, value in zip(inputs, outputs, strict=True) if len(entries) < len(inputs) else ():
+            if entries[key] != value:
                 raise RingError(f"in {ring} it gives {ring.format(key)} two different outputs")
         return entries
 

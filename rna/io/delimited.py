@@ -26,6 +26,7 @@ _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?[ ,;\t]*(?=\n)', re.IGNORECASE)
 _DECIMAL_COMMA = re.compile(r"(?<![^ \t;])[-+−]?\d[\d.\xa0]*,\d+(?:[eE][-+]?\d+)?(?![^ \t;])")
 _ROW = re.compile(r'(?:[^"\n]+|(?<![^\s,;|])"[^"]*"|")++')  # A quoted cell may span lines.
 _MARKDOWN_RULE = re.compile(r"^[|: ]*+---[-|: ]*$", re.MULTILINE)
+_PLAIN_NUMBERS = re.compile(r"(?:-?[0-9]++(?:\.[0-9]++)?+(?:e[-+]?[0-9]++)?+\0)*+")
 _GUARDED = re.compile(r"'*[-+=@]")
 
 
@@ -255,6 +256,9 @@ def unguard(cell: str) -> str:
 
 def written_cells(texts: Iterable[str]) -> list[str]:
     """Return cells guarded and quoted so that they read back the same under any separator."""
+    texts = list(texts)
+    if _PLAIN_NUMBERS.fullmatch("\0".join([*texts, ""])):
+        return texts
     special = re.compile(r'[\s,;|"#%{]').search
     return [
         '"' + cell.replace('"', '""') + '"' if special(cell) else cell for cell in map(guard, texts)
