@@ -28,6 +28,10 @@ def threshold(graph: Any, tie: str = "keep", **options: Any) -> Network:
     if tie not in _TIES:
         raise NetworkError(f"tie must be one of {', '.join(map(repr, _TIES))}, not {tie!r}.")
     exact = Network(rings.Rationals(), graph, activations.heaviside, **options)
+    return _in_integers(exact, tie, options.get("alphabet"))
+
+
+def _in_integers(exact: Network, tie: str, alphabet: Any = None) -> Network:
     sources, targets, fractions = exact.arcs()
     numbers = [*fractions.tolist(), *exact.parts.bias.entries.tolist()]
     scale = math.lcm(*(number.denominator for number in numbers))
@@ -52,7 +56,7 @@ def threshold(graph: Any, tie: str = "keep", **options: Any) -> Network:
         replace(wired, inputs=parts.inputs, outputs=parts.outputs, attributes=parts.attributes),
         activation=activations.heaviside(at_zero=int(tie != "rest")),
         bias={node: b for node, b in zip(exact.nodes, bias, strict=True) if b},
-        alphabet=options.get("alphabet"),
+        alphabet=alphabet,
     )
 
 
@@ -77,11 +81,10 @@ def budding_yeast() -> Network:
 
     It has 11 proteins and 34 interactions, and keeps its value at a tie.
     """
-    import networkx as nx
-
-    graph = nx.DiGraph()
-    graph.add_nodes_from(_YEAST)
-    for target, regulators in _YEAST.items():
-        for names, weight in zip(regulators, (1, -1), strict=True):
-            graph.add_edges_from(((source, target) for source in names.split()), weight=weight)
-    return threshold(graph)
+    proteins = list(_YEAST)
+    matrix = [
+        [(source in up.split()) - (source in down.split()) for source in proteins]
+        for up, down in _YEAST.values()
+    ]
+    exact = Network.from_matrix(rings.Rationals(), matrix, activations.heaviside, nodes=proteins)
+    return _in_integers(exact, "keep")
