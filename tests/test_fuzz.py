@@ -107,6 +107,15 @@ def read_table(text, rng):
     read_target(data, data.find("-1"), rng.choice([None, "classify", "regress"]))
 
 
+def read_derivation(text, rng):
+    mlp = rna.Multilayer.dense([2, 2, 1], rng.choice(["sigmoid", "relu"]))
+    notation = "tutorial" if "a^" in text else rng.choice(["rna", "paper"])
+    question = () if "=" in text else ("y[o1]", "w[h1_1,o1]")
+    found = rna.check_derivative(mlp, text, *question, notation=notation, time_limit=1)
+    repr(found)
+    found.latex()
+
+
 class Parser(NamedTuple):
     """`read(mutate(seed, rng), rng)` is called `cases` times, in a scratch folder."""
 
@@ -122,6 +131,23 @@ FORMULAS = [
     "1 if x//2 % 3 == 1 and not x < 0 else -x",
     "where(x >= 0.5, tanh(x), max(exp(-x), 1e-3, pi))",
     "abs(conj(x) * 2j) + sqrt(log(2)) * floor(re(x))",
+]
+DERIVATIONS = [
+    "y[o1](1 − y[o1]) · σ(a_{h1_1}) + 0.5e-1 x_1² / (4 cosh²(a[o1]/2)) - |w[x1][h1_1]| e^-x2",
+    "Piecewise((y[h1_1], a[o1] > 0), (0, True)) * np.where(x1 > 0 and x2 < 1, 1, pow(x1, 0))",
+    "output: g_j = (d_j-y_j) f'(net_j)\ng_j = f'(a_j) Σ_{(j,k) ∈ Γ} g_k E(j,k)\ndE/db_j = -g_j",
+    "s(t) = 1/(1 + exp(-t)); E = sum_k (y_k - d_k)^2; w_ij ← w_ij + η δ_j s(a_i) for all i, j",
+    "delta[j] = ∂f(a_j)/∂a_j * sum(delta[k]*w[j,k] for k in succ(j))",
+    "ΔE(i,j)(t) = η δ_j y_i + α ΔE(i,j)(t−1)",
+]
+LATEX = [
+    r"$\frac{\delta y_1}{\delta w_{j1}^{(2)}} = a^3_1\big(1-a_1^{L}\big)\,a^2_j \tag{3}$",
+    r"\begin{align} \delta^k_i &= f'(\mathrm{net}^k_i) \\ &\cdot \sum_{p=1}^{n} w^k_{ip}"
+    r"\delta^{k+1}_p a^k_i \end{align}",
+    r"\delta_j = \begin{cases} (t_j-\hat{y}_j) f^\prime(a_j) & \text{if } j \in O \\ "
+    r"\sum_{k \in \text{succ}(j)} \delta_k \bar{w}_{jk} & \text{otherwise} \end{cases}",
+    r"\boxed{\frac{\partial^2 E_n}{\partial b_j^2} = \sqrt{\left[a_j \geq 0\right]} \frac12}",
+    r"y[h1_{1]} \theta\left(a[o1], 0\right) \mathbb{1}_{x1 > 0} \tanh^{2}{\left(x2\right)}",
 ]
 RING_NAMES = [
     *("R", "float32", "C", "Z", "Q", "ℤ/7ℤ", "Z/(2^61-1)", "GF(2^8)", "GF(8, x^3+x^2+1)"),
@@ -171,6 +197,8 @@ SAVED = sorted(Path(__file__).with_name("io").glob("format1/*.rna"))
 
 PARSERS = {
     "formula": Parser(read_formula, FORMULAS, 400),
+    "derivation": Parser(read_derivation, DERIVATIONS),
+    "latex": Parser(read_derivation, LATEX),
     "ring name": Parser(lambda text, _: str(rings.parse(text)), RING_NAMES, 400),
     "element": Parser(read_element, ELEMENTS, 400),
     "edge list": Parser(loading(".csv", "R", "Q", "Z/7"), EDGE_LISTS, 300),

@@ -182,7 +182,7 @@ class Vectors(Arithmetic):
             total[k] += (
                 a[i]
                 * b[j]
-                * (c if c % 1 == 0 and not isinstance(c, Fraction) else self._exactly([c])[0])
+                * (c if isinstance(c, int | float) and c % 1 == 0 else self._exactly([c])[0])
             )
         return tuple(total)
 

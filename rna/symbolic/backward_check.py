@@ -137,6 +137,13 @@ def _expected(mlp: Multilayer, wanted: list[Quantity], X: Array, D: Array, loss:
     return mlp.ring.from_elements(values)
 
 
+def _numbers(ring: rings.Semiring, elements: Any) -> Array:
+    """Return a vector of elements as real or complex floats, with nothing dropped."""
+    if isinstance(ring, rings.Product):
+        return ring.unpack(ring.array(elements, ndim=1)).astype(float)
+    return np.array(elements, complex if ring.dtype.kind == "c" else float)
+
+
 def _mismatches(
     mlp: Multilayer, found: dict[Quantity, Any], X: Array, D: Array, loss: Any, tolerance: Any
 ) -> list[Mismatch]:
@@ -145,28 +152,33 @@ def _mismatches(
         return []
     exact = _expected(mlp, wanted, X, D, loss)
     expected, typed = ring.to_elements(exact), list(found.values())
-    has_floats = any(np.asarray(value).dtype.kind in "fc" for value in typed)
+    # The factors of a product differ in shape, so its elements are no arrays.
+    kinds = [] if isinstance(ring, rings.Product) else [np.asarray(g).dtype for g in typed]
+    has_floats = any(kind.kind in "fc" for kind in kinds)
     if ring.is_exact and not (has_floats and isinstance(base_of(ring), rings.Rationals)):
         excess = np.array([not _equal(ring, *pair) for pair in zip(typed, expected, strict=True)])
     else:
         try:
-            kind = complex if isinstance(ring, rings.Complexes) else float
-            ours, theirs = exact.astype(kind), np.array(typed, kind).reshape(exact.shape)
+            ours = _numbers(ring, exact)
+            theirs = _numbers(ring, typed).reshape(ours.shape)
         except (TypeError, ValueError):
             raise NetworkError(f"The backward function must return elements of {ring}.") from None
-        is_single = ring.dtype.char in "fF" or np.asarray(typed[0]).dtype.char in "fF"
+        is_single = ring.dtype.char in "fF" or any(kind.char in "fF" for kind in kinds[:1])
         epsilon = float(np.finfo(np.float32 if is_single else np.float64).eps)
         tolerance = (1e-3 if is_single else 1e-5) if tolerance is None else tolerance
 
         def size(values: Array) -> Array:
             return np.abs(values).reshape(len(wanted), -1).max(axis=1)  # type: ignore[no-any-return]
 
+        def shift(net: Multilayer, *cases: Array) -> Array:
+            return size(_numbers(ring, _expected(net, wanted, cases[0], cases[1], loss)) - ours)
+
         allowed, floor = tolerance * size(ours), 16 * epsilon * size(ours).max()
         for seed in range(0 if ring.is_exact else 3):
             # What a last digit's change does to a derivative shows how much cancels within it.
-            shaken, *cases = _shaken(mlp, X, D, 16 * epsilon, seed)
+            shaken = _shaken(mlp, X, D, 16 * epsilon, seed)
             try:
-                allowed += 2 * size(_expected(shaken, wanted, *cases, loss) - ours)  # type: ignore[call-arg]
+                allowed += 2 * shift(*shaken)
             except RNAError:
                 break
         with np.errstate(all="ignore"):
@@ -175,7 +187,7 @@ def _mismatches(
                 # Only what a rounded activation can move is lost beside the largest derivative.
                 with suppress(RNAError):
                     bent = (_bent(mlp, 256 * epsilon, wave) for wave in ("sin", "cos"))
-                    moves = sum(size(_expected(net, wanted, X, D, loss) - ours) for net in bent)
+                    moves = sum(shift(net, X, D) for net in bent)
                     floor = np.fmin(floor, moves)
             allowed += floor
             excess = np.where(error > allowed, error / allowed, 0)

@@ -122,15 +122,15 @@ class Checker:
     def _explained(
         self, verdict: Verdict, judge: Judge, reader: Reader, found: Decision
     ) -> Verdict:
-        witness, hint = _witness(judge, found), Hint()
+        witness, hint, outcome = _witness(judge, found), Hint(), "No repair was found in time"
         seconds = self.time_limit or _HINT_SECONDS
         with suppress(TimeLimitError, RecursionError), time_limited(seconds, "The hint"):
-            hint = Detective(judge, reader, found).hint()
+            hint, outcome = Detective(judge, reader, found).hint(), "No single change repairs it"
         assert verdict.shown is not None
         nodes = verdict.shown[0].nodes
         plain = (
-            f"At the witness the formula is {witness.formula}, not {witness.expected}. No single "
-            "change repairs it: compare what was parsed with what is expected."
+            f"At the witness the formula is {witness.formula}, not {witness.expected}. {outcome}: "
+            "compare what was parsed with what is expected."
         )
         return replace(
             verdict,

@@ -12,7 +12,7 @@ from typing import Any
 import lark
 
 from rna._base.errors import FormulaError
-from rna._base.limits import MAX_DERIVATION_POWER, MAX_NUMBER_BITS
+from rna._base.limits import MAX_DERIVATION_POWER
 from rna.formula import Formula, fold
 from rna.formula.differentiate import ONE, ZERO
 from rna.formula.tree import CONDITIONS
@@ -57,6 +57,7 @@ _FOLDED: dict[str, Any] = {
     "mul": operator.mul,
 }
 _FOLDED |= {"div": operator.truediv, "pow": operator.pow}
+_MAX_BITS = 14_000  # Python prints no number much larger.
 _FACTORS = ("LEAF", "_OPEN", "_FRACTION", "_BAR", "_POWER")
 # One character for each token: D is the sign of a derivative, which d and δ may also be.
 _SHAPES = {
@@ -88,6 +89,10 @@ def _as_test(formula: Formula) -> Formula:
     return formula if formula.op in CONDITIONS else Formula("ne", formula, ZERO)
 
 
+def _bits(number: Fraction) -> int:
+    return max(abs(number.numerator), number.denominator).bit_length()
+
+
 def _made(op: str, *args: Formula) -> Formula:
     """Apply an operation, working it out if its arguments are numbers."""
     numbers = [Fraction(arg.value) for arg in args if arg.op == "number"]
@@ -95,13 +100,15 @@ def _made(op: str, *args: Formula) -> Formula:
         raise _RefusedError(f"a power is over the limit of {MAX_DERIVATION_POWER:,}")
     if len(numbers) < len(args) or op not in _FOLDED or (op == "pow" and numbers[1] % 1):
         return Formula(op, *map(as_value, args))
-    bits = max(max(abs(n.numerator), n.denominator).bit_length() for n in numbers)
-    if bits * (abs(numbers[1]) if op == "pow" else 2) > MAX_NUMBER_BITS // 16:
+    if op == "pow" and (_bits(numbers[0]) - 1) * abs(numbers[1]) > _MAX_BITS:
         raise _RefusedError("a number in it is too large")
     try:
-        return ratio(_FOLDED[op](*numbers))
+        result = _FOLDED[op](*numbers)
     except ZeroDivisionError:
         raise _RefusedError("it divides by zero") from None
+    if _bits(result) > _MAX_BITS:
+        raise _RefusedError("a number in it is too large")
+    return ratio(result)
 
 
 class _Trees(lark.Transformer[Any, Any]):
@@ -267,7 +274,9 @@ def parse(tokens: list[Token], text: Text) -> list[Formula]:
             at = token.at
             if token.kind == "PARTIAL":
                 text.refuse("∂ takes one quantity above and one below, as in ∂E/∂w[u,v]", at)
-            parser.feed_token(lark.Token(token.kind, token.value, at))
+            fed = lark.Token(token.kind, "", at)
+            fed.value = token.value  # The constructor would print it, shared parts and all.
+            parser.feed_token(fed)
         at = len(text.chars)
         sides: list[Formula] = parser.feed_token(lark.Token("$END", ""))
     except lark.UnexpectedInput:

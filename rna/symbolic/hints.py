@@ -29,6 +29,8 @@ _MAX_ROUTES = 500
 _MAX_PAIRED = 40
 _MAX_CASES = 200
 _MAX_MISTAKEN = 12
+# Beyond this, evaluating a point takes a good part of the time that a hint has.
+_MANY_ARCS = 10_000
 # What is apt to be written for a slope, in a node's net input a and its output y.
 _MISTAKEN_SLOPES = {
     "y*(1 - y)": "the sigmoid's slope",
@@ -47,6 +49,8 @@ class Detective:
         assert decision.point is not None
         self.witness, (self.left, self.right, _) = decision.point, decision.claim
         self.count = 4 * judge.glance if judge.glance > 6 else 4
+        if len(self.model.arcs) > _MANY_ARCS:
+            self.count = 2
         self.words = Wording(
             self.model, self.notation, self._question[1].at if self._question else ()
         )

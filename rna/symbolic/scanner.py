@@ -130,7 +130,7 @@ class Scanner:
             and "_FRACTION" not in (self._last(3), self._last(2))
         ):
             self.refuse("two numbers stand side by side. Put * between them, or join them")
-        if len(digits) > 1000 or len(digits.lower().partition("e")[2].lstrip("+-0")) > 4:
+        if len(digits) > 1000 or len(digits.lower().partition("e")[2].lstrip("+-0")) > 3:
             self.refuse("this number is too long or too large")
         end = self.at + len(digits)
         is_indicator = digits == "1" and self.chars.startswith("_{", end)

@@ -232,6 +232,8 @@ def test_odd_names_are_read_back():
         ("e^-2a[o1]", "where this exponent ends"),
         ("y[h1_1]   (7)", "equation's number"),
         ("y[h1_1](t+1)", "looks like a time"),
+        ("1e9991", "too large"),
+        ("2^20000", "too large"),
         ("y[k]", "not summed over"),
         ("__import__('os').getcwd()", "no meaning"),
         ("\frac{1}{2}", "Put r before"),
