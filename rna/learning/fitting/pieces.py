@@ -87,8 +87,9 @@ class Layout:
         ring, name, own = self.mlp.ring, self.mlp.nodes[node], self.map(node)
         if isinstance(ring, rings.Reals | rings.Rationals) and not isinstance(own.activation, Step):
             raise NetworkError(
-                f"Over {ring} only threshold nodes are fitted exactly, but node {name!r} has the "
-                f"activation {own.activation}. Use rna.train, or rna.reinforce."
+                f"Over {ring} only threshold nodes are fitted exactly, since just their weights "
+                f"can be scaled to integers, but node {name!r} has the activation "
+                f"{own.activation}. Use rna.train, or rna.reinforce."
             )
         if self.codes.size > MAX_SEARCHED_ELEMENTS and not own.is_identity:
             raise TooLargeError(

@@ -63,7 +63,8 @@ def weights_of(mlp: Multilayer) -> Layout:
     ring = mlp.ring
     if ring.size is None and not isinstance(ring, rings.Integers | rings.Rationals | rings.Reals):
         raise NetworkError(
-            f"Weights are solved for over finite rings, Z, Q and R, not over {ring}. Use "
+            f"Weights are solved for over finite rings, Z, Q and R, not over {ring}, whose "
+            "elements are infinitely many and cannot be searched as integers. Use "
             "rna.reinforce, which works over any ring, or rna.train if there are derivatives."
         )
     if mlp.readout:
