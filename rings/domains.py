@@ -51,6 +51,9 @@ class SymPyDomain(Builtin, Ring):
         _mend_pickling()
 
     def __reduce__(self) -> tuple[Any, ...]:
+        # Once printed from, an algebraic field caches a closure, which pickle cannot hold.
+        vars(getattr(self.domain, "domain", self.domain)).pop("_converter", None)
+        vars(self.domain).pop("_converter", None)
         return SymPyDomain, (self.domain,)
 
     def _identity(self) -> Hashable:

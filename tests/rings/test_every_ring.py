@@ -19,11 +19,12 @@ def test_laws_hold(ring):
 @over(RINGS)
 def test_ring_and_elements_survive_pickling(ring, rng):
     a, b = ring.sample(rng, 2)
-    product = ring.mul(a, b)
+    product, text = ring.mul(a, b), ring.format(a)
     copy, a, b = pickle.loads(pickle.dumps((ring, a, b)))
     assert copy == ring
     assert hash(copy) == hash(ring)
     assert copy.eq(copy.mul(a, b), product)
+    assert copy.format(a) == text
     assert RINGS.count(ring) == 1
 
 
