@@ -45,6 +45,7 @@ class Four(rings.Ring):
 
 # ordered: elements compare. real: an algebra over R or Q. numbers: a ring of real numbers.
 # semiring: no subtraction. skew: not commutative. symbols: SymPy's expressions.
+# tower: built on a family that is here already, and so crossed with the Multilayer alone.
 RINGS = {
     Reals(): "ordered real numbers",
     Reals("float32"): "ordered real numbers",
@@ -74,6 +75,9 @@ RINGS = {
     rings.Product(IntegersMod(2), IntegersMod(3)): "",
     rings.Product(Integers(), Rationals()): "",
     rings.from_sympy(sympy.ZZ_I): "",
+    rings.Matrices(rings.Complexes(), 2): "real skew tower",
+    rings.Product(Reals(), rings.Complexes(), rings.Quaternions()): "real skew tower",
+    rings.Duals(rings.Symbolic()): "tower",
     Clock(6): "",
     Gaussian(): "skew",  # It commutes, but does not say so.
     Four(): "labelled",
@@ -621,6 +625,8 @@ COSTLY = [solve_weights, derivative, check_gradient, check_derivative, display, 
 def cells():
     for ring, name in itertools.product(RINGS, KINDS):
         pair = Pair(ring, name)
+        if pair.has("tower") and name != "multilayer":
+            continue
         jobs = [*JOBS, *((job, "") for job in QUICK + COSTLY)]
         for operation, schedule in jobs[:1] if no_network(pair) else jobs:
             label = "-".join(filter(None, [f"{ring!s:.30}", name, operation.__name__, schedule]))

@@ -39,6 +39,10 @@ def default_tolerance(ring: rings.Semiring) -> float:
 def agree(ring: rings.Semiring, a: Array, b: Array, tolerance: float) -> Array:
     """Return whether states by (..., node, *element) are equal, or within the tolerance."""
     same: Array
+    if tolerance and isinstance(ring, rings.Product) and ring.dtype == object:
+        factors = zip(ring.factors, ring.factor_arrays(a), ring.factor_arrays(b), strict=True)
+        verdicts = [agree(f, x, y, 0 if f.is_exact else tolerance) for f, x, y in factors]
+        return np.asarray(np.all(verdicts, axis=0))
     if a.dtype.kind in "fc" and tolerance:
         with np.errstate(invalid="ignore", over="ignore"):
             same = np.abs(a - b) <= tolerance + 4 * np.finfo(a.dtype).eps * np.abs(b)
