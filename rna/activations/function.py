@@ -1,5 +1,6 @@
 """Activations given as Python callables."""
 
+import sys
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -8,6 +9,7 @@ from rna._base.errors import NetworkError
 from rna.activations.base import Activation
 from rna.activations.expression import Expression
 from rna.engine import Rule
+from rna.formula import Formula
 from rna.formula.trace import agrees, probes, trace
 
 
@@ -41,7 +43,7 @@ class Function(Activation):
 
     def traced(self, ring: Semiring) -> Expression | None:
         """Return its formula, if that can be followed and gives the same values in the ring."""
-        if (formula := trace(self.function)) is None:
+        if (formula := trace(self.function) or _through_sympy(self.function)) is None:
             return None
         try:
             meaning = (found := Expression(formula)).rule(ring).function
@@ -57,6 +59,19 @@ class Function(Activation):
 
     def __repr__(self) -> str:
         return self.name
+
+
+def _through_sympy(function: Callable[[Any], Any]) -> Formula | None:
+    """Follow a function that calls SymPy's own, which take no stand-in but a symbol."""
+    if "sympy" not in sys.modules:
+        return None
+    from rna.formula.sympy_bridge import read_sympy
+
+    x = sys.modules["sympy"].Dummy()
+    try:
+        return read_sympy(function(x), x)
+    except Exception:  # Any failure only means that it needs numbers.
+        return None
 
 
 def _as_derivative(given: Any) -> Activation:

@@ -26,6 +26,7 @@ from rna.learning.jobs import dense_outputs
 from rna.learning.layers import checked_levels, find_levels, layers_of
 from rna.network import Network
 from rna.network.editing import edited
+from rna.network.network import require_network
 from rna.network.nodes import Nodes
 from rna.network.parts import Parts
 from rna.network.reading import as_ring
@@ -113,11 +114,11 @@ class Multilayer(Network):
     @classmethod
     def from_network(cls, network: Network) -> Self:
         """Return an acyclic network as a Multilayer."""
-        if not isinstance(network, Network):
-            raise NetworkError(f"Expected a network, such as a Multilayer, not {network!r:.60}.")
         if isinstance(network, cls):
             return network
-        return network.circuit.prepared(cls.__name__, lambda: cls.from_parts(network.parts))
+        return require_network(network).circuit.prepared(
+            cls.__name__, lambda: cls.from_parts(network.parts)
+        )
 
     @classmethod
     def dense(

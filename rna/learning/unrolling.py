@@ -14,6 +14,7 @@ from rna.engine import Labels, Wiring
 from rna.formula import element
 from rna.learning.multilayer import Multilayer, N
 from rna.network import Network
+from rna.network.network import require_network
 from rna.network.nodes import NONE, Nodes, PerNode
 
 
@@ -34,9 +35,7 @@ def unroll(
     >>> unroll(doubling, 3, outputs="all").forward([[1]])
     array([[2, 4, 8]])
     """
-    if not isinstance(network, Network):
-        raise NetworkError(f"Expected a network, not {network!r:.60}.")
-    parts, steps = network.parts, require_count(steps, "steps", 1)
+    parts, steps = require_network(network).parts, require_count(steps, "steps", 1)
     inputs = inputs or ("held" if parts.inputs else "state")
     if inputs not in ("held", "sequence", "state") or outputs not in ("last", "all"):
         raise NetworkError(

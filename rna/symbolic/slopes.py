@@ -9,6 +9,7 @@ from typing import Any
 
 from rna._base.errors import NotDifferentiableError
 from rna.activations import Activation, Expression, Function, Split, as_activation
+from rna.engine.lowering import base_of
 from rna.formula import Formula, X, fold, substitute
 from rna.formula.differentiate import differentiate, times
 from rna.formula.tree import COMPARISONS, CONDITIONS, walk
@@ -53,7 +54,9 @@ class Curve:
 
     @cached_property
     def formula(self) -> Formula:
-        inner = _traced(self._inner) if isinstance(self._inner, Function) else self._inner
+        inner, ring = self._inner, self.algebra.ring
+        if isinstance(inner, Function):
+            inner = inner.traced((self.is_split and base_of(ring)) or ring) or inner
         if not isinstance(inner, Expression):
             remedy = 'Write it as a formula in x, or pass activation="f" to leave it unspecified'
             raise self.refusal("is not a formula", remedy)
@@ -108,17 +111,6 @@ class Curve:
             return y if node == whole else Formula(node.op, *args, value=node.value)
 
         return fold([formula], visit)[0]
-
-
-def _traced(activation: Function) -> Activation | None:
-    """Return a Python function's formula, if it is one that SymPy can follow."""
-    import sympy
-
-    try:
-        found = activation.function(sympy.Symbol("x"))
-        return as_activation(found) if isinstance(found, sympy.Expr) else None
-    except Exception:  # Any failure only means that it needs numbers.
-        return None
 
 
 def is_unspecified(activation: Any) -> bool:

@@ -221,7 +221,7 @@ def test_a_recurrent_network_learns_by_unrolling(rng):
         ({"X": [], "D": []}, "no cases"),
         ({"network": rna.Multilayer.dense([2, 1], "x", "Z/5")}, "no descent.*solve_weights"),
         ({"network": rna.Multilayer("R", nx.DiGraph(["ac", "bc"]), "tanh")}, "initialised"),
-        ({"network": "net"}, "Expected a network"),
+        ({"network": "net"}, "Expected a finite network"),
     ],
 )
 def test_bad_input_is_refused_before_training(options, message):

@@ -138,3 +138,12 @@ def test_a_weight_tied_to_one_of_two_parallel_arcs_has_no_symbol():
     doubled = rna.models.lattice("Q", 3, {0: 1, 1: 1}, "x", edges="reflecting")
     with pytest.raises(rna.NotDifferentiableError, match="tied to just a part"):
         rna.derivative(rna.unroll(doubled, 1), "E", "y[(0, 0)]")
+
+
+def test_a_python_function_is_differentiated_as_it_really_runs():
+    def slope(function):
+        found = rna.derivative(rna.Multilayer.dense([1, 1], function), "y[o1]", "b[o1]")
+        return str(found)
+
+    assert slope(lambda x: sympy.tanh(x)) == slope("tanh")
+    assert slope(lambda x: x**2 if x > 0 else 0).startswith("Piecewise")
