@@ -42,7 +42,7 @@ def require_letters(parts: Parts, states: Array) -> None:
     """Refuse states, by (state, node, *element), that leave an alphabet which was given."""
     ring = parts.ring
     for number, letters in enumerate(parts.alphabets.distinct):
-        if _fills_a_range(states, letters):
+        if _are_few_and_known(states, letters) or _fills_a_range(states, letters):
             continue
         nodes = np.flatnonzero(parts.alphabets.index == number)
         values = states if len(nodes) == len(parts.nodes) else states[:, nodes]
@@ -60,6 +60,12 @@ def require_letters(parts: Parts, states: Array) -> None:
                     f"{ring.format(value)}, but its alphabet is {{{shown}}}. Use one of those, "
                     "or widen alphabet=."
                 )
+
+
+def _are_few_and_known(states: Array, letters: Alphabet) -> bool:
+    """Whether a set vouches for every value, which on a few it does sooner than NumPy."""
+    is_few = states.ndim == 2 and states.size + len(letters) < 256 and states.dtype != object
+    return is_few and set(letters).issuperset(states.ravel().tolist())
 
 
 def _fills_a_range(states: Array, letters: Alphabet) -> bool:

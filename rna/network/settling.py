@@ -137,7 +137,7 @@ class Search:
                 progress.advance(len(window) - 1)
                 if time == self.budget or 2 * landmark_time <= time < self.budget:
                     landmark, landmark_time, left = x, time, np.zeros(len(x), bool)
-        for period in np.unique(self.period[self.period > 1]).tolist():
+        for period in sorted(set(self.period[self.period > 1].tolist())):
             self._find_entry(np.flatnonzero(self.period == period), period)
 
     def _returns(self, window: Array, landmark: Array, missed: Array) -> tuple[Array, Array]:

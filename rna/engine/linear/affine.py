@@ -40,7 +40,7 @@ def nonlinear_node(circuit: Circuit, stages: Stages, levels: int | None = None) 
     """
 
     def first() -> int | None:
-        nodes = np.unique(stages.order)
+        nodes = np.flatnonzero(np.bincount(stages.order))
         if levels:
             return _first_nonlinear_in_levels(circuit, nodes.tolist(), levels)
         numbers, places = np.unique(circuit.rule_of[nodes], return_index=True)
