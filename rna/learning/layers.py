@@ -17,17 +17,18 @@ _SHOWN_NODES = 12
 def find_levels(parts: Parts) -> Array:
     """Return each node's layer: 0 for an input, else one past the last of its sources."""
     sources, cuts = parts.wiring.sources.tolist(), parts.wiring.starts.tolist()
-    feeding = [sources[first:last] for first, last in pairwise(cuts)]
-    order: Sequence[int] = range(len(feeding))
+    order: Sequence[int] = range(len(parts.nodes))
     if (parts.wiring.sources >= parts.wiring.targets()).any():
+        feeding = {node: sources[cuts[node] : cuts[node + 1]] for node in order}
         try:
-            order = list(TopologicalSorter(dict(enumerate(feeding))).static_order())
+            order = list(TopologicalSorter(feeding).static_order())
         except CycleError as error:
             raise _cycle_error(parts, error.args[1]) from None
-    levels, free = [0] * len(feeding), parts.free().tolist()
+    levels, free = [0] * len(order), parts.free().tolist()
     for node in order:
         if free[node]:
-            levels[node] = 1 + max(map(levels.__getitem__, feeding[node]), default=0)
+            read = sources[cuts[node] : cuts[node + 1]]
+            levels[node] = 1 + max(map(levels.__getitem__, read), default=0)
     return np.array(levels, np.int32)
 
 
