@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +92,10 @@ def execute(options: argparse.Namespace) -> None:
     D = y[:, None] == np.arange(len(target.classes)) if target.classes else y[:, None]
     new = options.predict and _new_rows(options, data, features)
     recipe = Recipe(**{name: vars(options)[name] for name in Recipe._fields if name in options})
-    predictor = fit(X[taught], D[taught], bool(target.classes), recipe, rng)
+    with warnings.catch_warnings():
+        # Ctrl-C ends the command, so nothing has the work so far.
+        warnings.filterwarnings("ignore", "Training was interrupted")
+        predictor = fit(X[taught], D[taught], bool(target.classes), recipe, rng)
 
     network, counts = predictor.training.network, gaps.sum(axis=0).tolist()
     names = [data.names[place] or str(place) for place in range(len(data.names))]

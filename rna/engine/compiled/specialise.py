@@ -7,13 +7,15 @@ import pickle
 import sys
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+
+from rna.engine.compiled.interrupts import compile_safely
 
 _EMITTERS = "rna.engine.compiled."
 _KERNELS = "rna.engine.kernels."
@@ -89,6 +91,7 @@ def _kernel(function: FunctionType, inner: bool, inline: bool) -> Any:
     template = kernel.get_call_template
     # Otherwise a call with a constant argument compiles its callee a second time.
     kernel.get_call_template = lambda args, kws: template([*map(numba.types.unliteral, args)], kws)
+    kernel.compile = partial(compile_safely, kernel.compile)
     if not inner:
         with suppress(RuntimeError):  # No folder is writable.
             kernel._cache = _ForgivingCache(function)

@@ -1,0 +1,34 @@
+"""Holding Ctrl-C back from foreign code that it would leave broken for the rest of the process."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+@contextmanager
+def postponing_interrupts() -> Iterator[Callable[[], None]]:
+    """A block in which Ctrl-C waits for the end, or for a call of the function that it yields."""
+    handler, pending = signal.getsignal(signal.SIGINT), list[Any]()
+
+    def deliver() -> None:
+        if pending and callable(handler) and _is_main_thread():
+            arguments = pending.pop()
+            pending.clear()
+            handler(*arguments)
+
+    # Only the main thread is ever interrupted.
+    if not (callable(handler) and _is_main_thread()):
+        yield deliver
+        return
+    signal.signal(signal.SIGINT, lambda *arguments: pending.append(arguments))
+    try:
+        yield deliver
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        deliver()
+
+
+def _is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
