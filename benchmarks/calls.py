@@ -58,7 +58,7 @@ INPUTS = {
 FORMATS = ["rna", "csv", "gml", "graphml", "mtx"]
 INPUTS |= {f"{suffix}_file": f"saved(real, '{suffix}')" for suffix in FORMATS}
 
-# The usual n, and the calls. Unless a remark says otherwise, the work of each is linear in n.
+# The usual n, and the calls. n counts nodes, arcs, cases or states; those at 1 have no size.
 CALLS = {
     1: """
         rings.parse('GF(2^8)'); rings.GF(81); rings.from_sympy(sympy.ZZ_I)
@@ -80,13 +80,15 @@ CALLS = {
         rna.check_gradient(wide, lambda *_: slopes, X[:3], D[:3])
         rings.check_laws(rings.Quaternions(), n); viz.to_latex(net); viz.to_dot(net)
         viz.basins(finite); viz.basin_sizes(found)
-        rna.sample_attractors(finite, n, seed=0); models.turing_machine({(s, 0): (1, 'R', s + 1) for s in range(n)})
+        rna.sample_attractors(finite, n, seed=0)
+        models.turing_machine({(s, 0): (1, 'R', s + 1) for s in range(n)})
     """,
     300: """
         rna.cycle_structure(affine); rna.reaches_consensus(affine); rna.is_reversible(affine)
         rna.infer_weights(affine, history); rna.cycle_time(tropical)
         rna.stability(dense, np.zeros(side)); rna.step_jacobian(dense, np.zeros(side))
-        rna.solve_weights(modular, bits, bits.sum(1)); rna.learn_activations(modular, bits, bits.sum(1))
+        rna.solve_weights(modular, bits, bits.sum(1))
+        rna.learn_activations(modular, bits, bits.sum(1))
         rna.perceptron(neuron, bits, bits[:, 0]); rna.hebb(layer, X, D)
         rna.oja(layer, X, epochs=5); rna.competitive(layer, X, epochs=5)
         rna.quantise(mlp, 'Z/4294967296', X); rna.train(mlp, X, D, epochs=10)
@@ -98,16 +100,19 @@ CALLS = {
         models.finite_automaton(moves, 0, [0]); models.read_word(parity, '01' * n)
         models.mcculloch_pitts(rng.integers(2, size=2 ** int(np.log2(n))).tolist())
         models.state_machine(finite); rna.state_graph(finite)
-        line.step(marks, range(n)); line.run(marks, 3, range(n)); line.trajectory(marks, 3, range(n))
+        line.step(marks, range(n)); line.run(marks, 3, range(n))
+        line.trajectory(marks, 3, range(n))
         line.window(range(n)); line.over('Z/7'); fading.settle(marks)
         viz.space_time(net, x, 20); viz.learning_curve(D[:, 0]); viz.spectrum(stable)
-        viz.snapshot(life, cells); viz.decision_regions(rna.Multilayer.dense([2, 3, 1]), D, X[:, 0] > 0)
+        viz.snapshot(life, cells)
+        viz.decision_regions(rna.Multilayer.dense([2, 3, 1]), D, X[:, 0] > 0)
     """,
     1000: """
         rna.Network('Z/11', graph, 'x**2'); net.graph; dict(net.weights); dict(net.alphabets)
         rna.Network.from_arcs('Z/11', range(n), *arcs, 'x'); net.arcs(); net.weight_vector
         net.replace(weights=changes); net.replace(bias=marks); net.replace(activation='x')
-        net.over('Z/11'); real.over('C'); net.over(rings.Symbolic()); net.random_state(0); net.parameter_count
+        net.over('Z/11'); real.over('C'); net.over(rings.Symbolic()); net.random_state(0)
+        net.parameter_count
         net.step(x); net.step(marks); net.net_input(x); net.run(x, 50); net.trajectory(x, 50)
         net.run(x, 50, 'random_order', seed=0); real.step(x); real.run(x, 50, 'sequential')
         net.has_learnt([x], [x], steps=3); spins.settle(up); rna.period(spins, up)
@@ -123,10 +128,11 @@ CALLS = {
         damage.cut_arcs(net, fraction=0.3, seed=0); damage.cut_arcs(net, changes)
         damage.cut_arcs(spins, fraction=0.3, both_ways=True, seed=0)
         damage.remove_nodes(net, fraction=0.3, seed=0); damage.perturb_weights(net, seed=0)
-        damage.corrupt(net, x, 0.3, seed=0); models.neighbourhood(radius=side // 2)
-        schedules.sequential(range(n)); schedules.blocks(range(n)); schedules.block_parallel(range(n))
+        damage.corrupt(net, x, 0.3, seed=0); models.neighbourhood(radius=side // 3)
+        schedules.sequential(range(n)); schedules.blocks(range(n))
+        schedules.block_parallel(range(n))
         schedules.parse('sequential:' + ','.join(map(str, marks)), range(n))
-    """.replace(";", "\n")
+    """
     + "\n".join(f"saved(real, '{s}'); rna.load({s}_file)" for s in FORMATS),
     10_000: """
         rna.attractors(finite); rna.attractors(finite, 'asynchronous'); rna.fixed_points(finite)
@@ -136,10 +142,11 @@ CALLS = {
         rna.Network.from_matrix('R', W, 'x'); rna.Network.from_adjacency('R', W, 'x')
         rna.Multilayer.dense([side, side]); rna.Multilayer.from_matrices([W])
         mlp.forward(X); rna.gradient(mlp, X, D); rna.jacobian(mlp, X)
-        models.life(box).step(cells); models.elementary(110, n).step(cells.ravel()[:1].repeat(n))
+        models.life(box).step(cells); models.elementary(110, n).step(x % 2)
         models.automaton(max, box); models.totalistic(777, n, 3); models.greenberg_hastings(box)
         models.lattice('R', box, 'moore', 'tanh').step(cells); models.linear('Z/3', n, [1, 1, 1])
-        plane.configuration(cells); plane.step(cells); plane.run(cells, 9); plane.trajectory(cells, 9)
+        plane.configuration(cells); plane.step(cells); plane.run(cells, 9)
+        plane.trajectory(cells, 9)
         plane.window(box); plane.over('Z'); plane.replace(bias=1); plane.settle(blocks)
         models.hpp(box); models.fhp(box); models.tm(box); models.billiard_balls(box)
         models.block_rule(range(16), box); models.gas_state(gas, 0.3, seed=0); gas.run(air, 9)

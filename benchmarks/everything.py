@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -35,6 +36,8 @@ CLASSES = [rna.Network, rna.Multilayer, rna.InfiniteLattice, rna.InfiniteNetwork
 HEAVY = "networkx scipy numba sympy flint matplotlib pandas sklearn numpy.ma numpy.random"
 SMALL = 8
 CAP_SECONDS = 60
+# Below this, fixed costs hide how a call grows, so it is tried on more.
+FIXED_COST_SECONDS = 4e-3
 FOLDER = tempfile.TemporaryDirectory()
 
 
@@ -65,7 +68,8 @@ def prepared(text, scope):
 
 def scope_of(n):
     names = {module.__name__.split(".")[-1]: module for module in [*MODULES, sympy]}
-    return names | dict(n=n, np=np, nx=nx, written=written, saved=saved, command=command)
+    names |= {"np": np, "nx": nx}
+    return names | {tool.__name__: tool for tool in (written, saved, command)} | {"n": n}
 
 
 def seconds_of(text, n):
@@ -83,8 +87,14 @@ def seconds_of(text, n):
 
 def times_of(text, usual):
     """Return the warm times at the three sizes, and print them."""
-    sizes = [SMALL, max(usual, SMALL), max(10 * usual, SMALL)]
-    times = [min(seconds_of(text, n) for _ in range(2)) for n in sizes]
+
+    def warm(n):
+        return min(seconds_of(text, max(n, SMALL)) for _ in range(2))
+
+    times = [warm(SMALL), warm(usual), warm(10 * usual)]
+    if usual > 1 and times[2] < FIXED_COST_SECONDS:
+        usual *= 10
+        times[1:] = times[2], warm(10 * usual)
     shown = "".join(f"{spell(seconds):>10}" for seconds in times)
     print(f"{shown}{times[2] / times[1]:6.1f}×  n={usual:<6} {text}", flush=True)
     return times
@@ -108,6 +118,7 @@ def require_complete():
 def bench_warm():
     require_complete()
     plt.switch_backend("agg")
+    warnings.filterwarnings("ignore", "Animation was deleted")
     gc.freeze()  # Or some call pays for a walk over all that the imports made.
     # Idle BLAS threads spin, which would count as work.
     with threadpool_limits(1):
@@ -116,16 +127,12 @@ def bench_warm():
     worst, slowest = max(growth, key=growth.get), max(times, key=lambda text: times[text][0])
     work = f"{len(times)} calls that cover every public function and command"
     yield Row(f"{work}: the median on a small input", np.median([t[0] for t in times.values()]))
-    yield Row(f"The slowest on a small input, `{name_of(slowest)}`", times[slowest][0])
+    yield Row(f"The slowest on a small input, `{slowest}`", times[slowest][0])
     yield Row(
-        f"The worst growth in time for ten times the input, `{name_of(worst)}`",
+        f"The worst growth in time for ten times the input, `{worst}`",
         f"{growth[worst]:.0f}×",
         target="about 10×",
     )
-
-
-def name_of(text):
-    return re.sub(r"command\(\['(\w+).*", r"rna \1", text).split("(")[0]
 
 
 def cold_seconds(label, *arguments):
@@ -151,4 +158,4 @@ def bench_cold():
     slowest, peer = max(times, key=times.get), "importing NumPy and networkx"
     work = f"Fresh process, {len(times)} small jobs and commands"
     yield Row(f"{work}: the median", np.median([*times.values()]), peer, floor)
-    yield Row(f"{work}: the slowest, `{name_of(slowest)}`", times[slowest], peer, floor)
+    yield Row(f"{work}: the slowest, `{slowest}`", times[slowest], peer, floor)
