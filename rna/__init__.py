@@ -3,7 +3,6 @@
 Names load on first use, so that importing the package costs next to nothing.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 # Type checkers read these; `_HOMES` serves the same names at run time.
@@ -136,10 +135,12 @@ if not TYPE_CHECKING:
     __all__ = __dir__()
 
     def __getattr__(name: str) -> Any:
+        from rna._base.interrupts import import_whole
+
         # It needs an extra, so `from rna import *` leaves it out.
         if name in _SUBMODULES or name == "estimators":
-            return import_module(f"rna.{name}")
+            return import_whole(f"rna.{name}")
         if name not in _HOME_OF:
             raise AttributeError(f"module 'rna' has no attribute {name!r}")
-        globals()[name] = value = getattr(import_module(_HOME_OF[name]), name)
+        globals()[name] = value = getattr(import_whole(_HOME_OF[name]), name)
         return value

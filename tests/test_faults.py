@@ -65,6 +65,25 @@ def test_the_compiler_is_left_unlocked_by_an_interrupt_and_by_a_fork():
     assert words == ["False", "default_int_handler", "True"]
 
 
+def test_a_library_is_usable_after_an_interrupt_while_it_loads():
+    words, _ = outcome("""
+        net = models.random("Z/7", 5, 2, "x", seed=0)
+        import sys
+        class Interrupting:
+            def find_spec(self, name, *_):
+                if name == "matplotlib.colors":
+                    sys.meta_path.remove(self)
+                    signal.raise_signal(signal.SIGINT)
+        sys.meta_path.insert(0, Interrupting())
+        os.environ["MPLBACKEND"] = "agg"
+        try:
+            rna.viz.draw(net)
+        except KeyboardInterrupt:
+            print(type(rna.viz.draw(net)).__name__)
+    """)
+    assert words == ["Axes"]
+
+
 @pytest.mark.slow
 def test_every_long_job_stops_on_an_interrupt():
     words, _ = outcome("""

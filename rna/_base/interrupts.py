@@ -4,6 +4,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 
@@ -28,6 +29,12 @@ def postponing_interrupts() -> Iterator[Callable[[], None]]:
     finally:
         signal.signal(signal.SIGINT, handler)
         deliver()
+
+
+def import_whole(name: str) -> Any:
+    """Import a module before heeding Ctrl-C, since a library that is half imported stays broken."""
+    with postponing_interrupts():
+        return import_module(name)
 
 
 def _is_main_thread() -> bool:
