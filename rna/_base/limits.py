@@ -1,6 +1,7 @@
 """Every limit on input, in one place. docs/limits.md explains them."""
 
 import math
+import numbers
 import operator
 import os
 import sys
@@ -95,6 +96,21 @@ def require_rounds(value: Any, name: str, least: int = 0) -> int:
             f"{name} is {describe_count(count)}, and the limit is {MAX_ROUNDS:,}. Ask for fewer."
         )
     return count
+
+
+def require_number(value: Any, name: str, below: float = math.inf) -> None:
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (is_number and 0 <= value < below):
+        limit = f" and below {below}" if below < math.inf else ""
+        raise NetworkError(f"{name} must be a number of at least 0{limit}, not {value!r:.60}.")
+
+
+def require_choice(value: Any, name: str, choices: Iterable[str]) -> None:
+    known = tuple(choices)
+    if not isinstance(value, str) or value not in known:
+        words = list(map(repr, known))
+        allowed = " or ".join(words) if len(words) == 2 else f"one of {', '.join(words)}"
+        raise NetworkError(f"{name} must be {allowed}, not {value!r:.60}.")
 
 
 def listed_within(values: Iterable[Any], most: int) -> list[Any] | None:

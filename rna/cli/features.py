@@ -10,6 +10,7 @@ import numpy as np
 
 from rna._base.arrays import Array
 from rna._base.limits import MAX_CATEGORIES, require_memory
+from rna._base.wording import counted
 from rna.io.datasets import Dataset
 from rna.io.files import quoted
 
@@ -39,10 +40,10 @@ def read_target(data: Dataset, column: int, task: str | None) -> Target:
         classes = sorted(set(words) - {""})
         data.note_lookalikes(column, classes)
     if not 2 <= len(classes) <= MAX_CATEGORIES:
+        values = counted(len(classes), "different value")
         raise data.error(
-            f"the target {quoted(data.names[column])} has {len(classes):,} different "
-            f"value{'s' * (len(classes) != 1)}, and there must be 2 to {MAX_CATEGORIES:,} classes. "
-            "Name another with --target."
+            f"the target {quoted(data.names[column])} has {values}, and there must be 2 to "
+            f"{MAX_CATEGORIES:,} classes. Name another with --target."
         )
     places = {name: place for place, name in enumerate(classes)}
     return Target(np.array([places.get(word, np.nan) for word in words], float), classes)

@@ -13,9 +13,10 @@ import numpy as np
 from rna._base.arrays import Array, frozen
 from rna._base.display import Displayed
 from rna._base.errors import NetworkError
-from rna._base.limits import require_count, require_memory
+from rna._base.limits import require_choice, require_count, require_memory
 from rna._base.progress import Progress
 from rna._base.seeds import Seed, generator
+from rna._base.wording import counted
 from rna.damage.faults import (
     corrupt,
     cut_arcs,
@@ -69,9 +70,7 @@ class Curve(Displayed):
         trials = self.scores.shape[1]
         rows = zip(self.levels, self.mean, self.std, strict=True)
         lines = (f"{level:7.1%}  {mean:.3f} ± {std:.3f}" for level, mean, std in rows)
-        heading = (
-            f"{self.measure} against damage to {self.kind}, in {trials:,} trial{'s' * (trials > 1)}"
-        )
+        heading = f"{self.measure} against damage to {self.kind}, in {counted(trials, 'trial')}"
         return "\n".join([heading, *lines])
 
 
@@ -104,8 +103,7 @@ def curve(
       50.0%  1.000 ± 0.000
     """
     require_network(net)
-    if kind not in KINDS:
-        raise NetworkError(f"kind must be one of {', '.join(map(repr, KINDS))}, not {kind!r:.60}.")
+    require_choice(kind, "kind", KINDS)
     allowed = {"nodes": (), "arcs": ("both_ways",)}.get(kind, ("scale",))
     for name in options.keys() - set(allowed):
         raise NetworkError(f"Damage to {kind} has no option {name!r}. Leave it out.")

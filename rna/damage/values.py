@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 from fractions import Fraction
 from typing import Any
 
@@ -13,6 +12,7 @@ import rings
 from rings import Semiring
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
+from rna._base.limits import require_number
 from rna.energetics.function import scalars_of
 from rna.engine.lowering import join, split
 
@@ -29,8 +29,7 @@ def read_scale(ring: Semiring, scale: Any) -> float:
         return 1.0
     if not has_size(ring):
         raise NetworkError(f"Elements of {ring} have no size to scale. Set fraction instead.")
-    if not isinstance(scale, numbers.Real) or not 0 <= float(scale) < math.inf:
-        raise NetworkError(f"scale must be a number of at least 0, not {scale!r:.60}.")
+    require_number(scale, "scale")
     return float(scale)
 
 

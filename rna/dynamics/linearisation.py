@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -14,7 +13,7 @@ from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline, run_in_child, time_limited
 from rna._base.display import Displayed
 from rna._base.errors import ActivationError, NetworkError, TooLargeError
-from rna._base.limits import MAX_LINEAR_DIMENSION
+from rna._base.limits import MAX_LINEAR_DIMENSION, require_number
 from rna.activations import Activation
 from rna.dynamics.spaces import fixed_stages, one_state
 from rna.engine import Stages, advance
@@ -69,8 +68,7 @@ def stability(
     stages, state = _checked(net, x, schedule)
     if tolerance is None:
         tolerance = min(1e3 * default_tolerance(net.ring), 1e-3)
-    if not isinstance(tolerance, numbers.Real) or not 0 <= tolerance < 1:
-        raise NetworkError(f"tolerance must be at least 0 and below 1, not {tolerance!r}.")
+    require_number(tolerance, "tolerance", below=1)
     after = advance(net.circuit, state, 1, stages)
     if not (stays := agree(net.ring, after[0, :, None], state[0, :, None], tolerance)).all():
         raise NetworkError(

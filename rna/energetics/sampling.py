@@ -14,6 +14,7 @@ from rna._base.display import Displayed
 from rna._base.limits import require_count, require_memory, require_rounds
 from rna._base.progress import Progress
 from rna._base.seeds import Seed, generator
+from rna._base.wording import counted
 from rna.energetics.function import energies
 from rna.energetics.spins import Spins, as_values, prepared_run, read_temperature, spins_of
 from rna.engine import Stages, advance
@@ -87,7 +88,7 @@ class Samples(Displayed):
     def __repr__(self) -> str:
         return (
             f"<{len(self):,} samples of {len(self.network):,} nodes at temperature "
-            f"{self.temperature:g}, from {self.chains:,} chain{'s' * (self.chains > 1)}>"
+            f"{self.temperature:g}, from {counted(self.chains, 'chain')}>"
         )
 
 

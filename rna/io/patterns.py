@@ -11,6 +11,7 @@ import numpy as np
 from rna._base.display import Displayed
 from rna._base.errors import FileError, NetworkError, TooLargeError
 from rna._base.limits import MAX_PATTERN_TEXT
+from rna._base.wording import counted
 from rna.io.files import as_path, file_error, quoted, read_text
 from rna.io.patterns_grids import Grid
 from rna.io.patterns_text import Drawing, Text
@@ -37,7 +38,7 @@ class Pattern(Displayed):
     def __repr__(self) -> str:
         state = self.state
         cells = len(state) if isinstance(state, Configuration) else int(np.count_nonzero(state))
-        return f"<Pattern {self.name!r}: {cells:,} cell{'s' * (cells != 1)} under {self.rule}>"
+        return f"<Pattern {self.name!r}: {counted(cells, 'cell')} under {self.rule}>"
 
 
 def load_pattern(

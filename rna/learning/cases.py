@@ -12,6 +12,7 @@ import numpy as np
 from rings import Complexes, Reals, RingError, Semiring
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError, RingMismatchError
+from rna._base.wording import counted
 from rna.engine.threads import share
 from rna.network.nodes import Nodes
 from rna.network.states import States, read_states
@@ -45,8 +46,8 @@ def read_cases(ring: Semiring, nodes: Nodes, table: Any, name: str, count: int =
     if outer[-1:] != (len(nodes),):
         shape = ", ".join(map(str, ("cases", len(nodes), *ring.element_shape)))
         raise NetworkError(
-            f"{name} has shape {array.shape}, but the network has {len(nodes)} "
-            f"{role}{'s' * (len(nodes) != 1)}, {nodes!r}. Give an array of shape ({shape})."
+            f"{name} has shape {array.shape}, but the network has {counted(len(nodes), role)}, "
+            f"{nodes!r}. Give an array of shape ({shape})."
         )
     rows = array.reshape(math.prod(outer[:-1]), len(nodes), *ring.element_shape)
     return States(rows, outer[:-1], (len(nodes),), as_mappings=False)

@@ -11,14 +11,14 @@ import rings
 from rings import Semiring
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
-from rna._base.limits import require_count
+from rna._base.limits import require_count, require_number
 from rna._base.seeds import Seed, generator
 from rna.activations import Function, Split, as_activation, identity
 from rna.engine.backward.softmax import softmax
 from rna.engine.lowering import base_of, dimension_of
 from rna.learning.multilayer import Multilayer
 from rna.learning.results import Training
-from rna.learning.settings import checked_batch_size, require_number
+from rna.learning.settings import checked_batch_size
 from rna.learning.training import train
 from rna.network.reading import as_ring
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from rna._base.arrays import Array
 from rna._base.display import Displayed
+from rna._base.wording import counted
 from rna.network import Network
 
 
@@ -49,6 +50,6 @@ class Training(Displayed):
         words = f"{self.method}, {self.status}"
         if self.epochs:
             first, last = (f"{float(self.errors[at]):.4g}" for at in (0, -1))
-            words += f" after {self.epochs:,} epoch{'s' * (self.epochs != 1)}; {self.measure} "
+            words += f" after {counted(self.epochs, 'epoch')}; {self.measure} "
             words += f"{first} → {last}" if self.epochs > 1 else last
         return f"<{type(self).__name__}: {words}>"

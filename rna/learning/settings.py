@@ -12,7 +12,7 @@ import numpy as np
 from rings import RingError, Semiring
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
-from rna._base.limits import require_count
+from rna._base.limits import require_count, require_number
 from rna.engine.backward.formulas import SETTINGS, Optimiser
 
 _COMMON = {"batch_size": 1, "shuffle": False, "tolerance": 0, "decay": 0, "loss": None}
@@ -45,13 +45,6 @@ def checked_batch_size(size: Any) -> Any:
     if not isinstance(size, numbers.Real):
         raise NetworkError(f"batch_size is a number of cases or 'all', not {size!r:.60}.")
     return require_count(size, "batch_size", 1)
-
-
-def require_number(value: Any, name: str, below: float = math.inf) -> None:
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not (is_number and 0 <= value < below):
-        limit = f" and below {below}" if below < math.inf else ""
-        raise NetworkError(f"{name} must be a number of at least 0{limit}, not {value!r:.60}.")
 
 
 def optimiser_of(options: Mapping[str, Any], base: Semiring) -> Optimiser:

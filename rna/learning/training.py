@@ -9,13 +9,13 @@ from typing import Any
 
 from rna._base.deadlines import time_limited
 from rna._base.errors import NetworkError, TimeLimitError
-from rna._base.limits import require_count
+from rna._base.limits import require_count, require_number
 from rna._base.seeds import Seed
 from rna.learning.descending import DivergedError
 from rna.learning.losses import GivenLoss
 from rna.learning.results import Training
 from rna.learning.runs import Resumption, Run
-from rna.learning.settings import require_number, settled
+from rna.learning.settings import settled
 from rna.network import Network
 
 

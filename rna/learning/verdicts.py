@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from rna._base.display import Displayed
+from rna._base.wording import counted
 from rna.learning.results import Training
 
 
@@ -56,7 +57,7 @@ class Fit(Training):
     def __repr__(self) -> str:
         words = f"{self.status}, by {self.method}" if self.status != "unknown" else self.status
         if self.mistakes:
-            words += f"; {self.mistakes:,} mistake{'s' * (self.mistakes != 1)}"
+            words += f"; {counted(self.mistakes, 'mistake')}"
             words += ", the fewest possible" * self.is_optimal
         return f"<{type(self).__name__}: {words}>"
 

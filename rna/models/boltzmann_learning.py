@@ -13,7 +13,7 @@ import rings
 from rna._base.arrays import Array, frozen
 from rna._base.display import Displayed
 from rna._base.errors import NetworkError, TooLargeError
-from rna._base.limits import MAX_TRAINED_SPINS, require_rounds
+from rna._base.limits import MAX_TRAINED_SPINS, require_choice, require_number, require_rounds
 from rna._base.progress import Progress
 from rna._base.seeds import Seed, generator
 from rna.energetics.distribution import energy_levels, listed_spins
@@ -71,14 +71,12 @@ def train_boltzmann(
     True
     """
     machine = _Machine(net, patterns)
-    if method not in METHODS:
-        raise NetworkError(f"method must be {' or '.join(map(repr, METHODS))}, not {method!r:.60}.")
+    require_choice(method, "method", METHODS)
     if rate is None:
         rate = _RATE / int(net.parts.wiring.in_degrees.max(initial=1)) ** 0.5
     elif not isinstance(rate, numbers.Real) or not 0 < rate < np.inf:
         raise NetworkError(f"rate must be a positive number, not {rate!r:.60}.")
-    if not isinstance(momentum, numbers.Real) or not 0 <= momentum < 1:
-        raise NetworkError(f"momentum must be at least 0 and below 1, not {momentum!r:.60}.")
+    require_number(momentum, "momentum", below=1)
     epochs, sweeps = require_rounds(epochs, "epochs"), require_rounds(sweeps, "sweeps", 1)
     if method == "exact" and len(net) > MAX_TRAINED_SPINS:
         raise TooLargeError(

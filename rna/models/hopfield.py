@@ -11,7 +11,7 @@ import rings
 from rings import Semiring
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
-from rna._base.limits import require_count, require_memory
+from rna._base.limits import require_choice, require_count, require_memory
 from rna.activations import heaviside, roots_of_unity, sign, split
 from rna.activations.hypercomplex import MAX_ROOTS
 from rna.energetics.function import known_symmetric, scalars_of
@@ -46,8 +46,7 @@ def hopfield(
     >>> memory, memory.weights[0, 2]
     (<Network over Z: 3 nodes, 6 arcs; sign>, -2)
     """
-    if rule not in RULES:
-        raise NetworkError(f"rule must be {' or '.join(map(repr, RULES))}, not {rule!r:.60}.")
+    require_choice(rule, "rule", RULES)
     array = _read_patterns(patterns)
     ring = _ring_for(array, rule, ring, phases)
     inner = len(ring.element_shape)

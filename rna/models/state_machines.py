@@ -13,6 +13,7 @@ from rna._base.display import Displayed
 from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import MAX_MACHINE_TRANSITIONS, describe_count
 from rna._base.progress import Progress
+from rna._base.wording import counted
 from rna.engine import advance
 from rna.network import Network
 from rna.network.network import require_network
@@ -65,8 +66,7 @@ class StateMachine(Displayed):
         return StateMachine(self.nodes, left, symbols, transitions, outputs, self.start)
 
     def __repr__(self) -> str:
-        counts = {"state": len(self.states), "symbol": len(self.symbols)}
-        sizes = ", ".join(f"{n:,} {word}{'s' * (n != 1)}" for word, n in counts.items())
+        sizes = f"{counted(len(self.states), 'state')}, {counted(len(self.symbols), 'symbol')}"
         return f"<StateMachine: {sizes}>"
 
 

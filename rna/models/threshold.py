@@ -8,7 +8,7 @@ import numpy as np
 
 import rings
 from rna import activations
-from rna._base.errors import NetworkError
+from rna._base.limits import require_choice
 from rna.network import Network
 from rna.network.reading import from_arcs
 
@@ -25,8 +25,7 @@ def threshold(graph: Any, tie: str = "keep", **options: Any) -> Network:
     >>> threshold(nx.DiGraph([("a", "b")])).step({"a": 0, "b": 1})
     {'a': 0, 'b': 1}
     """
-    if tie not in _TIES:
-        raise NetworkError(f"tie must be one of {', '.join(map(repr, _TIES))}, not {tie!r}.")
+    require_choice(tie, "tie", _TIES)
     exact = Network(rings.Rationals(), graph, activations.heaviside, **options)
     return _in_integers(exact, tie, options.get("alphabet"))
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from rna._base.arrays import Array, frozen
 from rna._base.errors import NetworkError, RingMismatchError
+from rna._base.limits import require_choice
 from rna.engine import Labels, Wiring
 from rna.network.network import Network
 from rna.network.nodes import NONE, Nodes, PerNode
@@ -64,8 +65,7 @@ def subnetwork(network: Network, nodes: Iterable[Hashable], *, boundary: str = "
     Arcs from other nodes are cut. With boundary="inputs" they stay, and their sources become
     inputs, so that the given nodes compute exactly what they did.
     """
-    if boundary not in ("cut", "inputs"):
-        raise NetworkError(f"boundary must be 'cut' or 'inputs', not {boundary!r}.")
+    require_choice(boundary, "boundary", ("cut", "inputs"))
     parts, wiring = network.parts, network.parts.wiring
     chosen = np.array(sorted(parts.nodes.places(nodes, "the subnetwork")), np.intp)
     targets, kept = wiring.targets(), chosen

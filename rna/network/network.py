@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +11,7 @@ import numpy as np
 import rings
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
-from rna._base.limits import require_count, require_memory
+from rna._base.limits import require_count, require_memory, require_number
 from rna._base.seeds import Seed, generator
 from rna.engine import Explanation, Stages, advance
 from rna.engine.noise import Noise, read_scales
@@ -232,8 +231,7 @@ class Network(Triple):
     def _tolerance(self, tolerance: float | None) -> float:
         if tolerance is None:
             return default_tolerance(self.ring)
-        if not isinstance(tolerance, numbers.Real) or not 0 <= tolerance < math.inf:
-            raise NetworkError(f"tolerance must be a number of at least 0, not {tolerance!r}.")
+        require_number(tolerance, "tolerance")
         if tolerance and self.ring.is_exact:
             raise NetworkError(f"{self.ring} is exact, so it has no tolerance. Leave it out.")
         return tolerance

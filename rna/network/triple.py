@@ -10,6 +10,7 @@ from typing import Any, Self
 from rings import Semiring
 from rna._base.arrays import Array
 from rna._base.display import Displayed
+from rna._base.wording import counted
 from rna.activations import Activation, identity
 from rna.engine import Circuit
 from rna.engine.lowering import dimension_of
@@ -233,8 +234,5 @@ class Triple(Displayed):
             if len(kinds) <= 2
             else f"{len(kinds):,} activations"
         )
-        sizes = (
-            f"{n:,} {noun}{'s' * (n != 1)}"
-            for n, noun in ((len(self), "node"), (self.arc_count, "arc"))
-        )
-        return f"<{type(self).__name__} over {self.ring}: {', '.join(sizes)}; {shown}>"
+        sizes = f"{counted(len(self), 'node')}, {counted(self.arc_count, 'arc')}"
+        return f"<{type(self).__name__} over {self.ring}: {sizes}; {shown}>"

@@ -18,13 +18,14 @@ from rna import dynamics
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError, NotLinearError, TooLargeError
 from rna._base.limits import MAX_DRAWN_STATES, require_count
+from rna._base.wording import counted
 from rna.dynamics.results import format_state
 from rna.dynamics.spaces import alphabets_of, count_states, is_within
 from rna.network import Network, require_network
 from rna.schedules import Schedule, as_schedule, synchronous
 from rna.viz import canvas
 from rna.viz.palettes import BLUE, CATEGORIES, GREY, category
-from rna.viz.text import counted, printable
+from rna.viz.text import printable
 
 _DRAWN_BASINS, _NAMED_STATES = 200, 16
 _SAMPLE = "For their shares, plot basin_sizes(rna.sample_attractors(net))."

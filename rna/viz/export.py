@@ -15,6 +15,7 @@ from rna._base.arrays import Array
 from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_DRAWN_ARCS
 from rna.activations import Activation
+from rna.engine.stencil import Stencil
 from rna.learning import Multilayer
 from rna.network import Network, require_network
 from rna.viz import canvas
@@ -168,7 +169,8 @@ def to_latex(value: Network | Activation | Semiring) -> str:
     if isinstance(value, Activation):
         return definition_latex(value)
     require_network(value)
-    if not hasattr(value.parts.wiring, "taps") and len(value) + value.arc_count > MAX_DRAWN_ARCS:
+    is_lattice = isinstance(value.parts.wiring, Stencil)
+    if not is_lattice and len(value) + value.arc_count > MAX_DRAWN_ARCS:
         raise TooLargeError(
             f"The equations would pass {MAX_DRAWN_ARCS:,} terms. Take a part with rna.subnetwork."
         )

@@ -15,7 +15,9 @@ from matplotlib.ticker import MaxNLocator
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import MAX_DRAWN_CELLS, MAX_FRAMES, require_count
+from rna.engine.stencil import Stencil
 from rna.network import Network, require_network
+from rna.network.infinite import Configuration, History, InfiniteLattice
 from rna.viz import canvas
 from rna.viz.digraph import Drawing, longest_texts
 from rna.viz.layouts import Layout, positions
@@ -45,7 +47,7 @@ class _Frames(NamedTuple):
 
 
 def _frames(net: Any, states: Any, steps: int | None, options: dict[str, Any]) -> _Frames:
-    if not hasattr(net, "lengths"):
+    if not isinstance(net, InfiniteLattice):
         require_network(net)
     if steps is not None:
         if isinstance(net, Network):
@@ -55,9 +57,9 @@ def _frames(net: Any, states: Any, steps: int | None, options: dict[str, Any]) -
     elif options:
         raise NetworkError(f"{next(iter(options))}= applies to a run, so give steps too.")
     if not isinstance(net, Network):
-        if not hasattr(states, "origin"):
+        if not isinstance(states, Configuration | History):
             raise NetworkError("Give a starting state and steps, or this lattice's trajectory.")
-        cells = np.asarray(states) if isinstance(states, tuple) else np.asarray(states)[None]
+        cells = np.asarray(states) if isinstance(states, History) else np.asarray(states)[None]
         return boxed(net.ring, cells, states.origin)
     read = net.read_states(states)
     if len(read.batch) > 1 or not read.array.size:
@@ -152,7 +154,7 @@ def space_time(
     frames = _frames(net, states, steps, options)
     times, size = len(frames.cells), math.prod(frames.shape)
     pixels = _pixels(frames.palette, frames.cells.reshape(times, size, *net.ring.element_shape), ())
-    is_lattice = not isinstance(net, Network) or hasattr(net.parts.wiring, "taps")
+    is_lattice = not isinstance(net, Network) or isinstance(net.parts.wiring, Stencil)
     if is_lattice or size > NAMED_NODES:
         ax, aspect = _grid_axes(ax, times, size, 5.4)
         left = frames.origin[0] if len(frames.shape) == 1 else 0
@@ -191,7 +193,7 @@ def cells_on(frames: _Frames, ax: Axes | None, legend: bool) -> tuple[Axes, Call
 def _stage(
     net: Any, frames: _Frames, ax: Axes | None, layout: Layout, legend: bool
 ) -> tuple[Axes, Callable[[int], None]]:
-    if layout is None and (not isinstance(net, Network) or hasattr(net.parts.wiring, "taps")):
+    if layout is None and (not isinstance(net, Network) or isinstance(net.parts.wiring, Stencil)):
         return cells_on(frames, ax, legend)
     states = frames.cells.reshape(-1, len(net), *net.ring.element_shape)
     sketch = sketch_of(net)

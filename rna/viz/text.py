@@ -84,7 +84,3 @@ def label(ring: Semiring, element: Any) -> str:
     # A symbol, or a user's element, is text that stays as typed.
     is_number = is_built_in(ring) and not isinstance(ring, Symbolic)
     return shown.replace("inf", "∞").replace("-", "−") if is_number else shown
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

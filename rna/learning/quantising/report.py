@@ -10,6 +10,7 @@ import numpy as np
 
 from rna._base.arrays import Array
 from rna._base.display import Displayed
+from rna._base.wording import counted
 from rna.engine.backward.softmax import softmax
 from rna.learning.cases import read_cases
 from rna.learning.features import patterns_of
@@ -118,7 +119,7 @@ class Quantised(Displayed):
         ]
         if self._overflow is not None:
             count = len(self._overflow.cases)
-            lines.append(f"On the data: {count:,} wrap-around{'s' * (count != 1)}; ")
+            lines.append(f"On the data: {counted(count, 'wrap-around')}; ")
             lines[-1] += f"outputs are off by up to {self.error:.3g}."
             lines += [
                 f"  Row {wrap.case}, node {wrap.node!r}: {wrap.true} is read as {wrap.wrapped}, "

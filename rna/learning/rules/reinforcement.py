@@ -15,14 +15,13 @@ from rings import Semiring
 from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline
 from rna._base.errors import ActivationError, NetworkError, NotSettledError
-from rna._base.limits import require_count, require_memory
+from rna._base.limits import require_count, require_memory, require_number
 from rna._base.seeds import Seed
 from rna.engine.lowering import join, split
 from rna.learning.features import with_learnt
 from rna.learning.parameters import trainable
 from rna.learning.results import Training
 from rna.learning.rules.epochs import Epochs
-from rna.learning.settings import require_number
 from rna.network import Network, require_network
 
 _HEARING = 24

@@ -13,6 +13,7 @@ import rings
 from rings import RingError
 from rna._base.arrays import Array, magnitude
 from rna._base.errors import DivergenceError, NetworkError
+from rna._base.limits import require_number
 from rna._base.seeds import Seed
 from rna.engine.kernels import rules
 from rna.engine.patience import kernel_for
@@ -22,7 +23,6 @@ from rna.learning.results import Training
 from rna.learning.rules.epochs import Epochs
 from rna.learning.rules.last_layer import LastLayer
 from rna.learning.separation import certificate_of, is_step, separate, whole_numbers
-from rna.learning.settings import require_number
 from rna.learning.verdicts import Certificate, Fit, contradicting
 from rna.network import Network
 

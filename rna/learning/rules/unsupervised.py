@@ -11,7 +11,7 @@ import rings
 from rings import RingError, Semiring
 from rna._base.arrays import Array
 from rna._base.errors import ActivationError, DivergenceError, NetworkError
-from rna._base.limits import require_count
+from rna._base.limits import require_count, require_number
 from rna._base.seeds import Seed
 from rna.activations import identity
 from rna.engine.kernels import rules
@@ -21,7 +21,6 @@ from rna.learning.multilayer import Multilayer
 from rna.learning.results import Training
 from rna.learning.rules.epochs import Epochs
 from rna.learning.rules.last_layer import LastLayer
-from rna.learning.settings import require_number
 from rna.network import Network
 
 

@@ -15,6 +15,7 @@ from rna._base.arrays import Array, frozen
 from rna._base.display import Displayed
 from rna._base.errors import NetworkError, NotFoundError
 from rna._base.limits import MAX_COORDINATE, describe_count, require_count, require_memory
+from rna._base.wording import counted
 
 # The length of each axis of a node's index, or None where it has no end.
 Lengths = tuple[int | None, ...]
@@ -134,7 +135,7 @@ class Configuration(Displayed, Mapping[Hashable, Any]):
         sides = "×".join(map(str, self.shape)) + "-long" * (len(self.shape) == 1)
         box = f" in a {sides} box at {self.origin}" if len(self) else ""
         return (
-            f"<Configuration: {len(self):,} node{'s' * (len(self) != 1)}{box}, on a background "
+            f"<Configuration: {counted(len(self), 'node')}{box}, on a background "
             f"of {self.background.tolist()}>"
         )
 
@@ -162,7 +163,7 @@ class History(Displayed, tuple[Configuration, ...]):
         return History(found) if isinstance(index, slice) and found else found
 
     def __repr__(self) -> str:
-        return f"<History of {len(self):,} configuration{'s' * (len(self) != 1)}>"
+        return f"<History of {counted(len(self), 'configuration')}>"
 
 
 def _require_box(sides: Sequence[int], dtype: np.dtype[Any]) -> None:

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 
 from rings._html import Html, beside, block, card, code, facts, note, table, tag
 from rna._base.errors import TooLargeError
+from rna._base.wording import counted
 from rna.dynamics.results import GroupedAttractors, format_state, spell_count
 from rna.viz import canvas
 from rna.viz.displays.pieces import (
@@ -27,7 +28,7 @@ from rna.viz.displays.pieces import (
 from rna.viz.palettes import BLUE
 from rna.viz.runs import snapshot, space_time
 from rna.viz.statistics import spectrum
-from rna.viz.text import counted, names_of
+from rna.viz.text import names_of
 
 if TYPE_CHECKING:
     from rna.dynamics import Attractor, Attractors, CycleStructure, CycleTime, Stability, StateSet

@@ -11,6 +11,7 @@ import rings
 from rings._display import ring_latex
 from rings._html import Html, beside, block, card, facts, joined, math, note, table
 from rna._base.errors import RNAError
+from rna._base.wording import counted
 from rna.activations import Activation, Expression, Split, Table
 from rna.engine.stencil import Stencil, tap_weights
 from rna.formula import scalar_function
@@ -34,7 +35,7 @@ from rna.viz.equations import Equations
 from rna.viz.formulas import definition_latex, is_short
 from rna.viz.palettes import BLUE
 from rna.viz.runs import boxed, cells_on, snapshot, space_time
-from rna.viz.text import counted, elided
+from rna.viz.text import elided
 
 _TURNS = {
     "synchronous": "Every node updates at once.",

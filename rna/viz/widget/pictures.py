@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from rings._html import Html, beside, block, joined, tag
 from rna._base.errors import RNAError
+from rna.engine.stencil import Stencil
 from rna.viz import canvas
 from rna.viz.digraph import Drawing, longest_texts
 from rna.viz.displays.pieces import DRAWN_CELLS, figure, is_drawable, state_table, title_of
@@ -27,7 +28,7 @@ class Pictures:
 
     def __init__(self, session: Session) -> None:
         self.session, net = session, session.network
-        self.is_lattice = hasattr(net.parts.wiring, "taps")
+        self.is_lattice = isinstance(net.parts.wiring, Stencil)
         self._points = positions(net, None) if is_drawable(net) and not self.is_lattice else None
         self._scene: Scene | None = None
         self._texts: list[str] = []
