@@ -47,7 +47,8 @@ class _Frames(NamedTuple):
 
 
 def _frames(net: Any, states: Any, steps: int | None, options: dict[str, Any]) -> _Frames:
-    if not isinstance(net, InfiniteLattice):
+    # A history displays itself without its lattice, so one of its configurations gives the ring.
+    if not isinstance(net, InfiniteLattice | Configuration):
         require_network(net)
     if steps is not None:
         if isinstance(net, Network):
