@@ -40,9 +40,9 @@ def read_target(data: Dataset, column: int, task: str | None) -> Target:
         classes = sorted(set(words) - {""})
         data.note_lookalikes(column, classes)
     if not 2 <= len(classes) <= MAX_CATEGORIES:
-        values = counted(len(classes), "different value")
+        found = counted(len(classes), "different value")
         raise data.error(
-            f"the target {quoted(data.names[column])} has {values}, and there must be 2 to "
+            f"the target {quoted(data.names[column])} has {found}, and there must be 2 to "
             f"{MAX_CATEGORIES:,} classes. Name another with --target."
         )
     places = {name: place for place, name in enumerate(classes)}
