@@ -8,7 +8,8 @@ from typing import Any, Literal
 import numpy as np
 
 from rings import Semiring
-from rna._base.errors import FormulaError, NetworkError
+from rna._base.errors import FormulaError
+from rna._base.limits import require_choice
 from rna.activations.base import Activation
 from rna.engine import Rule
 from rna.formula import Formula, X, element, lower, number, parse, scalar_function, to_text
@@ -99,8 +100,7 @@ class Expression(Activation):
 
 
 def _checked_lift(lift: Lift) -> Lift:
-    if lift not in ("signed", "unsigned"):
-        raise NetworkError(f"lift must be 'signed' or 'unsigned', not {lift!r}.")
+    require_choice(lift, "lift", ("signed", "unsigned"))
     return lift
 
 

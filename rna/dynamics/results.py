@@ -19,6 +19,7 @@ from rna._base.arrays import Array, frozen
 from rna._base.display import Displayed
 from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_ATTRACTORS, describe_count, require_count, require_memory
+from rna._base.wording import clipped
 from rna.dynamics.spaces import as_tuples
 from rna.network import Network
 from rna.schedules import Schedule
@@ -39,7 +40,7 @@ def format_state(net: Network, state: Array) -> str:
     words = [ring.format(value) for value in ring.to_elements(state[:200])]
     is_digits = letters and all(len(word) == 1 for word in [*words, *map(ring.format, letters)])
     line = ("" if is_digits else " ").join(words)
-    return line if len(line) <= 80 else f"{line[:77]}..."
+    return clipped(line, 80)
 
 
 def spell_count(count: int | None, both: bool = True) -> str:

@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from rna._base.errors import FormulaError
 from rna._base.limits import MAX_CONSTANT_BITS, MAX_FORMULA_DEPTH, MAX_FORMULA_LENGTH
+from rna._base.wording import clipped
 from rna.formula.tree import ANALYTIC, CONDITIONS, Formula, X, fold, number, substitute, symbol
 
 # Functions that are formulas themselves. The built-in activations are these.
@@ -89,7 +90,7 @@ class _Reader:
         self.text, self.symbols = text, symbols
 
     def refuse(self, why: str) -> NoReturn:
-        shown = self.text if len(self.text) <= 80 else f"{self.text[:77]}..."
+        shown = clipped(self.text, 80)
         raise FormulaError(f"Cannot read the formula {shown!r}: {why:.500}.") from None
 
     def value(self, node: ast.expr, depth: int) -> Formula:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
+from rna._base.wording import first_few
 from rna.io.delimited import mostly_numbers
 from rna.io.files import file_error, logger, quoted
 from rna.io.numerals import mostly_signs
@@ -100,5 +101,4 @@ def choose_weight(
 
 def listed(names: Iterable[object]) -> str:
     """Return the first few names, for a message."""
-    shown = [quoted(name) for name in islice(names, 9)]
-    return ", ".join(shown if len(shown) < 9 else [*shown[:8], "..."])
+    return first_few(map(quoted, names))

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from rna._base.errors import FileError
 from rna._base.limits import MAX_TEXT_BYTES
+from rna._base.wording import clipped
 
 logger = logging.getLogger("rna")
 
@@ -23,7 +24,7 @@ def file_error(origin: object, line: int | None, cause: str) -> FileError:
 def quoted(value: object) -> str:
     """Return a value as a message shows it: quoted, and cut if long."""
     text = repr(value)
-    return text if len(text) <= 60 else text[:57] + "..."
+    return clipped(text, 60)
 
 
 def as_path(path: str | os.PathLike[str]) -> Path:

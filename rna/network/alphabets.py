@@ -9,6 +9,7 @@ import numpy as np
 
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
+from rna._base.wording import first_few
 from rna.network.editing import in_order
 from rna.network.nodes import NONE, PerNode
 from rna.network.parts import Alphabet, Parts
@@ -54,7 +55,7 @@ def require_letters(parts: Parts, states: Array) -> None:
             state, node = divmod(int(place), len(nodes))
             (value,) = ring.to_elements(values[state, node : node + 1])
             if ring.is_exact or not any(ring.close(value, letter) for letter in letters):
-                shown = ", ".join(map(ring.format, letters[:12])) + ", ..." * (len(letters) > 12)
+                shown = first_few(map(ring.format, letters), 12)
                 raise NetworkError(
                     f"The state gives node {parts.nodes[nodes[node]]!r} the value "
                     f"{ring.format(value)}, but its alphabet is {{{shown}}}. Use one of those, "

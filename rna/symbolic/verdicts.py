@@ -11,6 +11,7 @@ from typing import Any
 
 from rna._base.display import Displayed
 from rna._base.extras import require
+from rna._base.wording import first_few
 from rna.learning import Multilayer
 from rna.symbolic.derivatives import Derivative, Printer
 from rna.symbolic.notation import Notation
@@ -43,7 +44,7 @@ class Witness(Displayed, Mapping[str, Any]):
     def __repr__(self) -> str:
         values = [f"{name}(x) = {text}" for name, text in self.functions.items()]
         values += [f"{name} = {value}" for name, value in self.point.items()]
-        where = ", ".join(values[:8]) + ", ..." * (len(values) > 8)
+        where = first_few(values)
         return f"<Witness: the formula is {self.formula}, not {self.expected}, at {where}>"
 
 

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from rings import Semiring
 from rna._base.errors import NetworkError
+from rna._base.wording import first_few
 from rna.activations import Activation, Function, Split, as_activation
 from rna.network.editing import edited
 from rna.network.parts import Parts
@@ -34,7 +35,7 @@ class Own:
         return self._names[thing]
 
     def __str__(self) -> str:
-        return _listed([f"the {role} {name!r}" for name, role in self.records.items()])
+        return first_few([f"the {role} {name!r}" for name, role in self.records.items()])
 
 
 class _Absent(Function):
@@ -67,7 +68,7 @@ class Supplies:
         if alike is not None:
             return alike
         if given is None:
-            also = f", and {_listed(self._wanted)} with activation=" if self._wanted else ""
+            also = f", and {first_few(self._wanted)} with activation=" if self._wanted else ""
             raise MissingError(f"it is over your own ring {text}. Give that with ring={also}.")
         raise MissingError(
             f"it is over your own ring {text}, and {given!s:.80} is not that. If it is the same "
@@ -100,7 +101,7 @@ class Supplies:
         uses = [f"{name!r} (at node {node!r})" for name, node in absent.items()]
         example = "..." if len(self._wanted) == 1 else f"{{{self._wanted[0]!r}: ..., ...}}"
         raise MissingError(
-            f"{fault}Its activations include your own {_listed(uses)}, and a file holds no code. "
+            f"{fault}Its activations include your own {first_few(uses)}, and a file holds no code. "
             f"Give what is named again, with activation={example}, or a mapping from nodes."
         )
 
@@ -114,7 +115,3 @@ def _absent(parts: Parts) -> dict[str, Any]:
         if isinstance(f, _Absent) and len(found) < 9:
             found[f.name] = parts.nodes[int((parts.activations.index == number).argmax())]
     return found
-
-
-def _listed(texts: list[str]) -> str:
-    return ", ".join(texts[:8]) + ", ..." * (len(texts) > 8)
