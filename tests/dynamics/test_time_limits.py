@@ -1,4 +1,5 @@
 import _thread
+import gc
 import math
 import threading
 import time
@@ -55,6 +56,7 @@ ENDLESS = {
 def test_every_method_stops_at_its_limit_and_on_ctrl_c(name):
     with pytest.raises(rna.TimeLimitError, match=r"time limit of 0\.15 s"):
         ENDLESS[name](0.15)
+    gc.collect()  # Python drops an interrupt that lands in an earlier solver's __del__.
     timer = threading.Timer(0.15, _thread.interrupt_main)
     timer.start()
     try:

@@ -299,7 +299,7 @@ def test_a_recurrent_network_with_hidden_nodes_is_unrolled():
     ("ring", "activation", "options", "message"),
     [
         ("R", act.sigmoid, {}, "node 'o1' has the activation sigmoid. Use rna.train"),
-        ("C", "x", {}, "not over C. Use rna.reinforce"),
+        ("C", "x", {}, "not over C.*Use rna.reinforce"),
         ("Z/5", "x", {"bound": 2}, "Leave out bound="),
         ("Z", "x", {"bound": 0}, "bound must be at least 1"),
         ("Z", "x", {"time_limit": -1}, "time_limit must be"),
