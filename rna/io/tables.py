@@ -15,6 +15,7 @@ from rna.io.options import Options
 from rna.network import Network
 
 _BOOLNET_HEADER = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+\s*targets *, *(?:factors|functions)\b", re.I)
+_SAYS_UNDIRECTED = re.compile(r"\s*% *sym\b")  # KONECT's first line.
 _BRACKETED_ROWS = re.compile(r"\s*\[\s*\[([-+./\w\s,\[\]]*)\][\s,]*+\]\s*")
 
 
@@ -23,6 +24,8 @@ def read_table(path: Path, options: Options) -> Network:
     text = read_text(path, options.encoding)
     if options.layout is None and _BOOLNET_HEADER.match(text):  # BoolNet's files end in .txt.
         return read_bnet(path, options)
+    if options.directed is None and _SAYS_UNDIRECTED.match(text):
+        options = replace(options, directed=False, layout=options.layout or "edges")
     if match := _BRACKETED_ROWS.fullmatch(text):  # As Python and NumPy print a matrix.
         rows = re.split(r"\][\s,]*\[", match[1])
         text = "".join(" ".join(row.replace(",", " ").split()) + "\n" for row in rows)

@@ -57,7 +57,8 @@ def neighbourhood(
     require_taps((2 * radius + 1) ** min(axes, 64))
     offsets = np.indices((2 * radius + 1,) * axes).reshape(axes, -1).T - radius
     distances = _DISTANCES[name](offsets)
-    return list(map(tuple, offsets[(distances <= radius) & (centre | (distances > 0))].tolist()))
+    kept = offsets[(distances <= radius) & (centre | (distances > 0))]
+    return list(zip(*kept.T.tolist(), strict=True))
 
 
 def _listed(given: Any) -> list[Offset]:

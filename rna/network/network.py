@@ -98,9 +98,9 @@ class Network(Triple):
         """Run until a state repeats; under a random schedule, until no node would change.
 
         Raises NotSettledError if transient + period would pass `budget`: by default a million
-        sweeps if all alphabets are finite, else ten thousand. Floats count as equal within
-        `tolerance`, by default 1e-9 (1e-5 in float32). A network that is affine over a finite ring
-        needs no budget: its long periods come from algebra.
+        sweeps if all alphabets are finite, else ten thousand; over Symbolic, ten more than there
+        are nodes. Floats count as equal within `tolerance`, by default 1e-9 (1e-5 in float32). A
+        network that is affine over a finite ring needs no budget: its periods come from algebra.
         """
         states = self.read_states(x)
         search = self._settled(states.array, schedule, budget, tolerance, seed)
@@ -242,6 +242,8 @@ class Network(Triple):
         stages, is_unbounded = self.stages(schedule), budget is None
         if budget is None:
             sweeps = FINITE_BUDGET if self._is_finite else INFINITE_BUDGET
+            if isinstance(self.ring, rings.Symbolic) and not self._is_finite:
+                sweeps = len(self) + 10  # Expressions that have not settled grow with every step.
             budget = sweeps * (len(self) if stages.drawn == "one" else 1)
         budget = require_count(budget, "budget", 1)
         search = Search(self.circuit, states, stages, budget, self._tolerance(tolerance))

@@ -256,3 +256,10 @@ def test_unusable_files(load, tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_TEXT_BYTES", 10)
     with pytest.raises(FileError, match="past the limit"):
         load(CLEAN)
+
+
+@pytest.mark.parametrize(("kind", "arcs"), [("sym", 4), ("asym", 2)])
+def test_a_konect_file_says_whether_it_is_directed(kind, arcs, tmp_path):
+    path = tmp_path / "graph.txt"
+    path.write_text(f"% {kind} unweighted\n% 2 3 3\na b\nb c\n")
+    assert rna.load(path, ring="Z", activation="x").arc_count == arcs

@@ -39,6 +39,8 @@ def test_the_budget_is_exact():
         counter.settle([0], budget=49)
     with pytest.raises(rna.NotSettledError, match="unknown"):
         loop("Z", 1, "x + 1").settle([0])
+    with pytest.raises(rna.NotSettledError, match="11 steps"):
+        loop("Symbolic", 1, "x**2 + 1").settle(["t"])
 
 
 def test_floats_settle_within_a_tolerance():
