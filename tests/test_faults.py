@@ -150,3 +150,20 @@ def test_training_and_annealing_agree_across_threads_and_forks():
             print(threaded == alone * 2, pool.map(job, sizes) == alone)
     """)
     assert words == ["True", "True"]
+
+
+def test_threads_may_each_be_the_first_to_need_the_compiler():
+    words, _ = outcome("""
+        import sys, networkx as nx
+        from concurrent.futures import ThreadPoolExecutor
+        sys.setswitchinterval(1e-5)
+        jobs = [
+            lambda: models.max_cut(nx.cycle_graph(300)),
+            lambda: rna.train(mlp, X, D, rate=0.001, epochs=20),
+            lambda: rna.attractors(models.random("Z/3", 13, 3, "x**2", 0)),
+            lambda: models.random("Z/7", 3000, 3, "x**3", 0).run([1] * 3000, 100),
+        ]
+        with ThreadPoolExecutor(4) as pool:
+            print(len(list(pool.map(lambda job: job(), jobs))))
+    """)
+    assert words == ["4"]

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
+_importing = threading.RLock()
+
 
 @contextmanager
 def postponing_interrupts() -> Iterator[Callable[[], None]]:
@@ -32,8 +34,12 @@ def postponing_interrupts() -> Iterator[Callable[[], None]]:
 
 
 def import_whole(name: str) -> Any:
-    """Import a module before heeding Ctrl-C, since a library that is half imported stays broken."""
-    with postponing_interrupts():
+    """Import a module undisturbed by Ctrl-C or by other threads' first imports.
+
+    A library that is half imported stays broken, and two threads that enter a package by different
+    modules can deadlock.
+    """
+    with _importing, postponing_interrupts():
         return import_module(name)
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol, Self, cast
 import rings
 from rna._base.arrays import Array
 from rna.engine.circuit import Circuit, UnrepresentableError
+from rna.engine.compiled import load_compiler
 from rna.engine.definition import Interpreter
 from rna.engine.lowering import base_of, dimension_of
 from rna.engine.matrix import has_matrix_form, matrix_backend, prefers_blas
@@ -129,12 +130,14 @@ def interpreter(circuit: Circuit) -> Backend:
 
 
 def _compiled(job: Job) -> Backend:
-    from rna.engine.compiled import compiled_backend
+    load_compiler()
+    from rna.engine.compiled.backend import compiled_backend
 
     return compiled_backend(job.circuit, job.states, job.stages)
 
 
 def _stencil(job: Job) -> Backend:
+    load_compiler()
     from rna.engine.compiled.lattice import stencil_backend
 
     if not isinstance(job.stages, AllAtOnce):

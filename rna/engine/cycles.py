@@ -14,6 +14,7 @@ from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_ATTRACTORS, require_memory
 from rna._base.progress import Progress
 from rna.engine.circuit import Circuit
+from rna.engine.compiled import load_compiler
 from rna.engine.enumeration import successors
 from rna.engine.kernels import basins, contraction
 from rna.engine.space import Space
@@ -29,6 +30,7 @@ _STATES_IN_SLICE = 2**25
 def _kernels(module: ModuleType, size: int) -> Any:
     if size <= _UNCOMPILED_STATES:
         return module
+    load_compiler()
     from rna.engine.compiled.specialise import specialise
 
     return specialise(module)

@@ -19,6 +19,7 @@ from rna._base.limits import MAX_SEARCH_SECONDS
 from rna._base.progress import Progress
 from rna.engine.choice import Explanation, Job
 from rna.engine.circuit import Circuit, Rule, UnrepresentableError
+from rna.engine.compiled import load_compiler
 from rna.engine.definition import neurons_of
 from rna.engine.driver import SLICE_SECONDS, advance
 from rna.engine.space import Space
@@ -78,6 +79,7 @@ def _require_patience(circuit: Circuit, domain: Space, seconds_each: float, done
 def _enumerator(circuit: Circuit, stages: Stages, domain: Space, image: Space) -> Enumerator:
     job = Job(circuit, np.broadcast_to(0, domain.size), 1, stages)
     if not job.is_small():
+        load_compiler()
         from rna.engine.compiled.search import CompiledEnumerator
 
         for form, how in (

@@ -20,6 +20,7 @@ from rna._base.arrays import Array
 from rna._base.errors import NetworkError
 from rna.engine.choice import Choice, Job, forced
 from rna.engine.circuit import Circuit, UnrepresentableError
+from rna.engine.compiled import load_compiler
 from rna.engine.definition import Interpreter, Neuron, step
 from rna.engine.lowering import base_of, dimension_of, join
 from rna.engine.stages import Stages
@@ -174,6 +175,7 @@ def choose_noisy(job: Job, noise: Noise) -> Choice:
     seconds = job.steps * (job.step_seconds("interpreted") + _DRAWING_SECONDS)
     reason = "it was asked for" if forced() else "the job is small"
     if forced() == "compiled" or (not forced() and seconds > _PATIENCE_SECONDS):
+        load_compiler()
         from rna.engine.compiled.noisy import NoisyBackend
 
         try:

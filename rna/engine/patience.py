@@ -8,6 +8,7 @@ from typing import Any
 
 from rna._base.deadlines import off_the_clock
 from rna.engine.choice import forced
+from rna.engine.compiled import load_compiler
 
 # About a fiftieth of a second of Python.
 _PATIENCE = 50_000
@@ -28,6 +29,7 @@ def kernel_for(function: Callable[..., Any], operations: int) -> Callable[..., A
 @cache
 def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     with off_the_clock():
+        load_compiler()
         from rna.engine.compiled.specialise import specialise
 
         kernel = getattr(specialise(sys.modules[function.__module__]), function.__name__)

@@ -10,6 +10,7 @@ from rna.engine.backward.plan import Plan
 from rna.engine.backward.variant import Job, Variant
 from rna.engine.choice import Explanation, forced
 from rna.engine.circuit import UnrepresentableError
+from rna.engine.compiled import load_compiler
 
 # Work that is not worth loading a compiler for.
 _GRADIENT_PATIENCE_SECONDS = 2e-3
@@ -48,6 +49,7 @@ def _chosen(job: Job, epochs: int) -> tuple[Variant, str]:
 
 
 def _compiled(job: Job) -> Variant:
+    load_compiler()
     from rna.engine.backward.tiles import Tiles
 
     return Tiles(job)

@@ -1,9 +1,11 @@
 """The compiled path: kernels specialised to a ring's arithmetic and a network's activations."""
 
-from rna._base.interrupts import postponing_interrupts
+from functools import cache
 
-# Numba, once half imported, can never be imported again.
-with postponing_interrupts():
-    from rna.engine.compiled.backend import compiled_backend
+from rna._base.interrupts import import_whole
 
-__all__ = ["compiled_backend"]
+
+@cache
+def load_compiler() -> None:
+    """Import Numba safely. Call this before importing a module of this package."""
+    import_whole("rna.engine.compiled.backend")
