@@ -14,7 +14,7 @@ from rna._base.deadlines import check_deadline, run_in_child, time_limited
 from rna._base.display import Displayed
 from rna._base.errors import ActivationError, NetworkError, TooLargeError
 from rna._base.limits import MAX_LINEAR_DIMENSION, require_number
-from rna.activations import Activation
+from rna.activations import Activation, Function
 from rna.dynamics.spaces import fixed_stages, one_state
 from rna.engine import Stages, advance
 from rna.engine.lowering import base_of, dimension_of, lowered, split
@@ -153,6 +153,8 @@ class _Slopes:
     """An activation's derivatives, by (coordinate of y, coordinate of a)."""
 
     def __init__(self, net: Network, activation: Activation) -> None:
+        if isinstance(activation, Function):
+            activation = activation.traced(net.ring) or activation
         if (outputs := activation.rule(net.ring).formulas) is None:
             raise ArithmeticError("has no formula to differentiate. Give it as one, like 'tanh(x)'")
         names = [coordinate(j).value for j in range(len(outputs))]

@@ -86,6 +86,7 @@ def test_verdicts():
     driven = Network.from_matrix("R", [[0, 0], [1, 0.5]], "x", inputs=[0])
     assert rna.stability(driven, {0: 1, 1: 2}).eigenvalues.tolist() == [0.5]
     spins = Network("R", nx.Graph([(0, 1)]), "sign", alphabet=[-1, 1])
+    assert rna.stability(Network.from_matrix("R", [[3]], np.tanh), [0]).spectral_radius == 3
     assert rna.stability(spins, [1, 1]).spectral_radius == 0
 
 
@@ -94,7 +95,7 @@ def test_verdicts():
     [
         ("R", "tanh", [1], "no fixed point.*node 0"),
         ("R", "relu", [0], "node 0 has a kink"),
-        ("R", lambda a: a, [0], "node 0 has no formula"),
+        ("R", lambda a: float(str(a)), [0], "node 0 has no formula"),
         ("Z/5", "x", [0], "needs R, C"),
     ],
 )
