@@ -580,9 +580,8 @@ def refusal(pair, operation, schedule):
     ring = pair.ring
     operation = gradient if operation is check_gradient else operation
     if operation in (attractors, fixed_points):
-        if operation is attractors and schedule == "random_order":
-            return "random"
-        is_algebra = pair.has("affine") and (operation, schedule) != (attractors, "asynchronous")
+        is_terminal = operation is attractors and schedule in ("random_order", "asynchronous")
+        is_algebra = pair.has("affine") and not is_terminal
         if is_algebra and operation is fixed_points and ring in (Integers(), Rationals()):
             return None
         if pair.has("smooth") and not ring.size:

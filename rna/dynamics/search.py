@@ -8,9 +8,9 @@ from rna.dynamics.methods import Choice
 from rna.dynamics.results import Attractors, GroupedAttractors
 from rna.dynamics.solvers import portfolio
 from rna.dynamics.spaces import fixed_stages
-from rna.dynamics.terminal import asynchronous_attractors
+from rna.dynamics.terminal import terminal_attractors
 from rna.network import Network, require_network
-from rna.schedules import Schedule, as_schedule, asynchronous, synchronous
+from rna.schedules import Schedule, as_schedule, synchronous
 
 # Enumeration is slower than algebra here, but can then hand out every cycle at once.
 _FEW_STATES = 2**24
@@ -23,7 +23,7 @@ def attractors(
     method: str = "auto",
     time_limit: float | None = None,
 ) -> Attractors:
-    """Return every cycle of the step; if asynchronous, every terminal strongly connected component.
+    """Return every cycle of the step; if it is random, every terminal strongly connected component.
 
     `method` is "auto", "enumeration", "algebra" or "solver". The solvers do not count basins.
 
@@ -36,10 +36,10 @@ def attractors(
     """
     require_network(net)
     plan, task = as_schedule(schedule, net.nodes), "Finding the attractors"
-    if plan == asynchronous:
-        stages = net.stages(synchronous)
-        return asynchronous_attractors(Choice(net, stages, task, method, time_limit).narrowed())
-    stages = fixed_stages(net, plan, ", asynchronous, fixed_points() or sample_attractors()")
+    if plan.is_random:
+        choice = Choice(net, net.stages(synchronous), task, method, time_limit)
+        return terminal_attractors(choice.narrowed(), plan)
+    stages = net.stages(plan)
     choice = Choice(net, stages, task, method, time_limit)
     return choice.answer(
         enumeration=lambda: exhaustive.attractors(net, plan),

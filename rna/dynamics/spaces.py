@@ -23,13 +23,13 @@ _MAX_TABULATED = 2**12
 Letters = Sequence[Any] | None
 
 
-def fixed_stages(net: Network, schedule: Schedule | str, remedy: str = "") -> Stages:
+def fixed_stages(net: Network, schedule: Schedule | str) -> Stages:
     """Lower a schedule, refusing a random one."""
     require_network(net)
     if (schedule := as_schedule(schedule, net.nodes)).is_random:
         raise NetworkError(
             f"The schedule {schedule} is random, so a state has no one successor. Use a "
-            f"deterministic schedule{remedy}."
+            "deterministic schedule."
         )
     return net.stages(schedule)
 

@@ -72,6 +72,17 @@ def test_a_rotation_has_an_attractor_for_each_necklace():
     assert found.basin_sizes.sum() == 2**20
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_shuffled_sweeps_have_the_attractors_of_all_orders_together(seed):
+    net = rna.models.random("Z/3", 4, 1 + seed % 2, "x**3 + 1", seed, inputs=[0][: seed % 3])
+    states, graph = list(itertools.product(range(3), repeat=4)), nx.DiGraph()
+    for order in itertools.permutations(range(4)):
+        following = net.step(states, rna.schedules.sequential(order)).tolist()
+        graph.add_edges_from(zip(states, map(tuple, following), strict=True))
+    expected = dict.fromkeys(map(frozenset, nx.attracting_components(graph)))
+    assert summary(rna.attractors(net, "random_order")) == expected
+
+
 def test_the_state_graph_has_an_arc_from_each_state():
     net = NETWORKS["residues"](0)
     states = list(itertools.product(range(3), repeat=6))
@@ -89,5 +100,7 @@ def test_the_asynchronous_state_graph_moves_one_node():
 def test_searches_that_cannot_end_are_refused():
     with pytest.raises(rna.RNAError, match="alphabet"):
         rna.attractors(rna.models.random("R", 3, 2, "tanh", 0))
+    with pytest.raises(rna.TooLargeError, match="partial sweeps"):
+        rna.attractors(rna.models.elementary(30, 12), "random_order")
     with pytest.raises(rna.TooLargeError, match="attractors"):
         rna.state_graph(rna.models.random("Z/7", 12, 2, "x**2", 0))

@@ -234,7 +234,7 @@ def test_small_networks_need_no_solver(monkeypatch, tmp_path):
     ("call", "message"),
     [
         (lambda net: rna.attractors(net, method="sat"), "no method 'sat'"),
-        (lambda net: rna.attractors(net, "random_order"), "random"),
+        (lambda net: rna.cycles(net, 2, "random_order"), "random"),
         (lambda net: rna.attractors(net, time_limit=0), "time_limit"),
         (lambda net: rna.fixed_points(net, time_limit="soon"), "time_limit"),
         (
