@@ -70,7 +70,8 @@ def _within_sweeps(moves: Array) -> Array:
         )
     done, bit = np.arange(everyone)[:, None], (1 << np.arange(count))[:, None, None]
     moved = (done | bit) % everyone * size + moves[:, None]
-    return np.where(done & bit, done * size + np.arange(size), moved).reshape(count, -1)
+    stayed = done * size + np.arange(size)
+    return np.asarray(np.where(done & bit, stayed, moved), np.int32).reshape(count, -1)
 
 
 def _explicit(choice: Choice, is_sweep: bool = False) -> tuple[Listing, list[Listing]]:
@@ -88,7 +89,7 @@ def _explicit(choice: Choice, is_sweep: bool = False) -> tuple[Listing, list[Lis
         check_deadline()
         stride, radix = int(space.strides[node]), int(space.radices[node])
         row[:] = own + (together // stride % radix - own // stride % radix) * stride
-    moves = _within_sweeps(moves).astype(np.int32) if is_sweep and len(moving) else moves
+    moves = _within_sweeps(moves) if is_sweep and len(moving) else moves
     is_arc = (moves != np.arange(moves.shape[1], dtype=np.int32)).T
     targets, starts = moves.T[is_arc], np.append(0, is_arc.sum(axis=1).cumsum()).astype(np.int32)
     graph = csr_array((np.broadcast_to(1.0, len(targets)), targets, starts), (len(is_arc),) * 2)
