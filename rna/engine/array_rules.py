@@ -112,9 +112,7 @@ def _at_once(ring: rings.Semiring, rule: Rule, a: Array) -> Outcome | None:
         y = y if is_fresh and np.isfinite(y.sum()) else np.array(ring.array(y))
         if y.shape != values.shape:
             return None
-        stride = len(values) // 64 + 1
-        sample = values[::stride].real
-        probes = stride * sample.argmin(), len(values) - 1, stride * sample.argmax()
+        probes = values.real.argmin(), len(values) // 2, values.real.argmax()
         agrees = all(ring.close(y.item(i), rule.function(values.item(i))) for i in probes)
     except Exception:  # Whatever is wrong shows again, with its node, value by value.
         return None
