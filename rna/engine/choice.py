@@ -88,7 +88,7 @@ class Job(NamedTuple):
 
     def may_power(self) -> bool:
         """Whether the job is long enough to ask if squaring a matrix would do instead."""
-        return self.steps >= POWERING_STEPS and not self.stages.drawn and not _forced.get()
+        return self.steps >= POWERING_STEPS and not self.stages.drawn and not forced()
 
     def uncompiled_path(self) -> str:
         # The other two paths add in the same order, and so break a threshold's near-ties alike.
@@ -97,8 +97,8 @@ class Job(NamedTuple):
 
     def is_small(self) -> bool:
         """Whether the job should do without a compiler."""
-        if forced := _forced.get():
-            return forced != "compiled"
+        if path := forced():
+            return path != "compiled"
         memo, seconds = self.circuit.memo, self.steps * self.step_seconds(self.uncompiled_path())
         seconds += _PREPARING_AN_ARC_SECONDS * self.circuit.wiring.arc_count
         if isinstance(base_of(self.circuit.ring), rings.Reals):
@@ -166,8 +166,8 @@ class Choice(NamedTuple):
 
 def choose(job: Job) -> Choice:
     """Return the path for a job. A loop of like jobs chooses only once."""
-    if forced := _forced.get():
-        return Choice.of(job, _BACKENDS[forced](job), "it was asked for")
+    if path := forced():
+        return Choice.of(job, _BACKENDS[path](job), "it was asked for")
     memo, kind = job.circuit.memo, (job.stages, len(job.states), job.steps)
     last = memo.get("choice")
     if last and last[0] == kind and _holds(job, last[1].backend):
