@@ -16,9 +16,10 @@ import numpy as np
 from rings import _arrays
 from rings._arrays import Array, Shape, is_container
 from rings._numbers import plain, rational
-from rings._text import latex_text, read_rational
+from rings._text import read_rational
 from rings._value import Value
 from rings.errors import RingError, show
+from rings.latex import latex_text
 
 Element: TypeAlias = Any
 

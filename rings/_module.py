@@ -15,15 +15,16 @@ import numpy as np
 
 from rings import _arrays
 from rings._arrays import Array, Shape, entries, is_container
-from rings._builtin import Builtin
 from rings._carrier import Element
 from rings._inverse import solve_for_inverse
 from rings._text import Reader, format_sum, read_list
 from rings.base import Ring
+from rings.builtin import Builtin
 from rings.coordinates import Coordinates
 from rings.errors import RingError, show
 from rings.exact import Integers, Rationals
-from rings.floats import Reals, latex_number
+from rings.floats import Reals
+from rings.latex import latex_number
 from rings.modular import IntegersMod
 
 

@@ -30,9 +30,6 @@ _ARITHMETIC: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
 }
-_LATEX = {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-# LaTeX's default fonts have other signs in these places.
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 
 
 def lower_superscripts(text: str) -> str:
@@ -199,11 +196,3 @@ def format_sum(terms: Iterable[tuple[str, str]]) -> str:
         text += (" - " if negative else " + ") if text else "-" * negative
         text += factor + name
     return text or "0"
-
-
-def latex_text(text: str) -> str:
-    """Return LaTeX that prints a text as it is."""
-    if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text):
-        return text
-    escaped = re.sub(r"[\\^~#$%&_{}<>|]", lambda sign: _LATEX.get(sign[0], "\\" + sign[0]), text)
-    return rf"\text{{{escaped}}}"

@@ -15,9 +15,9 @@ import numpy as np
 
 from rings._arrays import Array, outer_shape
 from rings._carrier import MAX_LISTED, Carrier, Element
-from rings._html import or_plain
 from rings._numbers import random_below, whole
 from rings.errors import LawError, RingError, show
+from rings.markup import or_plain
 
 if TYPE_CHECKING:
     from rings.coordinates import Coordinates
@@ -74,7 +74,7 @@ class Semiring(Carrier, ABC):
         return repr(self).removesuffix("()")
 
     def _repr_html_(self) -> str | None:
-        from rings._display import ring_html
+        from rings.display import ring_html
 
         return or_plain(ring_html, self)
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from rings._builtin import Builtin
 from rings._carrier import Element
 from rings.base import Ring
+from rings.builtin import Builtin
 from rings.errors import RingError, show
 from rings.exact import Integers, Rationals
 from rings.floats import Complexes, Reals

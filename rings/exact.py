@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from rings._arrays import Array, as_integers, objects
-from rings._builtin import Builtin
 from rings._numbers import digits, rational, whole
 from rings._text import read_rational
 from rings.base import Ring
+from rings.builtin import Builtin
 from rings.errors import RingError
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import array
 import cmath
 import math
-import re
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +17,7 @@ from rings.base import Semiring
 from rings.coordinates import Coordinates
 from rings.errors import RingError, show
 from rings.exact import NumberRing
+from rings.latex import latex_number
 
 
 def _single(x: float) -> float:
@@ -52,12 +52,6 @@ def to_float(value: Any) -> float:
 def format_float(a: float, *, single: bool = False) -> str:
     """Print the shortest text that reads back as the same float."""
     return str(np.float32(a) if single else a + 0.0).removesuffix(".0")
-
-
-def latex_number(text: str) -> str:
-    """Typeset the exponents and infinities in a printed number."""
-    text = re.sub(r"(?<=[0-9])e\+?(-?)0*([0-9]+)", r" \\cdot 10^{\1\2}", text)
-    return text.replace("inf", r"\infty")
 
 
 class _Floating(NumberRing):

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from rings._carrier import Element
-from rings._html import card, table
 from rings._numbers import whole
 from rings.base import MAX_TABULATED, Ring, Semiring
 from rings.errors import LawError, RingError, show
+from rings.markup import card, table
 
 MAX_SAMPLES = 10**6
 

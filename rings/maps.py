@@ -12,12 +12,12 @@ import numpy as np
 
 from rings import _arrays
 from rings._arrays import Array
-from rings._builtin import Builtin
 from rings._carrier import Element
 from rings._module import Module
 from rings._numbers import rational
 from rings.algebras import Algebra
 from rings.base import Ring, Semiring
+from rings.builtin import Builtin
 from rings.domains import SymPyDomain
 from rings.errors import RingError, show
 from rings.exact import Integers, Rationals

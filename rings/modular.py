@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from rings._arrays import Array, all_below, as_integers
-from rings._builtin import Builtin
 from rings._numbers import digits, is_ratio, whole
 from rings.base import Ring
+from rings.builtin import Builtin
 from rings.errors import RingError, show
 from rings.exact import exact_value, integer_dot
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from rings import _arrays
 from rings._arrays import Array, Shape, entries, is_container
-from rings._builtin import Builtin
 from rings._carrier import Element
 from rings._text import read_list
 from rings.base import Ring, require_ring
+from rings.builtin import Builtin
 from rings.coordinates import Coordinates
 from rings.errors import RingError
 

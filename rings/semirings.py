@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from rings._arrays import Array
-from rings._builtin import Builtin
 from rings._numbers import is_ratio, plain
 from rings._text import read_rational
+from rings.builtin import Builtin
 from rings.errors import RingError
 from rings.exact import exact_value
-from rings.floats import format_float, latex_number, to_float
+from rings.floats import format_float, to_float
+from rings.latex import latex_number
 
 _INFINITIES = {
     sign + name: -math.inf if sign in ("-", "−") else math.inf

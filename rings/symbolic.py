@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from rings._builtin import Builtin
 from rings._numbers import digits, plain, rational, whole
-from rings._text import MAX_OTHER_POWER, Reader, latex_text
+from rings._text import MAX_OTHER_POWER, Reader
 from rings.base import Ring
+from rings.builtin import Builtin
 from rings.errors import RingError, show
+from rings.latex import latex_text
 from rings.modular import IntegersMod
 
 _PRIME = 2**61 - 1

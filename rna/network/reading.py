@@ -13,7 +13,7 @@ import numpy as np
 
 import rings
 from rings import RingError, Semiring
-from rings._builtin import Builtin
+from rings.builtin import Builtin
 from rna._base.arrays import Array, frozen
 from rna._base.errors import NetworkError, RingMismatchError
 from rna._base.limits import require_memory

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
-from rings._text import latex_text
+from rings.latex import latex_text
 from rna._base.display import Displayed
 from rna._base.errors import NetworkError
 from rna.symbolic.model import Model, Quantity

@@ -9,8 +9,8 @@ from typing import Any
 from matplotlib.colors import to_hex
 
 from rings import Matrices, Semiring
-from rings._display import ring_latex
-from rings._text import latex_text
+from rings.display import ring_latex
+from rings.latex import latex_text
 from rna._base.arrays import Array
 from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_DRAWN_ARCS

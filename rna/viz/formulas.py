@@ -7,8 +7,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from rings._text import latex_text
-from rings.floats import latex_number
+from rings.latex import latex_number, latex_text
 from rna.activations import Activation, Expression, Split, Table
 from rna.formula import Formula, fold
 from rna.formula.precedence import Level, Printed, comparison, wrapper

@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from rings import Complexes, Matrices, Semiring, Symbolic
-from rings._display import is_built_in
+from rings.display import is_built_in
 
 _DECIMAL = re.compile(r"\d+\.\d+(e[-+]?\d+)?|\d+e[-+]?\d+")
 _LONGEST_NAME = 48

@@ -12,7 +12,7 @@ import sympy
 
 import rings
 import rna
-from rings._display import ring_html
+from rings.display import ring_html
 from rna import activations as act
 from rna import models, viz
 from rna.viz.displays import html_of_expression, rendered

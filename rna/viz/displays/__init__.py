@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from rings._html import Html, or_plain
+from rings.markup import Html, or_plain
 from rna.viz.displays import dynamics, energy, learning, networks, symbolic
 from rna.viz.displays.pieces import record
 

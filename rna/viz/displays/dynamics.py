@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from rings._html import Html, beside, block, card, code, facts, note, table, tag
+from rings.markup import Html, beside, block, card, code, facts, note, table, tag
 from rna._base.errors import TooLargeError
 from rna._base.wording import counted
 from rna.dynamics.results import GroupedAttractors, format_state, spell_count

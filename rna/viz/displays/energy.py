@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rings._html import Html, beside, block, card, facts, table
+from rings.markup import Html, beside, block, card, facts, table
 from rna.viz.displays.pieces import (
     DRAWN_CELLS,
     ROWS,

@@ -6,7 +6,7 @@ import heapq
 from itertools import islice
 from typing import Any
 
-from rings._html import Html, beside, block, card, facts, table
+from rings.markup import Html, beside, block, card, facts, table
 from rna.learning import Gradient, Training
 from rna.viz.digraph import draw
 from rna.viz.displays.pieces import (

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 import rings
-from rings._display import ring_latex
-from rings._html import Html, beside, block, card, facts, joined, math, note, table
+from rings.display import ring_latex
+from rings.markup import Html, beside, block, card, facts, joined, math, note, table
 from rna._base.errors import RNAError
 from rna._base.wording import counted
 from rna.activations import Activation, Expression, Split, Table

@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rings import Semiring
-from rings._html import Html, card, code, facts, joined, note, table, tag
+from rings.markup import Html, card, code, facts, joined, note, table, tag
 from rna._base.arrays import Array
 from rna._base.limits import describe_count
 from rna.network import Network

@@ -6,7 +6,7 @@ import re
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from rings._html import Html, beside, block, card, code, facts, math, note, table, tag
+from rings.markup import Html, beside, block, card, code, facts, math, note, table, tag
 from rna._base.errors import RNAError
 from rna._base.limits import describe_count
 from rna.viz.derivatives import paths

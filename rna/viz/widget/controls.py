@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from rings import Rationals, RingError
-from rings._html import tag
+from rings.markup import tag
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError, RNAError
 from rna._base.extras import require

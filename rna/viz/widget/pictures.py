@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 from matplotlib.axes import Axes
 
-from rings._html import Html, beside, block, joined, tag
+from rings.markup import Html, beside, block, joined, tag
 from rna._base.errors import RNAError
 from rna.engine.stencil import Stencil
 from rna.viz import canvas

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
 
-from rings._html import Html, beside, card, facts, math, table, tag
-from rings._text import latex_text
 from rings.base import Ring, Semiring
+from rings.latex import latex_text
+from rings.markup import Html, beside, card, facts, math, table, tag
 
 _TABULATED = 16
 _LISTED = 64
