@@ -6,8 +6,9 @@ from typing import Any, Literal
 import numpy as np
 
 import rings
-from rna._base.arrays import Array, frozen, magnitude
+from rna._base.arrays import Array, magnitude
 from rna.engine.circuit import Circuit, Rule, UnrepresentableError
+from rna.engine.elementwise import on_all
 from rna.engine.intervals import bounds
 from rna.engine.lowering import as_int64, join, lowered, split
 from rna.formula.lower import coordinate
@@ -100,23 +101,21 @@ def _checked(y: Array) -> Outcome:
 
 
 def _at_once(ring: rings.Semiring, rule: Rule, a: Array) -> Outcome | None:
-    """Try a user's callable on the whole array, and believe it if it agrees with single calls."""
+    """Run a user's callable on the whole array, if it acts value by value."""
     if rule.array_function is None or ring.element_shape:
         return None
     grid = join(ring, a)
     order: Literal["C", "F"] = "F" if grid.flags.f_contiguous else "C"
-    values = frozen(grid.ravel(order))
+    values = grid.ravel(order)
+    if (y := on_all(rule.array_function, values)) is None:
+        return None
     try:
-        y = np.asarray(rule.array_function(values))
-        is_fresh = y.dtype == values.dtype and y.flags.owndata and y.flags.writeable
-        y = y if is_fresh and np.isfinite(y.sum()) else np.array(ring.array(y))
-        if y.shape != values.shape:
-            return None
-        probes = values.real.argmin(), len(values) // 2, values.real.argmax()
-        agrees = all(ring.close(y.item(i), rule.function(values.item(i))) for i in probes)
+        y = ring.array(y)
+        # A callable that draws numbers or keeps state is no function, and is called for each node.
+        is_function = ring.close(y.item(0), rule.function(values.item(0)))
     except Exception:  # Whatever is wrong shows again, with its node, value by value.
         return None
-    return (split(ring, y.reshape(grid.shape, order=order)), None) if agrees else None
+    return (split(ring, y.reshape(grid.shape, order=order)), None) if is_function else None
 
 
 def _on_distinct_values(ring: rings.Semiring, rule: Rule, a: Array) -> Outcome:

@@ -272,12 +272,6 @@ def test_trying_many_schedules_keeps_few(rng):
     assert len(net.circuit.memo) < 30
 
 
-def test_a_callable_is_believed_only_if_it_acts_value_by_value(rng):
-    net = rna.models.random("R", 300, 3, lambda a: a / np.abs(a).max(), rng)
-    with forced_path("matrix"):
-        assert set(net.step(net.random_state(rng, 5)).ravel()) == {-1, 1}
-
-
 @pytest.mark.parametrize("count", [1, 300])
 def test_threads_change_nothing(count, rng, monkeypatch):
     size = 60_000 if count == 1 else 3000

@@ -1,0 +1,98 @@
+"""A Python callable means what it does to one value, however many it is given at once."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import special
+
+import rna
+from rna.engine import forced_path
+
+
+def careless(x):
+    try:
+        return x - x.mean()
+    except BaseException:
+        return x
+
+
+def halved_in_place(x):
+    y = x
+    y *= 0.5
+    return x + y
+
+
+def as_large_as_the_ends(x):
+    """On an array it agrees with single calls at the least, the middle and the greatest entry."""
+    return np.where(np.abs(x) == np.abs(x).max(), x, np.round(x))
+
+
+NOT_FOR_ARRAYS = [
+    as_large_as_the_ends,
+    careless,
+    lambda x: x / max(1, np.abs(x).max()),
+    lambda x: np.sort(x, axis=None).reshape(np.shape(x)),
+    lambda x: x - np.median(x),
+    lambda x: np.maximum.accumulate(np.atleast_1d(x)).reshape(np.shape(x)),
+    lambda x: x * np.size(x),
+    lambda x: np.sum(x * np.ones(7)),
+    lambda x: (x > 0.6) + (np.real(x) > 0.55) * (x < 0.9) * 0 + ((x > 0.2) & (x < 0.9)),
+    lambda x: (x > 0.2) * (x < 0.9) + (x > 0.6) * (x < 0.9),
+    lambda x: ~((x > 0.2) & (x < 0.9)) + (x >= 0.9) + (x <= 0.2) * 1.0,
+    lambda x: np.round(x) if np.isscalar(x) else x,
+    lambda x: x if x > 0 else x / 8,
+    math.atan,
+]
+FOR_ARRAYS = [
+    np.tanh,
+    special.erf,
+    halved_in_place,
+    lambda x: np.where(x > 0, np.log(x), np.expm1(x)),
+    lambda x: np.clip(x, -0.5, a_max=0.5) / (1 + abs(x)) ** 1.5,
+    lambda x: 2 * ((x > 0.2) & (x < 0.9)) - 1,
+    lambda x: (((x > 0.2) & (x < 0.9)) * 2) ** 70,
+    lambda x: np.interp(x, [0, 1], [1, 3]) + np.polyval([1, 2, 3], x),
+    lambda x: (x + 1e8) - 1e8,
+    lambda x: x > 0.7,
+    lambda x: x,
+    lambda x: 3,
+]
+# The least, the middle and the greatest are whole, and in order.
+VALUES = [-1, 0.7, -0.3, 0, 0.8, 0.25, 1]
+
+
+def stepped(ring, function, values, path="matrix"):
+    net = rna.Network.from_matrix(ring, [[1]], function)
+    with forced_path(path):
+        return net.step(np.reshape(values, (-1, 1))).ravel()
+
+
+@pytest.mark.parametrize("ring", ["R", "float32"])
+@pytest.mark.parametrize("function", NOT_FOR_ARRAYS + FOR_ARRAYS)
+def test_a_batch_gives_what_single_values_do(function, ring):
+    expected = stepped(ring, function, VALUES, "interpreted")
+    np.testing.assert_allclose(stepped(ring, function, VALUES), expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("function", FOR_ARRAYS)
+def test_elementwise_code_is_not_called_for_each_value(function):
+    calls, values = [], np.linspace(-1, 1, 300)
+    stepped("R", lambda x: calls.append(None) or function(x), values)
+    assert len(calls) <= 2
+
+
+def test_threads_and_complex_numbers(rng, monkeypatch):
+    monkeypatch.setenv("RNA_THREADS", "3")
+    z = rng.normal(size=100_001) + 1j * rng.normal(size=100_001)
+    found = stepped("C", lambda z: np.sin(z.real) + z.conjugate() * np.exp(1j * np.angle(z)), z)
+    np.testing.assert_allclose(found, np.sin(z.real) + abs(z))
+
+
+def test_a_division_by_zero_is_an_error_on_every_path():
+    with pytest.raises(rna.ActivationError, match="division by zero"):
+        stepped("R", lambda x: np.tanh(1 / x), [-1, 0, 0.5, 0.7, 1])
+
+
+def test_a_callable_that_draws_numbers_draws_for_each_node(rng):
+    assert len(set(stepped("R", lambda x: x + rng.normal(), np.zeros(50)))) == 50
