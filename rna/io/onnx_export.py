@@ -12,7 +12,9 @@ import rna
 from rna._base.arrays import Array
 from rna._base.errors import FileError, NetworkError
 from rna._base.extras import require
+from rna.activations import Function, Split
 from rna.formula import Formula, fold
+from rna.formula.differentiate import symbols_of
 from rna.formula.tree import CONSTANTS
 from rna.learning import Multilayer
 from rna.learning.stacking import block
@@ -211,16 +213,25 @@ class _Forward:
         return nodes, graph.add("Add", graph.side_by_side(pieces), bias)
 
     def _activated(self, number: int, nodes: Array, sums: str) -> str:
-        rule = self.mlp.circuit.rules[number]
-        if rule.formulas is None:
-            node = self.mlp.nodes[nodes[0]]
+        formula = self._formula(number, nodes[0])
+        y = self.graph.formula(formula, sums)
+        return y if symbols_of([formula]) else self.graph.filled(y, len(nodes))
+
+    def _formula(self, number: int, node: int) -> Formula:
+        mlp = self.mlp
+        rule, activation = mlp.circuit.rules[number], mlp.parts.activations[node]
+        while isinstance(activation, Split):  # A real number is its only coordinate.
+            activation = activation.inner
+        formulas = rule.formulas
+        if isinstance(activation, Function) and mlp.parts.alphabets[node] is None:
+            traced = activation.traced(mlp.ring)
+            formulas = traced.rule(mlp.ring).formulas if traced else None
+        if formulas is None:
             raise NetworkError(
-                f"ONNX cannot hold the activation {rule.name} of node {node!r}. "
+                f"ONNX cannot hold the activation {rule.name} of node {mlp.nodes[node]!r}. "
                 'Give it as a formula, such as "max(x, 0.1*x)", and without an alphabet.'
             )
-        (formula,) = rule.formulas
-        y = self.graph.formula(formula, sums)
-        return self.graph.filled(y, len(nodes)) if formula.op in CONSTANTS else y
+        return formulas[0]
 
 
 def _grouped(keys: Array) -> dict[int, Array]:

@@ -1,4 +1,5 @@
 import json
+import math
 
 import networkx as nx
 import numpy as np
@@ -37,8 +38,10 @@ def exported(tmp_path):
         *("x**3 - x/2", "sinh(x) + cosh(x)", "tan(x/4)", "atan(30*x)", "x % -0.3", "x // 0.25"),
         *("sqrt(x) if x > 0.1 and x != 1 else exp(x)", "log(abs(x) + 1)**1.5", "floor(3*x)", "2"),
         "sin(x) if x < 0 or not x < 0.3 else cos(x) + arg(x - 0.1) + im(x) + conj(x)",
+        "1 if 2 > 1 else 0",
+        *(np.tanh, lambda x: x if x > 0 else math.expm1(x), act.split(lambda x: max(x, x / 9))),
     ],
-    ids=str,
+    ids=lambda f: getattr(f, "__name__", str(f)),
 )
 def test_every_activation(activation, dtype, tolerance, exported, rng):
     mlp = Multilayer.dense([3, 4, 2], activation, rings.Reals(dtype), seed=1)
@@ -93,7 +96,7 @@ def test_a_sparse_layer_takes_room_for_its_arcs_only(exported, rng):
     ("net", "message"),
     [
         (Multilayer.dense([2, 1], "x", "Z/7"), "real networks, and this one is over Z/7"),
-        (Multilayer.dense([2, 1], lambda x: x), "activation <lambda> of node 'o1'"),
+        (Multilayer.dense([2, 1], lambda x: math.erf(x)), "activation <lambda> of node 'o1'"),
         (rna.Network("R", nx.DiGraph(["ab", "ba"]), "x"), "cycle"),
     ],
 )
