@@ -70,6 +70,7 @@ def execute(options: argparse.Namespace) -> None:
             f"--test is a share of the rows, from 0 to below 1, not {options.test:g}."
         )
     data = _read(options.file, options, [options.target] if options.target else [])
+    data = data.without_summary()
     column = data.find(options.target or "-1")
     skipped = {column, *map(data.find, options.ignore)}
     others = [place for place in range(len(data.names)) if place not in skipped]

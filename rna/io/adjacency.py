@@ -6,16 +6,19 @@ from typing import Any
 import numpy as np
 
 from rna.io.arc_list import ArcList, clean_name
-from rna.io.columns import find_ends
+from rna.io.columns import find_ends, find_key
 from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, unguard
 from rna.io.files import logger, quoted
 from rna.io.numerals import is_number, plain_numbers
 from rna.io.options import Options
+from rna.io.summaries import is_summary
 
 _WHICH_LAYOUT = (
     "is this small table an adjacency matrix or a list of arcs? "
     'Say which, with layout="matrix" or layout="edges".'
 )
+# An edge list seldom has more columns than this.
+_WIDEST_LIST = 6
 
 
 def read_labelled(table: Table, options: Options) -> ArcList | None:
@@ -53,7 +56,7 @@ def read_labelled(table: Table, options: Options) -> ArcList | None:
 
 def _refuse_totals(body: Table, names: list[str], cells: Any) -> None:
     """Refuse the margins of a pivot table, which would become a node."""
-    if len(names) > 2 and names[-1].casefold() in ("total", "totals", "grand total", "sum", "all"):
+    if len(names) > 2 and (is_summary(names[-1]) or names[-1].casefold() == "all"):
         try:
             rows = np.array([float(cell or 0) for cell in cells]).reshape(len(names), -1)
         except ValueError:
@@ -97,7 +100,6 @@ def read_unlabelled(table: Table, options: Options) -> ArcList | None:
         if first_line - above > second_line - first_line:
             header = None  # Words set apart by a blank line are a title.
     is_forced = options.layout == "matrix"
-    is_narrow = width <= 3
     if (body.counts == size).all():
         width = size  # The last columns may be empty.
     if is_forced and len(table) == table.widths.max() and header is not None and size < width:
@@ -122,12 +124,35 @@ def read_unlabelled(table: Table, options: Options) -> ArcList | None:
     if not is_forced:
         if not all(mostly_numbers(body.column(j)) for j in (margin, min(margin + 1, width - 1))):
             return None
-        if size > 1 and is_narrow and all(map(str.isdigit, first + body.column(1))):
+        if not margin and _has_weight_column(header, size, options):
+            return None
+        if not margin and _could_be_arcs(body):
             raise body.error(0, _WHICH_LAYOUT)
     _require_distinct(body if margin else table, nodes)
     if skipped := len(table) - size - (header is not None):
         logger.info("%s: %d lines above the matrix are taken for a title.", table.origin, skipped)
     return _read_cells(body, margin, nodes, options)
+
+
+def _has_weight_column(header: list[str] | None, width: int, options: Options) -> bool:
+    """Tell whether a column past the first two is named as the weight, as only a list's can be."""
+    names = header or [f"column {j + 1}" for j in range(width)]
+    return find_key(names[2:], options.weight_key or "weight") is not None
+
+
+def _could_be_arcs(square: Table) -> bool:
+    """Tell whether the rows of a square of numbers would do as arcs between numbered nodes."""
+    if not 1 < len(square) <= _WIDEST_LIST:
+        return False
+    sources, targets = square.column(0), square.column(1)
+    if not all(map(str.isdigit, sources + targets)):
+        return False
+    if square.widths.max() <= 3:
+        return True
+    # Wider lists are rarer, so more must fit: distinct arcs that share nodes, and none weighs 0.
+    arcs = {(u, v) for u, v in zip(sources, targets, strict=True) if u != v}
+    weigh = all(weight.strip("-0.,") for weight in square.column(2))
+    return len(arcs) == len(square) and len({*sources, *targets}) <= len(arcs) + 1 and weigh
 
 
 def _counts_up(row: list[str]) -> bool:

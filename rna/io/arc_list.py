@@ -103,6 +103,8 @@ def build_network(arcs: ArcList, options: Options) -> Network:
         if options.weighted:
             weights, given = values[codes], has_value[codes]
     undirected = arcs.undirected if options.directed is None else not options.directed
+    if options.directed is False and not arcs.zero_is_arc and _is_symmetric(arcs, kept, weights):
+        undirected = False  # The matrix has each edge's two arcs already.
     mirrored = kept[(undirected & (arcs.sources != arcs.targets))[kept]]
     order = np.concatenate([kept, mirrored])
     extras = dict(options.network)
@@ -118,6 +120,17 @@ def build_network(arcs: ArcList, options: Options) -> Network:
         weighted=None if given is None or given[order].all() else given[order],
         weight_key=(arcs.weight_key or "weight") if options.weighted else None,
         **extras,
+    )
+
+
+def _is_symmetric(arcs: ArcList, kept: NDArray[np.int64], weights: NDArray[Any] | None) -> bool:
+    """Tell whether each arc has a reverse of equal weight."""
+    sources, targets = arcs.sources[kept], arcs.targets[kept]
+    forward, backward = kept[np.lexsort((sources, targets))], kept[np.lexsort((targets, sources))]
+    return (
+        np.array_equal(arcs.sources[forward], arcs.targets[backward])
+        and np.array_equal(arcs.targets[forward], arcs.sources[backward])
+        and (weights is None or np.array_equal(weights[forward], weights[backward]))
     )
 
 

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
+from rna._base.arrays import Array
 from rna._base.wording import first_few
 from rna.io.delimited import mostly_numbers
 from rna.io.files import file_error, logger, quoted
@@ -97,6 +100,11 @@ def choose_weight(
     if filled:
         logger.info("%s: no numbers in %s, so every weight is one.", origin, listed(filled))
     return None
+
+
+def marked_undirected(types: Iterable[object]) -> Array:
+    """Return which rows are undirected, given Gephi's column Type."""
+    return np.array([str(kind).casefold() == "undirected" for kind in types], bool)
 
 
 def listed(names: Iterable[object]) -> str:

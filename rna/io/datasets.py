@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import starmap
 from pathlib import Path
 
@@ -19,12 +19,15 @@ from rna.io.columns import find_key, listed
 from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, parse_table
 from rna.io.files import file_error, logger, quoted, read_text
 from rna.io.numerals import is_missing, is_number, plain_numbers
+from rna.io.summaries import summary_length
 
 # Among words, these marks of a missing number are answers in their own right.
 _ANSWERS = ("none", "-")
 _USUAL_GAPS = {"", "NA", "N/A", "n/a", "NaN", "?", "-", "null", "NULL", "None", "#N/A"}
 _DECIMALS = re.compile(r"[-+.0-9eE]*")
 _REALS = rings.Reals()
+# With fewer rows, one may be the sum of the others by chance.
+_ROWS_TO_TELL_SUMS = 8
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,29 @@ class Dataset:
 
     def error(self, cause: str) -> FileError:
         return file_error(self.rows.origin, None, cause)
+
+    def without_summary(self) -> Dataset:
+        """Return the cases alone, without rows of totals or averages at the foot."""
+        if not (length := summary_length(self.rows) or int(self._ends_with_sums())):
+            return self
+        note = "%s: the summary of the table, from line %d on, is left out."
+        logger.info(note, self.rows.origin, self.rows.lines[-length])
+        return replace(self, rows=self.rows[:-length])
+
+    def _ends_with_sums(self) -> bool:
+        """Whether each number in the last row is the sum of its column, whatever its label."""
+        columns = [place for place, cell in enumerate(self.rows.row(-1)) if is_number(cell)]
+        if not columns or len(self.rows) < _ROWS_TO_TELL_SUMS:
+            return False
+        for column in columns:
+            try:
+                values = self.numbers([column])[:, 0]
+            except FileError:  # It may be a column of words that the caller will ignore.
+                return False
+            above, last = values[:-1], values[-1]
+            if last in above or not np.isclose(np.nansum(above), last, rtol=1e-3, atol=0):
+                return False
+        return True
 
     def is_numeric(self, column: int) -> bool:
         cells = self.rows.column(column)

@@ -10,7 +10,7 @@ import numpy as np
 
 from rna._base.arrays import Array
 from rna.io.arc_list import ArcList, clean_name, factorise
-from rna.io.columns import choose_weight, find_ends, find_key, listed
+from rna.io.columns import choose_weight, find_ends, find_key, listed, marked_undirected
 from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, unguard
 from rna.io.files import file_error, logger, quoted
 from rna.io.marked_graph import MarkedGraph
@@ -41,9 +41,7 @@ def read_named(header: list[str], body: Table, options: Options) -> ArcList:
     source, target = find_ends(header, options) or (0, 1)
     body.require_width(len(header))
     _require_complete(body, len(header))
-    for name in (header[source], header[target], "weight"):
-        if sum(other.casefold() == name.casefold() for other in header) > 1:
-            raise file_error(body.origin, None, f"two columns are {quoted(name)}. Rename one.")
+    _require_one_column(body, header, header[source], header[target], "weight")
     others = {name: j for j, name in enumerate(header) if j not in (source, target)}
     cells, codes = factorise(body.column(source, target))
     nodes, merged = factorise([clean_name(unguard(cell)) for cell in cells])
@@ -68,11 +66,12 @@ def read_named(header: list[str], body: Table, options: Options) -> ArcList:
     by_width = body if is_sorted else body[np.argsort(body.widths, kind="stable")]
     columns = {name: _lazy_column(by_width, j) for name, j in others.items()}
     key = choose_weight(body.origin, columns, options)
+    if key is not None and header.count(key) > 1:
+        _require_one_column(body, header, key)
     weights = None if key is None else _numbers(body, others[key], options)
     arcs = ArcList(body.origin, nodes, sources, targets, weights, key, body.lines, bias=bias)
-    if kind := find_key(others, "type"):  # Gephi's column
-        kinds, codes = factorise(body.column(others[kind]))
-        arcs.undirected = np.array([k.casefold() == "undirected" for k in kinds], bool)[codes]
+    if kind := find_key(others, "type"):
+        arcs.undirected = marked_undirected(body.column(others[kind]))
     return arcs
 
 
@@ -137,8 +136,9 @@ def _read_heading(table: Table, first: int) -> tuple[int, list[str] | None]:
             if not is_set_apart:
                 return index, None
         could_be_arc = len(row) == width or (index == first - 1 and len(row) < width)
-        if len(row) > width and is_number(row[-1]) and not names.isdisjoint(row[:-1]):
-            could_be_arc = True  # Perhaps a name with a space in it.
+        if len(row) > width and is_number(row[-1]):
+            # Perhaps a name has a space in it, or the arcs are here and a note is below them.
+            could_be_arc = not names.isdisjoint(row[:-1]) or table.widths[index + 1] == len(row)
         if could_be_arc and len(row) >= 2 and all(row) and not is_set_apart:
             raise table.error(index, f"is this a title or an arc? To say, {_ADD_HEADER}.")
         logger.info("%s: line %d is taken for a title.", table.origin, table.lines[index])
@@ -176,6 +176,12 @@ def _numbers(body: Table, column: int, options: Options) -> list[str]:
     if "'" in "".join(cells):
         cells = list(map(unguard, cells))
     return plain_numbers(cells, body.separator, options.decimal, body.error)
+
+
+def _require_one_column(body: Table, header: list[str], *names: str) -> None:
+    for name in names:
+        if sum(other.casefold() == name.casefold() for other in header) > 1:
+            raise file_error(body.origin, None, f"two columns are {quoted(name)}. Rename one.")
 
 
 def _require_complete(body: Table, width: int) -> None:

@@ -23,12 +23,13 @@ def file_error(origin: object, line: int | None, cause: str) -> FileError:
 
 def quoted(value: object) -> str:
     """Return a value as a message shows it: quoted, and cut if long."""
-    text = repr(value)
-    return clipped(text, 60)
+    return clipped(repr(value), 60)
 
 
 def as_path(path: str | os.PathLike[str]) -> Path:
     """Return the path that a user gave, with ~ spelled out."""
+    if not isinstance(path, str | os.PathLike):
+        raise FileError(f"The path of a file belongs where {quoted(path)} stands.")
     if "\0" in (name := os.fspath(path)):
         raise FileError(f"{quoted(name)} cannot name a file, as it holds a NUL. Check the path.")
     return Path(os.path.expanduser(name))
@@ -80,6 +81,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))  # A link keeps pointing at the file.
     draft = target.with_name(f".rna-{secrets.token_hex(8)}.tmp")
     try:
+        # Renaming needs no leave from the old file, and would put a plain one in a pipe's place.
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise FileError(f"{path}: it is read-only, or not a plain file. Give another path.")
         file = draft.open("xb")
         try:
             with file:

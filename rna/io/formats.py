@@ -70,7 +70,7 @@ FORMATS: dict[str, Format] = {
 def find_format(path: Path, name: str | None) -> Format:
     """Return the format called `name`, or else the one of the path's suffix."""
     # The Gset graphs are published without a suffix.
-    suffix = (path.suffix or ".txt") if name is None else "." + name.removeprefix(".")
+    suffix = (path.suffix or ".txt") if name is None else "." + str(name).removeprefix(".")
     if suffix.lower() in (".rle", ".cells"):
         raise FileError(f"{path}: a Life pattern is read by rna.load_pattern, and is not written.")
     if suffix.lower() not in FORMATS:

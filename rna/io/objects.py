@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from rna._base.errors import FileError, RNAError
+from rna._base.errors import FileError
+from rna._base.extras import require
 from rna.io.arc_list import ArcList, build_network, factorise, ring_and_activation
-from rna.io.columns import choose_weight, find_ends, listed
+from rna.io.columns import choose_weight, find_ends, find_key, listed, marked_undirected
 from rna.io.numerals import mostly_signs, signed
 from rna.io.options import Options
 from rna.network import Network
+from rna.network.network import require_network
 
 
 def read_object(source: Any, options: Options) -> Network:
@@ -55,16 +57,7 @@ def _read_graph(graph: Any, options: Options) -> Network:
 
 def _read_array(array: Any, options: Options) -> Network:
     if options.layout == "edges":
-        rows = array.tolist() if isinstance(array, np.ndarray) else array
-        widths = {len(row) if isinstance(row, list | tuple) else 0 for row in rows}
-        if widths not in ({2}, {3}):
-            raise FileError("Each row of an edge list is a source, a target and perhaps a weight.")
-        ends = [end for row in rows for end in row[:2]]
-        if isinstance(array, np.ndarray):  # Real weights make the node numbers floats too.
-            ends = [int(end) if isinstance(end, float) and end % 1 == 0 else end for end in ends]
-        nodes, codes = factorise(ends)
-        weights = [row[2] for row in rows] if widths == {3} else None
-        return build_network(ArcList("The list", nodes, codes[::2], codes[1::2], weights), options)
+        return build_network(_read_rows(array), options)
     shape = getattr(array, "shape", None) or np.shape(np.array(array, dtype=object))
     if len(shape) < 2 or shape[0] != shape[1]:
         raise FileError(
@@ -77,7 +70,34 @@ def _read_array(array: Any, options: Options) -> Network:
     net = Network.from_adjacency(ring, array, activation)
     sources, targets, values = net.arcs()
     weights = ring.to_elements(values)
-    return build_network(ArcList("The matrix", net.nodes, sources, targets, weights), options)
+    arcs = ArcList("The matrix", net.nodes, sources, targets, weights, zero_is_arc=False)
+    return build_network(arcs, options)
+
+
+def _read_rows(array: Any) -> ArcList:
+    refusal = FileError("Each row of an edge list is a source, a target and perhaps a weight.")
+    rows = array.tolist() if isinstance(array, np.ndarray) else array
+    if not isinstance(rows, list | tuple):
+        raise refusal
+    widths = {len(row) if isinstance(row, list | tuple) else 0 for row in rows}
+    if widths not in ({2}, {3}):
+        raise refusal
+    ends = [end for row in rows for end in row[:2]]
+    if isinstance(array, np.ndarray):  # Real weights make the node numbers floats too.
+        ends = [int(end) if isinstance(end, float) and end % 1 == 0 else end for end in ends]
+    weights = [row[2] for row in rows] if widths == {3} else None
+    return _joining("The list", ends, weights)
+
+
+def _joining(origin: str, ends: list[Any], weights: list[Any] | None) -> ArcList:
+    """Return the arcs whose sources and targets alternate in `ends`."""
+    try:
+        nodes, codes = factorise(ends)
+    except TypeError as error:
+        raise FileError(
+            f"{origin} has an end that cannot be a node ({error}). Use tuples."
+        ) from None
+    return ArcList(origin, nodes, codes[0::2], codes[1::2], weights)
 
 
 def _read_frame(frame: Any, options: Options) -> ArcList:
@@ -86,13 +106,20 @@ def _read_frame(frame: Any, options: Options) -> ArcList:
         str(name).strip() for name in frame.index[: len(header) + 1]
     )
     ends = find_ends(header, options)
-    if options.layout == "edges" or (ends and not is_labelled and options.layout is None):
+    if options.source_key is not None and ends is None:
+        raise FileError(
+            f"The data frame lacks {options.source_key!r} or {options.target_key!r}. Its columns "
+            f"are {listed(header)}."
+        )
+    has_weights = options.weight_key is not None and find_key(header[2:], options.weight_key)
+    is_list = (ends or has_weights) and not is_labelled
+    if options.layout == "edges" or (is_list and options.layout is None):
         return _read_edge_frame(frame, header, ends or (0, 1), options)
     if is_labelled:
         position = {str(name).strip(): index for index, name in enumerate(frame.index)}
         return _read_matrix_frame(frame, list(frame.index), [position[n] for n in header])
     if len(frame) == len(header) and list(frame.index) == list(range(len(frame))):
-        if len(frame) > 3 or options.layout == "matrix":
+        if options.layout == "matrix" or (len(frame) > 3 and not find_key(header, "weight")):
             return _read_matrix_frame(frame, list(frame.columns), range(len(frame)))
     elif len(frame) == len(header) - 1 and set(map(str, frame.iloc[:, 0])) == set(header[1:]):
         return _read_frame(frame.set_index(frame.columns[0]), options)
@@ -116,16 +143,20 @@ def _read_edge_frame(
         raise FileError("An edge list needs two columns, for the source and the target.")
     names: list[Hashable] = [""] * (2 * len(frame))
     names[0::2], names[1::2] = (_values(frame.iloc[:, column]) for column in ends)
-    nodes, codes = factorise(names)
-    if "" in nodes:
+    arcs = _joining("The data frame", names, None)
+    if "" in arcs.nodes:
         raise FileError(
             f"Row {frame.index[names.index('') // 2]} of the data frame lacks a source or a "
             "target. If pandas took a name such as NA for a gap, give rna.load the file itself."
         )
     others = {name: _values(frame.iloc[:, j]) for j, name in enumerate(header) if j not in ends}
-    key = choose_weight("The data frame", others, options)
-    weights = None if key is None else others[key]
-    return ArcList("The data frame", nodes, codes[0::2], codes[1::2], weights, key)
+    if (key := choose_weight("The data frame", others, options)) is not None:
+        if header.count(key) > 1:
+            raise FileError(f"Two columns of the data frame are {key!r}. Rename one.")
+        arcs.weights, arcs.weight_key = others[key], key
+    if kind := find_key(others, "type"):
+        arcs.undirected = marked_undirected(others[kind])
+    return arcs
 
 
 def _read_matrix_frame(frame: Any, nodes: list[Hashable], targets: Sequence[int]) -> ArcList:
@@ -142,19 +173,20 @@ def _read_matrix_frame(frame: Any, nodes: list[Hashable], targets: Sequence[int]
 
 def to_pandas(net: Network) -> Any:
     """Return a data frame with a source, a target and a weight for each arc."""
-    try:
-        import pandas as pd
-    except ImportError:
-        raise RNAError("This needs pandas. Install it with: pip install pandas") from None
+    require_network(net)
     sources, targets, weights = net.arcs()
     nodes = np.fromiter(net.nodes, dtype=object, count=len(net.nodes))
-    return pd.DataFrame(
-        {
-            "source": nodes[sources],
-            "target": nodes[targets],
-            "weight": weights if weights.ndim == 1 else net.ring.to_elements(weights),
-        }
-    ).infer_objects()
+    return (
+        require("pandas", "sweeps")
+        .DataFrame(
+            {
+                "source": nodes[sources],
+                "target": nodes[targets],
+                "weight": weights if weights.ndim == 1 else net.ring.to_elements(weights),
+            }
+        )
+        .infer_objects()
+    )
 
 
 def to_scipy(net: Network) -> Any:
@@ -164,6 +196,7 @@ def to_scipy(net: Network) -> Any:
     """
     from scipy.sparse import coo_array
 
+    require_network(net)
     sources, targets, weights = net.arcs()
     if weights.ndim != 1 or weights.dtype == object or net.ring.zero != 0:
         raise FileError(f"SciPy cannot hold these weights of {net.ring}. Use to_pandas instead.")

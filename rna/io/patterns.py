@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rna._base.display import Displayed
-from rna._base.errors import FileError, NetworkError, TooLargeError
+from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import MAX_PATTERN_TEXT
 from rna._base.wording import counted
 from rna.io.files import as_path, file_error, quoted, read_text
@@ -49,8 +49,6 @@ def load_pattern(
     The rule is `rule`, else the file's, else B3/S23. The plane is unbounded, unless the rule ends
     in one of Golly's grids, such as ":T72,48", a torus 72 wide and 48 high.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise FileError(f"load_pattern takes the path of a file, not {quoted(path)}.")
     if not isinstance(rule, str | None):
         raise NetworkError(f"rule must be text such as 'B3/S23', not {quoted(rule)}.")
     path = as_path(path)

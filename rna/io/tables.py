@@ -12,6 +12,7 @@ from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, parse_table
 from rna.io.files import read_text
 from rna.io.numerals import is_number
 from rna.io.options import Options
+from rna.io.summaries import refuse_summary_arc
 from rna.network import Network
 
 _BOOLNET_HEADER = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+\s*targets *, *(?:factors|functions)\b", re.I)
@@ -45,9 +46,11 @@ def _read_arcs(text: str, path: Path, options: Options) -> ArcList:
         return numbered.read_gset(table[table.first_data_row() :], options)
     header = None if layout == "matrix" else _commented_header(text, table, options)
     if header and not _begins_with_header(table, options):
+        refuse_summary_arc(table)
         return edge_list.read_named(header, table, options)
     if layout != "edges" and (arcs := adjacency.read_labelled(table, options)):
         return arcs
+    refuse_summary_arc(table)
     if layout != "matrix" and (index := edge_list.find_header(table, options)) is not None:
         return edge_list.read_named(table.row(index), table[index + 1 :], options)
     if layout is None and (gset := numbered.find_gset(table)):

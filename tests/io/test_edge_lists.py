@@ -1,4 +1,5 @@
 import logging
+import os
 from collections import Counter
 from fractions import Fraction
 
@@ -65,6 +66,18 @@ def test_each_form_gives_the_clean_network(form, load, arcs):
 def test_names_stay_names(load):
     net = load('source,target\nNA,007\n7,null\n#tag,"Smith, J"\ne\u0301,\xe9\n')
     assert list(net.nodes) == ["NA", "007", "7", "null", "#tag", "Smith, J", "\xe9"]
+
+
+def test_a_node_may_be_called_sum(load):
+    assert load("1,sum,2\n2,sum,3\nsum,3,1\n").arc_count == 3
+    assert load("a,b,2\ntotal,b,3\n").arc_count == 2
+
+
+def test_a_pipe_is_not_replaced_by_a_file(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe.csv")
+    with pytest.raises(FileError, match="not a plain file"):
+        rna.save(rna.load([[1]]), pipe)
+    assert pipe.is_fifo()
 
 
 def test_weights_are_read_in_the_ring(load):
@@ -221,7 +234,11 @@ def test_what_networkx_writes(tmp_path, arcs):
         (CLEAN + "a,c,1/3/2024\n", "line 6: .*date"),
         (CLEAN + "a,c,2024-01-03\n", "line 6: .*date"),
         (CLEAN + "a,c,1,5\n", "line 6: 4 cells"),
-        (CLEAN + "Total,,2.5\n", "line 6: 'Total', '2.5' is not an arc"),
+        (CLEAN + "Total,,2.5\n", "line 6: 'Total' looks like a summary"),
+        (CLEAN + "Total,-,2.5\n", "line 6: 'Total' looks like a summary"),
+        ("a b 1\nb c 2\nc a 2\nTotal 5\n", "line 4: 'Total' looks like a summary"),
+        ("a b 1\nb c 2\nc a 2\nSumme 5\n", "line 1: is this a title or an arc"),
+        ("source,target,n,n\na,b,1,2\n", "two columns are 'n'"),
         (CLEAN + ",c,2\n", "line 6: .* is not an arc"),
         (CLEAN + "Drawn from memory,,\n", "line 6: .* is not an arc"),
         (CLEAN + "a,c", "line 6: .*truncated"),

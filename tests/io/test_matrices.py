@@ -65,6 +65,36 @@ def test_a_small_square_gets_a_question(load, arcs):
     assert ("0", "0", "1") in arcs(load(text, layout="edges"))
 
 
+FOUR_ARCS = "1,2,5,10\n2,3,6,20\n3,4,7,30\n4,1,8,40\n"
+
+
+def test_a_wider_square_that_would_do_as_arcs(load, arcs):
+    with pytest.raises(FileError, match="adjacency matrix or a list of arcs"):
+        load(FOUR_ARCS)
+    assert load(FOUR_ARCS, layout="matrix").arc_count == 16
+    expected = Counter([("1", "2", "5"), ("2", "3", "6"), ("3", "4", "7"), ("4", "1", "8")])
+    assert arcs(load(FOUR_ARCS, weight_key="column 3")) == expected
+    assert arcs(load("u,v,weight,time\n" + FOUR_ARCS)) == expected
+    distances = "0,1,2,3\n1,0,1,2\n2,1,0,1\n3,2,1,0\n"
+    assert load(distances).arc_count == 12
+    assert load("1,1,1,1\n" * 4).arc_count == 16
+
+
+@pytest.mark.parametrize(
+    ("text", "suffix"),
+    [
+        ("0,5.5\n5.5,0\n", ".csv"),
+        ("0,5.5\n0,0\n", ".csv"),
+        ("%%MatrixMarket matrix coordinate real symmetric\n2 2 1\n2 1 5.5\n", ".mtx"),
+        ("%%MatrixMarket matrix coordinate real general\n2 2 2\n2 1 5.5\n1 2 5.5\n", ".mtx"),
+    ],
+)
+def test_an_undirected_matrix_has_two_arcs_for_an_edge(text, suffix, load, arcs):
+    expected = Counter([(0, 1, "11/2"), (1, 0, "11/2")])
+    assert arcs(load(text, suffix, directed=False)) == expected
+    assert arcs(rna.load([[0, 5.5], [5.5, 0]], "Q", directed=False)) == expected
+
+
 def test_the_zero_of_the_ring_is_no_arc(load):
     assert load(SQUARE, ring="Z/2").arc_count == 2
 

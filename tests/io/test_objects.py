@@ -35,6 +35,23 @@ def test_edge_frame_round_trip(arcs):
     assert arcs(rna.load(rna.to_pandas(net), "Q")) == arcs(net)
 
 
+def test_a_frame_is_read_as_its_file_is(load, arcs):
+    gephi = pd.DataFrame({"Source": ["a"], "Target": ["b"], "Type": ["Undirected"]})
+    square = pd.DataFrame({"u": [*"1234"], "v": [*"2341"], "gain": [5, 6, 7, 8], "t": 1})
+    for frame, options in ((gephi, {}), (square, {"weight_key": "gain"})):
+        net = rna.load(frame, "Q", **options)
+        assert arcs(net) == arcs(load(frame.to_csv(index=False), **options))
+        assert net.arc_count == len(net)
+    with pytest.raises(FileError, match="lacks 'p' or 'q'"):
+        rna.load(square, source_key="p", target_key="q")
+
+
+@pytest.mark.parametrize("rows", [[([0], [1])], scipy.sparse.eye_array(2), [(0,)]])
+def test_rows_that_are_no_arcs(rows):
+    with pytest.raises(FileError, match="cannot be a node|Each row"):
+        rna.load(rows, layout="edges")
+
+
 def test_array_of_arcs(arcs):
     net = rna.load(np.array([[0, 1, 0.5], [1, 2, 2]]), "Q", layout="edges")
     assert arcs(net) == Counter([(0, 1, "1/2"), (1, 2, "2")])

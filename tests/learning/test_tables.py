@@ -124,6 +124,28 @@ def test_missing_values_are_counted_aloud(families, report, capsys):
     assert report(families, "--epochs", 1, "--missing", "fill")["rows_left_out"] == 1
 
 
+@pytest.mark.parametrize(
+    ("foot", "rows"),
+    [
+        ("Total,435,870", 30),
+        ("Summe,435,870", 30),
+        (",,870", 30),
+        (",Grand total:,870", 30),
+        ("Mean,14.5,29\nSD,8.8,17.6\nMax,29,58", 30),
+        ("Max,29,58", 31),
+        ("average,3,6\naverage,4,8", 32),
+    ],
+)
+def test_a_summary_at_the_foot_is_no_case(foot, rows, tmp_path, capsys, uncompiled):
+    path = tmp_path / "t.csv"
+    cases = [f"{'ab'[n % 2]},{n},{2 * n}" for n in range(30)]
+    path.write_text("\n".join(["kind,x,y", *cases, foot]))
+    assert main(["train", str(path), "--epochs", "1", "--json"]) == 0
+    out, notes = capsys.readouterr()
+    assert json.loads(out)["rows"] == rows
+    assert ("from line 32 on, is left out" in notes) == (rows == 30)
+
+
 def test_a_spreadsheets_numbers_and_row_labels(tmp_path, report):
     rows = [f"{i};case {i};{i / 7:.2f};{i % 3};{i / 2 + 9 * (i % 3 == 1)}" for i in range(60)]
     path = tmp_path / "sheet.csv"
