@@ -30,7 +30,7 @@ MAX_LISTED = 2**22
 def _immutable(value: Any) -> Any:
     if isinstance(value, set):
         return frozenset(value)
-    if isinstance(value, list | np.ndarray) and is_container(value):
+    if type(value) is tuple or (isinstance(value, list | np.ndarray) and is_container(value)):
         return tuple(map(_immutable, value))
     return plain(value)
 
@@ -47,6 +47,17 @@ def _resembles(value: Any, zero: Any, one: Any) -> bool:
         return all(_resembles(part, model, model) for model in (one + zero)[:1] for part in value)
     family = [kind for kind in type(one).__mro__ if kind.__module__ != "builtins"]
     return isinstance(value, (type(zero), type(one), *family[-1:]))
+
+
+def _as_exact_as(value: Any, zero: Any, one: Any) -> Any:
+    """Give a value the number types of 0 and 1, so that 2.0 brings no rounding to integers."""
+    if isinstance(one, Fraction):
+        return rational(value)
+    if type(zero) is type(one) is int and isinstance(value, float) and value.is_integer():
+        return int(rational(value))
+    if type(value) is type(zero) is type(one) is tuple and len(value) == len(zero) == len(one) > 1:
+        return tuple(map(_as_exact_as, value, zero, one))
+    return value
 
 
 class Carrier(Value):
@@ -140,7 +151,7 @@ class Carrier(Value):
         if self.size is not None:
             return self.element_at(self.index_of(value))
         if _resembles(value, self.zero, self.one):
-            return rational(value) if isinstance(self.one, Fraction) else value
+            return _as_exact_as(value, self.zero, self.one)
         raise self._refusal(value, f"its elements look like {show(self.one)}")
 
     def convert(self, value: Any) -> Element:

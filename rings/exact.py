@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import starmap
@@ -24,26 +23,20 @@ def exact_value(value: Any) -> Fraction:
     return read_rational(value) if isinstance(value, str) else rational(value)
 
 
-def integer_dot(weights: Iterable[int], values: Iterable[int]) -> int:
-    """Return Σ wᵢ·yᵢ in Python's integers."""
-    return sum(starmap(operator.mul, zip(map(int, weights), map(int, values), strict=True)))
+def integer_dot(ring: Ring, weights: Iterable[int], values: Iterable[int]) -> int:
+    """Return Σ wᵢ·yᵢ in Python's integers, unreduced."""
+    total = 0
+    for w, y in zip(weights, values, strict=True):
+        total += w * y if type(w) is type(y) is int else ring.mul(w, y)
+    return total
 
 
 class NumberRing(Builtin, Ring):
-    """A ring of Python numbers under Python's own operators."""
+    """A ring of Python numbers of characteristic 0."""
 
     size = None
     characteristic = 0
     is_commutative = True
-
-    def add(self, a: Any, b: Any) -> Any:
-        return a + b
-
-    def mul(self, a: Any, b: Any) -> Any:
-        return a * b
-
-    def neg(self, a: Any) -> Any:
-        return -a
 
     def conjugate(self, a: Any) -> Any:
         return a.conjugate()
@@ -75,6 +68,9 @@ class Integers(NumberRing):
     def mul(self, a: int, b: int) -> Any:
         return a * b if type(a) is type(b) is int else self.convert(a) * self.convert(b)
 
+    def neg(self, a: int) -> Any:
+        return -(a if type(a) is int else self.convert(a))
+
     def _convert(self, value: Any) -> int:
         if type(value) is int:
             return value
@@ -99,7 +95,7 @@ class Integers(NumberRing):
         return digits(a)
 
     def dot(self, weights: Iterable[int], values: Iterable[int]) -> int:
-        return integer_dot(weights, values)
+        return integer_dot(self, weights, values)
 
     def inverse(self, a: int) -> int:
         if abs(a) != 1:
@@ -122,8 +118,23 @@ class Rationals(NumberRing):
     def __str__(self) -> str:
         return "Q"
 
+    def add(self, a: Fraction, b: Fraction) -> Fraction:
+        return self._element(a) + self._element(b)
+
+    def mul(self, a: Fraction, b: Fraction) -> Fraction:
+        return self._element(a) * self._element(b)
+
+    def neg(self, a: Fraction) -> Fraction:
+        return -self._element(a)
+
+    def _element(self, a: Any) -> Fraction:
+        return a if type(a) is Fraction else Fraction(self.convert(a))
+
     def _convert(self, value: Any) -> Fraction:
-        return value if type(value) is Fraction else exact_value(value)
+        # A Fraction made from NumPy's integers keeps them inside, where they would overflow.
+        if type(value) is Fraction and type(value.numerator) is type(value.denominator) is int:
+            return value
+        return Fraction(value) if type(value) is int else exact_value(value)
 
     def format(self, a: Fraction) -> str:
         return digits(a)
@@ -137,16 +148,18 @@ class Rationals(NumberRing):
         # Cancelling once, at the end, is several times faster than at every term.
         top, bottom = 0, 1
         for w, y in zip(weights, values, strict=True):
-            below = w.denominator * y.denominator
+            p, q = self._element(w).as_integer_ratio()
+            r, s = self._element(y).as_integer_ratio()
+            below = q * s
             shared = math.gcd(bottom, below)
-            top = top * (below // shared) + w.numerator * y.numerator * (bottom // shared)
+            top = top * (below // shared) + p * r * (bottom // shared)
             bottom *= below // shared
         return Fraction(top, bottom)
 
     def inverse(self, a: Fraction) -> Fraction:
         if not a:
             raise self._no_inverse(a, "it is zero")
-        return self.one / a
+        return self.one / self._element(a)
 
     def sample(self, rng: np.random.Generator, count: int) -> list[Fraction]:
         return list(starmap(Fraction, rng.integers((-9, 1), 10, (count, 2)).tolist()))

@@ -83,6 +83,9 @@ class _Floating(NumberRing):
     def mul(self, a: Any, b: Any) -> Any:
         return self._round(a * b) if self._is_single else a * b
 
+    def neg(self, a: Any) -> Any:
+        return -a
+
     def inverse(self, a: Any) -> Any:
         if not a:
             raise self._no_inverse(a, "it is zero")

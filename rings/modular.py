@@ -60,21 +60,25 @@ class IntegersMod(Builtin, Ring):
         return a * b % self.modulus
 
     def neg(self, a: int) -> int:
-        return -(a if type(a) is int else self.convert(a)) % self.modulus
+        return -self._residue(a) % self.modulus
+
+    def _residue(self, a: Any) -> int:
+        return a % self.modulus if type(a) is int else int(self.convert(a))
 
     def dot(self, weights: Iterable[int], values: Iterable[int]) -> int:
-        return integer_dot(weights, values) % self.modulus
+        return integer_dot(self, weights, values) % self.modulus
 
     def from_integer(self, n: int) -> int:
         return whole(n, "n") % self.modulus
 
     def power(self, a: int, k: int) -> int:
         k = whole(k, "an exponent")
-        return pow(int(a) if k >= 0 else self.inverse(a), abs(k), self.modulus)
+        return pow(self._residue(a) if k >= 0 else self.inverse(a), abs(k), self.modulus)
 
     def inverse(self, a: int) -> int:
+        a = self._residue(a)
         try:
-            return pow(int(a), -1, self.modulus)
+            return pow(a, -1, self.modulus)
         except ValueError:
             raise self._no_inverse(a, "it is a zero divisor" if a else "it is zero") from None
 
@@ -88,7 +92,8 @@ class IntegersMod(Builtin, Ring):
                 f"{self} has no useful order: its signed lift reads 1 as -1, which turns a "
                 "threshold into NOT. Sum in Integers() instead, or ask for the unsigned lift"
             )
-        return int(a) - self.modulus if signed and a >= (self.modulus + 1) // 2 else a
+        a = self._residue(a)
+        return a - self.modulus if signed and a >= (self.modulus + 1) // 2 else a
 
     def format(self, a: int) -> str:
         return digits(a)

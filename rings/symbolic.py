@@ -159,12 +159,13 @@ class Symbolic(Builtin, Ring):
         return self.convert(whole(n, "n"))
 
     def inverse(self, a: Any) -> Any:
+        a = self.one * a
         if self.eq(a, self.zero):
             raise self._no_inverse(a, "it is zero")
         if self.characteristic and a.is_Integer:
             return self.convert(self._residues.inverse(int(a)))
         if self.modulus and a.free_symbols == {self.generator}:
-            from rings.quotients import Quotient
+            from rings.quotients import Quotient  # It imports this module, for inverses.
 
             numbers = Quotient(self._residues, self.modulus)
             found = numbers.inverse(numbers.convert(str(a).replace("alpha", "x")))

@@ -184,3 +184,18 @@ def test_a_large_modulus_loads_no_heavy_library():
 @pytest.mark.parametrize("text", ["0.50", "-0.05", "007.10", "-12/18", "0/5", "1.0", "3/010"])
 def test_plain_numerals_are_read_as_the_parser_reads_them(text):
     assert rings.Rationals().convert(text) == rings.Rationals().convert(f"({text})")
+
+
+def test_numpy_integers_never_reach_exact_arithmetic():
+    big = np.int64(2**62)
+    assert Q.array([Fraction(big, 3)])[0] ** 2 == Fraction(2**124, 9)
+    assert Q.mul(big, big) == Q.dot([big], [big]) == 2**124
+    assert Z.sub(0, np.uint8(3)) == Q.neg(np.uint8(3)) == -3
+
+
+def test_operands_are_converted_and_never_truncated():
+    half = Fraction(1, 2)
+    assert (Z7.dot([half], [2]), Z7.power(half, 2), Z7.inverse(half)) == (1, 2, 2)
+    assert S.inverse(2) is sympy.S.Half
+    with pytest.raises(RingError, match="whole number"):
+        Z.dot([0.5], [2])

@@ -172,6 +172,12 @@ def test_users_elements_are_checked():
     assert caught.value.index == (1,)
 
 
+@pytest.mark.parametrize("value", [(np.int64(2**40 + 1), 0), np.array([2.0**40 + 1, 0])])
+def test_a_users_integers_neither_overflow_nor_round(value):
+    ring = Gaussian()
+    assert ring.power(ring.convert(value), 2) == ((2**40 + 1) ** 2, 0)
+
+
 def test_a_users_convert_and_contains_are_respected():
     class Wrapping(Clock):
         def convert(self, value):
