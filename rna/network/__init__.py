@@ -1,7 +1,8 @@
 """The triple (ring, digraph, activations), and its dynamics."""
 
 from rna.network.composition import parallel, series, subnetwork
-from rna.network.network import Network, require_network
+from rna.network.network import Network
+from rna.network.network import require_network as require_network
 from rna.network.settling import Settled
 
-__all__ = ["Network", "Settled", "parallel", "require_network", "series", "subnetwork"]
+__all__ = ["Network", "Settled", "parallel", "series", "subnetwork"]
