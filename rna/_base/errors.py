@@ -49,6 +49,10 @@ class NotLinearError(NetworkError):
     """A question of linear algebra was put to a network that is not affine."""
 
 
+class UndecidedError(NetworkError):
+    """A ring's equations have no method that could decide them."""
+
+
 class NotSettledError(RNAError):
     """The budget ran out before a state repeated: whether one ever does is unknown."""
 

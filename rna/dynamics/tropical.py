@@ -1,23 +1,20 @@
-"""The cycle time of a max-plus or min-plus network, by Howard's policy iteration."""
+"""The cycle time of a max-plus or min-plus network."""
 
 from __future__ import annotations
 
 import math
-from bisect import bisect_left
 from collections.abc import Hashable
 from dataclasses import dataclass
-from fractions import Fraction
 
 import numpy as np
 
 import rings
-from rna._base.arrays import Array, magnitude
-from rna._base.deadlines import check_deadline, time_limited
+from rna._base.deadlines import time_limited
 from rna._base.display import Displayed
 from rna._base.errors import NetworkError
 from rna.dynamics.linear import require_affine
 from rna.dynamics.spaces import fixed_stages
-from rna.engine import Wiring
+from rna.engine.linear.circuit_means import best_means
 from rna.network import Network
 from rna.schedules import synchronous
 
@@ -56,84 +53,13 @@ def cycle_time(net: Network, *, time_limit: float | None = None) -> CycleTime:
     kept = np.isfinite(weights) & free[targets]
     arcs = sources[kept], targets[kept], sign * weights[kept]
     with time_limited(time_limit, "Finding the cycle time"):
-        means, circuit = _best_means(len(net), *arcs)
+        means, circuit = best_means(len(net), *arcs)
         rates, held = means, np.flatnonzero(~free | np.isfinite(net.parts.bias.entries))
         if len(held):
             loops = held, held, np.zeros(len(held))
-            rates = _best_means(len(net), *map(np.append, arcs, loops))[0]
+            rates = best_means(len(net), *map(np.append, arcs, loops))[0]
     return CycleTime(
         sign * max(means, default=-math.inf),
         tuple(net.nodes[node] for node in circuit),
         {node: sign * rate for node, rate in zip(net.nodes, rates, strict=True)},
     )
-
-
-def _best_means(
-    size: int, sources: Array, targets: Array, weights: Array
-) -> tuple[list[float], list[int]]:
-    """Return the largest mean of a circuit that leads to each node, and the best circuit."""
-    if not len(weights):
-        return [-math.inf] * size, []
-    # In integers, no rounding can mislead the iteration or keep it going.
-    distinct, which = np.unique(weights, return_inverse=True)
-    ratios = [value.as_integer_ratio() for value in distinct.tolist()]
-    scale = max(below for _, below in ratios)
-    whole = np.array([above * (scale // below) for above, below in ratios], object)
-    # A loop worse than any circuit gives every node an arc to choose.
-    floor, own = -magnitude(whole) - 1, np.arange(size)
-    whole = whole.astype(np.int64 if -floor * (size + 1) ** 2 < 2**60 else object)
-    wiring, order = Wiring.sorting(size, np.append(sources, own), np.append(targets, own))
-    gains = np.append(whole[which], np.full(size, floor, whole.dtype))[order]
-    sources, targets, starts = wiring.sources, wiring.targets(), wiring.starts[:-1]
-
-    def best_arcs(scores: Array) -> Array:
-        tied = np.flatnonzero(scores == np.maximum.reduceat(scores, starts)[targets])
-        return np.asarray(tied[np.searchsorted(tied, starts)])
-
-    policy = best_arcs(gains)
-    while True:
-        check_deadline()
-        circuits, circuit_of, heights = _evaluated(sources[policy].tolist(), gains[policy].tolist())
-        means = sorted({mean for mean, _ in circuits})
-        rank = np.array([bisect_left(means, mean) for mean, _ in circuits])[circuit_of]
-        above, below = np.array([mean.as_integer_ratio() for mean in means], gains.dtype).T
-        feeding = rank[sources]
-        scores = gains * below[feeding] - above[feeding] + np.array(heights, gains.dtype)[sources]
-        is_best = feeding == np.maximum.reduceat(feeding, starts)[targets]
-        scores = np.where(is_best, scores, scores.min() - 1)
-        better = best_arcs(scores)
-        if not (improved := scores[better] > scores[policy]).any():
-            break
-        policy = np.where(improved, better, policy)
-    floats = [float(mean / scale) if mean > floor else -math.inf for mean in means]
-    mean, circuit = max(circuits, key=lambda entry: entry[0])
-    return [floats[place] for place in rank.tolist()], circuit if mean > floor else []
-
-
-def _evaluated(
-    source: list[int], gain: list[int]
-) -> tuple[list[tuple[Fraction, list[int]]], list[int], list[int]]:
-    """Follow each node's one chosen arc back to a circuit.
-
-    Return the circuits with their means, each node's circuit, and its height above that circuit's
-    first node: the gains on the way less the mean for each, times the mean's denominator.
-    """
-    circuits: list[tuple[Fraction, list[int]]] = []
-    circuit_of, heights = [-1] * len(source), [0] * len(source)
-    for node in range(len(source)):
-        path: dict[int, None] = {}
-        while circuit_of[node] < 0 and node not in path:
-            path[node] = None
-            node = source[node]
-        downstream = list(path)[::-1]
-        if circuit_of[node] < 0:
-            length = downstream.index(node) + 1
-            loop, node = downstream[:length], min(downstream[:length])
-            loop = loop[loop.index(node) :] + loop[: loop.index(node)]
-            circuit_of[node], downstream[:length] = len(circuits), loop[1:]
-            circuits.append((Fraction(sum(gain[v] for v in loop), length), loop))
-        above, below = circuits[circuit_of[node]][0].as_integer_ratio()
-        for v in downstream:
-            circuit_of[v] = circuit_of[node]
-            heights[v] = heights[source[v]] + gain[v] * below - above
-    return circuits, circuit_of, heights

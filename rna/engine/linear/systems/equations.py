@@ -1,0 +1,56 @@
+"""A system of linear equations, and its solutions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rings import Semiring
+from rna._base.arrays import Array
+from rna.engine.linear.summands import difference, filled
+
+
+class Equations(NamedTuple):
+    """offsets + a·x = targets, over scalars. Without targets, the right side is x itself.
+
+    If `on_left`, each term is x·a: the order matters only where the scalars do not commute.
+    """
+
+    scalars: Semiring
+    a: Array
+    offsets: Array
+    targets: Array | None
+    on_left: bool = False
+
+    def rearranged(self) -> tuple[Array, Array]:
+        """Return the m and c of m·x = c, where the scalars can be subtracted."""
+        scalars, size = self.scalars, len(self.a)
+        if self.targets is not None:
+            return self.a, difference(scalars, self.targets, self.offsets)
+        diagonal = difference(scalars, self.a.diagonal(), filled(scalars, scalars.one, size))
+        m = self.a.astype(diagonal.dtype)
+        np.fill_diagonal(m, diagonal)
+        return m, difference(scalars, filled(scalars, scalars.zero, size), self.offsets)
+
+
+class Solutions(NamedTuple):
+    """`at(places)` gives some of `size` solutions. Of infinitely many, it has only the first."""
+
+    size: int | float
+    at: Callable[[Sequence[int]], Array]
+
+
+def none(equations: Equations) -> Solutions:
+    scalars = equations.scalars
+    nothing = filled(scalars, scalars.zero, 0, equations.a.shape[1])
+    return Solutions(0, partial(nothing.take, axis=0))
+
+
+def led_by(equations: Equations, x: Sequence[Any], is_unique: bool) -> Solutions:
+    """Return x alone, or as the first of infinitely many."""
+    first = equations.scalars.from_elements(x)[None]
+    return Solutions(1 if is_unique else math.inf, partial(first.take, axis=0))
