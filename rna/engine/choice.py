@@ -10,7 +10,7 @@ import rings
 from rna._base.arrays import Array
 from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.compiled import load_compiler
-from rna.engine.definition import Interpreter
+from rna.engine.interpreter import Interpreter
 from rna.engine.lowering import base_of, dimension_of
 from rna.engine.matrix import has_matrix_form, matrix_backend, prefers_blas
 from rna.engine.stages import AllAtOnce, Stages

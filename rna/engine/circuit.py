@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,6 +12,7 @@ import numpy as np
 
 from rings import Semiring
 from rna._base.arrays import Array
+from rna._base.errors import ActivationError, RNAError, TooLargeError
 from rna.engine.wiring import Labels, Wiring
 from rna.formula import Formula, X, lower
 from rna.formula.lower import NotLowerableError
@@ -83,6 +85,20 @@ class Circuit:
         for key in list(self.memo):
             if isinstance(key, tuple) and key[-1] is part:
                 self.memo.pop(key, None)
+
+    def failure(self, node: int, a: Any, cause: Exception) -> RNAError:
+        """Return the error for an activation that has no value at the net input a."""
+        name, rule = self.names[node], self.rules[self.rule_of[node]]
+        if isinstance(cause, TooLargeError):
+            return TooLargeError(f"At node {name!r}, {cause}.")
+        try:
+            shown = reprlib.repr(a)
+        except ValueError:  # Python declines to print integers of thousands of digits.
+            shown = "(too long to print)"
+        return ActivationError(
+            f"The activation {rule.name} of node {name!r} fails at the net input {shown}: "
+            f"{str(cause).rstrip('.')}."
+        )
 
     @cached_property
     def compares(self) -> bool:

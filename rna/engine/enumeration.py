@@ -20,8 +20,8 @@ from rna._base.progress import Progress
 from rna.engine.choice import Explanation, Job
 from rna.engine.circuit import Circuit, Rule, UnrepresentableError
 from rna.engine.compiled import load_compiler
-from rna.engine.definition import neurons_of
 from rna.engine.driver import SLICE_SECONDS, advance
+from rna.engine.interpreter import neurons_of
 from rna.engine.space import Space
 from rna.engine.stages import Stages
 from rna.engine.wiring import Labels, Wiring

@@ -15,7 +15,7 @@ import rings
 from rna._base.arrays import Array, magnitude
 from rna.engine.array_rules import array_rule, reduced
 from rna.engine.circuit import Circuit, UnrepresentableError
-from rna.engine.definition import diagnose
+from rna.engine.interpreter import diagnose
 from rna.engine.lowering import Lowered, Term, as_int64, base_of, join, lowered, split
 from rna.engine.stages import Stages
 

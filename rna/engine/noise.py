@@ -21,7 +21,8 @@ from rna._base.errors import NetworkError
 from rna.engine.choice import Choice, Job, forced
 from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.compiled import load_compiler
-from rna.engine.definition import Interpreter, Neuron, step
+from rna.engine.definition import Neuron, step
+from rna.engine.interpreter import Interpreter
 from rna.engine.lowering import base_of, dimension_of, join
 from rna.engine.stages import Stages
 

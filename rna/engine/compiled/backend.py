@@ -17,7 +17,7 @@ from rna.engine.compiled.primitives import primitives, spreading
 from rna.engine.compiled.specialise import specialise
 from rna.engine.compiled.tables import Tables
 from rna.engine.compiled.transposition import nibbles, transposition
-from rna.engine.definition import diagnose
+from rna.engine.interpreter import diagnose
 from rna.engine.kernels import layout, sweep
 from rna.engine.kernels.sweep import NO_FAULT
 from rna.engine.stages import Stages
