@@ -1,6 +1,7 @@
-"""How tightly printed formulas bind, which plain text and LaTeX have in common."""
+"""Where a printed formula needs brackets, which plain text and LaTeX have in common."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from rna.formula.tree import Formula
 
@@ -9,21 +10,32 @@ class Level:
     CHOICE, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = range(10)
 
 
+# A text, and how tightly it binds.
 Printed = tuple[str, int]
-Wrap = Callable[[Printed, int], str]
+
+_MIRRORED = {"lt": "gt", "le": "ge", "eq": "eq", "ne": "ne"}
 
 
-def wrapper(opening: str, closing: str) -> Wrap:
-    """Return a function that brackets whatever binds less tightly than a given level."""
-    return lambda part, least: part[0] if part[1] >= least else opening + part[0] + closing
+class Form(NamedTuple):
+    """A template with a %s for each operand, its level, and the level that each operand needs."""
+
+    template: str
+    level: int
+    operands: tuple[int, ...]
+
+    def filled(self, args: Sequence[Printed], brackets: str) -> Printed:
+        pairs = zip(args, self.operands, strict=True)
+        texts = (text if level >= least else brackets % text for (text, level), least in pairs)
+        return self.template % tuple(texts), self.level
 
 
-def comparison(
-    node: Formula, args: list[Printed], signs: Mapping[str, tuple[str, str]], wrap: Wrap
-) -> Printed:
-    """Print a comparison with any number last. `signs` has each sign and its mirror image."""
-    left, right = (wrap(arg, Level.SUM) for arg in args)
-    sign, mirrored = signs[node.op]
-    if node.args[0].op == "number" != node.args[1].op:
-        return f"{right} {mirrored} {left}", Level.COMPARISON
-    return f"{left} {sign} {right}", Level.COMPARISON
+def comparisons(signs: Mapping[str, str]) -> dict[str, Form]:
+    sides = Level.SUM, Level.SUM
+    return {op: Form(f"%s {sign} %s", Level.COMPARISON, sides) for op, sign in signs.items()}
+
+
+def as_written(node: Formula, args: list[Printed]) -> tuple[str, list[Printed]]:
+    """Return an operation as it is read: x > 0 for 0 < x, and a value before its condition."""
+    if node.op in _MIRRORED and node.args[0].op == "number" != node.args[1].op:
+        return _MIRRORED[node.op], args[::-1]
+    return node.op, [args[1], args[0], args[2]] if node.op == "where" else args

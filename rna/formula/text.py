@@ -3,21 +3,29 @@
 from fractions import Fraction
 
 from rna.formula.parse import NAMED_NUMBERS
-from rna.formula.precedence import Level, Printed, comparison, wrapper
-from rna.formula.tree import Formula, fold
+from rna.formula.precedence import Form, Level, Printed, as_written, comparisons
+from rna.formula.tree import CONSTANTS, Formula, fold
 
-_INFIX = {
-    "or": (" or ", Level.OR),
-    "and": (" and ", Level.AND),
-    "add": (" + ", Level.SUM),
-    "sub": (" - ", Level.SUM),
-    "mul": ("*", Level.PRODUCT),
-    "div": ("/", Level.PRODUCT),
-    "floordiv": ("//", Level.PRODUCT),
-    "mod": (" % ", Level.PRODUCT),
+
+def _infix(sign: str, level: int) -> Form:
+    return Form(f"%s{sign}%s", level, (level, level + 1))
+
+
+_FORMS = {
+    "where": Form("%s if %s else %s", Level.CHOICE, (Level.OR, Level.CHOICE, Level.CHOICE)),
+    "or": _infix(" or ", Level.OR),
+    "and": _infix(" and ", Level.AND),
+    "not": Form("not %s", Level.NOT, (Level.NOT,)),
+    **comparisons({"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}),
+    "add": _infix(" + ", Level.SUM),
+    "sub": _infix(" - ", Level.SUM),
+    "mul": _infix("*", Level.PRODUCT),
+    "div": _infix("/", Level.PRODUCT),
+    "floordiv": _infix("//", Level.PRODUCT),
+    "mod": _infix(" %% ", Level.PRODUCT),
+    "neg": Form("-%s", Level.SIGN, (Level.SIGN,)),
+    "pow": Form("%s**%s", Level.POWER, (Level.ATOM, Level.SIGN)),
 }
-_SIGNS = {"lt": ("<", ">"), "le": ("<=", ">="), "eq": ("==", "=="), "ne": ("!=", "!=")}
-_wrap = wrapper("(", ")")
 
 
 def to_text(formula: Formula) -> str:
@@ -25,25 +33,14 @@ def to_text(formula: Formula) -> str:
 
 
 def _print(node: Formula, args: list[Printed]) -> Printed:
-    if node.op in _INFIX:
-        sign, level = _INFIX[node.op]
-        return _wrap(args[0], level) + sign + _wrap(args[1], level + 1), level
-    if node.op in _SIGNS:
-        return comparison(node, args, _SIGNS, _wrap)
-    match node.op:
-        case "symbol":
-            return node.value, Level.ATOM
-        case "number" | "element":
-            return _print_constant(node.value)
-        case "neg":
-            return f"-{_wrap(args[0], Level.SIGN)}", Level.SIGN
-        case "not":
-            return f"not {_wrap(args[0], Level.NOT)}", Level.NOT
-        case "pow":
-            return f"{_wrap(args[0], Level.ATOM)}**{_wrap(args[1], Level.SIGN)}", Level.POWER
-        case "where":
-            return f"{_wrap(args[1], Level.OR)} if {args[0][0]} else {args[2][0]}", Level.CHOICE
-    name = node.value if node.op == "apply" else node.op
+    if node.op == "symbol":
+        return node.value, Level.ATOM
+    if node.op in CONSTANTS:
+        return _print_constant(node.value)
+    op, args = as_written(node, args)
+    if op in _FORMS:
+        return _FORMS[op].filled(args, "(%s)")
+    name = node.value if op == "apply" else op
     return f"{name}({', '.join(text for text, _ in args)})", Level.ATOM
 
 

@@ -10,28 +10,38 @@ from typing import Any
 from rings.latex import latex_number, latex_text
 from rna.activations import Activation, Expression, Split, Table
 from rna.formula import Formula, fold
-from rna.formula.precedence import Level, Printed, comparison, wrapper
+from rna.formula.precedence import Form, Level, Printed, as_written, comparisons
+from rna.formula.tree import CONSTANTS
 from rna.viz.text import elided, printable
 
-_INFIX = {
-    "or": (r" \lor ", Level.OR),
-    "and": (r" \land ", Level.AND),
-    "add": (" + ", Level.SUM),
-    "sub": (" - ", Level.SUM),
-}
-_SIGNS = {"lt": ("<", ">"), "le": (r"\le", r"\ge"), "eq": ("=", "="), "ne": (r"\ne", r"\ne")}
+# An operand inside bars, an exponent or a fraction needs no brackets.
+_ANY = Level.CHOICE
 _FORMS = {
-    "div": r"\frac{%s}{%s}",
-    "floordiv": r"\left\lfloor \frac{%s}{%s} \right\rfloor",
-    "floor": r"\left\lfloor %s \right\rfloor",
-    "abs": r"\left| %s \right|",
-    "sqrt": r"\sqrt{%s}",
-    "conj": r"\overline{%s}",
+    "where": Form(r"\begin{cases} %s & \text{if } %s \\ %s", Level.CHOICE, (_ANY, _ANY, _ANY)),
+    "or": Form(r"%s \lor %s", Level.OR, (Level.OR, Level.OR)),
+    "and": Form(r"%s \land %s", Level.AND, (Level.AND, Level.AND)),
+    "not": Form(r"\lnot %s", Level.POWER, (Level.ATOM,)),
+    **comparisons({"lt": "<", "le": r"\le", "gt": ">", "ge": r"\ge", "eq": "=", "ne": r"\ne"}),
+    # On paper, mod takes in the whole sum before it.
+    "mod": Form(r"%s \bmod %s", Level.COMPARISON, (Level.POWER, Level.POWER)),
+    "add": Form("%s + %s", Level.SUM, (Level.SUM, Level.SUM)),
+    "sub": Form("%s - %s", Level.SUM, (Level.SUM, Level.PRODUCT)),
+    "neg": Form("-%s", Level.SUM, (Level.PRODUCT,)),
+    "mul": Form("%s %s", Level.PRODUCT, (Level.PRODUCT, Level.PRODUCT)),
+    "div": Form(r"\frac{%s}{%s}", Level.POWER, (_ANY, _ANY)),
+    "pow": Form("%s^{%s}", Level.POWER, (Level.ATOM, _ANY)),
+    "exp": Form("e^{%s}", Level.POWER, (_ANY,)),
+    "sigmoid": Form(r"\frac{1}{1 + e^{-%s}}", Level.POWER, (Level.PRODUCT,)),
+    "floordiv": Form(r"\left\lfloor \frac{%s}{%s} \right\rfloor", Level.ATOM, (_ANY, _ANY)),
+    "floor": Form(r"\left\lfloor %s \right\rfloor", Level.ATOM, (_ANY,)),
+    "abs": Form(r"\left| %s \right|", Level.ATOM, (_ANY,)),
+    "sqrt": Form(r"\sqrt{%s}", Level.ATOM, (_ANY,)),
+    "conj": Form(r"\overline{%s}", Level.ATOM, (_ANY,)),
 }
-_NAMED = {math.pi: r"\pi", math.e: "e"}
+_NAMED: dict[complex, str] = {math.pi: r"\pi", math.e: "e"}
 # Shared subformulas are written out at each use, which can take exponentially much room.
 _LONGEST = 900
-_wrap = wrapper(r"\left(", r"\right)")
+_BRACKETS = r"\left(%s\right)"
 
 
 def text_latex(text: str) -> str:
@@ -64,63 +74,44 @@ def atom(latex: str) -> Printed:
 
 
 def _print(node: Formula, args: list[Printed]) -> Printed:
-    op = node.op
-    if op in _INFIX:
-        sign, level = _INFIX[op]
+    if node.op == "symbol":
+        return atom(node.value if len(node.value) == 1 else text_latex(node.value))
+    if node.op in CONSTANTS:
+        return _constant(node.value)
+    op, args = as_written(node, args)
+    if op not in _FORMS:
+        name = text_latex(node.value) if op == "apply" else rf"\operatorname{{{op}}}"
+        return atom(name + _BRACKETS % ", ".join(text for text, _ in args))
+    form, (*others, (last, level)) = _FORMS[op], args
+    if op == "or":
         # Few readers remember that "and" binds tighter than "or".
-        least = [Level.COMPARISON if op == "or" and arg[1] == Level.AND else level for arg in args]
-        tight = op == "sub" or args[1][0].startswith("-")
-        return _wrap(args[0], least[0]) + sign + _wrap(args[1], least[1] + tight), level
-    if op in _SIGNS:
-        return comparison(node, args, _SIGNS, _wrap)
-    if op in _FORMS:
-        return _FORMS[op] % tuple(
-            text for text, _ in args
-        ), Level.POWER if op == "div" else Level.ATOM
-    match op:
-        case "symbol":
-            return node.value if len(node.value) == 1 else text_latex(node.value), Level.ATOM
-        case "number" | "element":
-            return _constant(node.value)
-        case "mul":
-            left, right = _wrap(args[0], Level.PRODUCT), _wrap(args[1], Level.PRODUCT)
-            is_numeral = right[0].isdigit() or right.startswith(r"\frac")
-            return left + (r" \cdot " if is_numeral else " ") + right, Level.PRODUCT
-        case "mod":
-            return rf"{_wrap(args[0], Level.POWER)} \bmod {_wrap(args[1], Level.POWER)}", Level.SUM
-        case "neg":
-            return f"-{_wrap(args[0], Level.PRODUCT)}", Level.SUM
-        case "not":
-            return rf"\lnot {_wrap(args[0], Level.ATOM)}", Level.POWER
-        case "pow":
-            return f"{_wrap(args[0], Level.ATOM)}^{{{args[1][0]}}}", Level.POWER
-        case "exp":
-            return f"e^{{{args[0][0]}}}", Level.POWER
-        case "sigmoid":
-            return rf"\frac{{1}}{{1 + e^{{-{_wrap(args[0], Level.PRODUCT)}}}}}", Level.POWER
-        case "where":
-            opening, rest = r"\begin{cases} ", args[2][0]
-            if args[2][1] != Level.CHOICE:
-                rest = rf"{opening}{rest} & \text{{otherwise}} \end{{cases}}"
-            case = rf"{args[1][0]} & \text{{if }} {args[0][0]} \\ "
-            return opening + case + rest.removeprefix(opening), Level.CHOICE
-    name = text_latex(node.value) if op == "apply" else rf"\operatorname{{{op}}}"
-    return rf"{name}\left({', '.join(text for text, _ in args)}\right)", Level.ATOM
+        args = [atom(_BRACKETS % arg[0]) if arg[1] == Level.AND else arg for arg in args]
+    elif op == "add" and last.startswith("-"):
+        args = [*others, atom(_BRACKETS % last)]
+    elif op == "mul" and level >= Level.PRODUCT and (last[0].isdigit() or last[:5] == r"\frac"):
+        form = form._replace(template=r"%s \cdot %s")
+    elif op == "where" and level == Level.CHOICE:
+        args = [*others, atom(last.removeprefix(r"\begin{cases} "))]
+    elif op == "where":
+        args = [*others, atom(last + r" & \text{otherwise} \end{cases}")]
+    return form.filled(args, _BRACKETS)
 
 
 def _constant(value: Any) -> Printed:
     if isinstance(value, Fraction) and value.denominator != 1:
-        sign = "-" * (value < 0)
-        text = rf"{sign}\frac{{{abs(value.numerator)}}}{{{value.denominator}}}"
+        text = rf"{'-' * (value < 0)}\frac{{{abs(value.numerator)}}}{{{value.denominator}}}"
+    elif isinstance(value, int | Fraction):
+        text = str(value)
     elif isinstance(value, float | complex):
-        text = _NAMED.get(value) or latex_number(f"{value:.6g}".replace("j", "i"))  # type: ignore[arg-type]
-        text = text.removeprefix("0+")
+        if value in _NAMED:
+            return atom(_NAMED[value])
+        text = latex_number(f"{value:.6g}".replace("j", "i")).removeprefix("0+")
     else:
-        text = str(value) if isinstance(value, int | Fraction) else text_latex(str(value))
-    is_sum = text.startswith("-") or (isinstance(value, complex) and bool(value.real))
-    return text, Level.SUM if is_sum else Level.PRODUCT if "\\" in text[
-        1:
-    ] or "frac" in text else Level.ATOM
+        is_whole = isinstance(value, tuple) or str(value).isidentifier()
+        return text_latex(str(value)), Level.ATOM if is_whole else Level.COMPARISON
+    if text.startswith("-") or (value.real and value.imag):
+        return text, Level.SUM
+    return text, Level.ATOM if text.replace(".", "").isdigit() or text == "i" else Level.PRODUCT
 
 
 def definition_latex(activation: Activation) -> str:

@@ -74,6 +74,8 @@ def test_equations_read_as_written_by_hand(ring, weights, bias, expected):
         ("x - (x - 1)", r"x - \left(x - 1\right)"),
         ("(-x)^2 * 3", r"\left(-x\right)^{2} \cdot 3"),
         ("-(x + 1)", r"-\left(x + 1\right)"),
+        ("x + x % 3", r"x + \left(x \bmod 3\right)"),
+        ("(2j)^x", r"\left(2i\right)^{x}"),
         ("(x^2)^3", r"\left(x^{2}\right)^{3}"),
         ("(x/2)^x", r"\left(\frac{x}{2}\right)^{x}"),
         ("sigmoid(x + 1)", r"\frac{1}{1 + e^{-\left(x + 1\right)}}"),
