@@ -66,6 +66,11 @@ class Carrier(Value):
     zero: Element
     one: Element
 
+    @cached_property
+    def _numerals_count(self) -> bool:
+        """Whether `convert` is known to read each integer n as 1 + … + 1."""
+        return False
+
     def elements(self) -> Iterable[Element]:
         """Return every element of a finite ring, always in the same order."""
         raise RingError(f"{self} cannot list its elements: only a finite ring defines elements()")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import math
-import re
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -13,18 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from rings import _arrays
+from rings import _arrays, _sums
 from rings._arrays import Array, Shape, entries, is_container
 from rings._carrier import Element
 from rings._inverse import solve_for_inverse
-from rings._text import Reader, format_sum, read_list
 from rings.base import Ring
 from rings.builtin import Builtin
 from rings.coordinates import Coordinates
-from rings.errors import RingError, show
+from rings.errors import RingError
 from rings.exact import Integers, Rationals
 from rings.floats import Reals
-from rings.latex import latex_number
 from rings.modular import IntegersMod
 
 
@@ -279,7 +276,7 @@ class Module(Builtin, Ring):
 
     def _convert(self, value: Any) -> Element:
         if isinstance(value, str):
-            return self._read(value)
+            return _sums.read_element(self, value)
         if self._is_base_scalar(value):
             return self.scalar(self.base.convert(value))
         if is_container(value) and len(value) == self.rank:
@@ -288,42 +285,25 @@ class Module(Builtin, Ring):
             return self.scalar(self.base.convert(value))
         raise RingError(f"an element has shape {self.element_shape}, or is a single scalar")
 
-    def _read(self, text: str) -> Element:
-        items = read_list(text)
-        if items is not None and len(items) > 1:
-            return self._convert(items)
-        if not any(name in self._generators for name in re.findall(r"[^\W\d]\w*", text)):
-            try:
-                return self.scalar(self.base.convert(text))
-            except RingError:
-                if items is None or self.rank > 1:
-                    raise
-                return self._convert(items)
-        return Reader(self, lambda n: self.scalar(self.base.convert(n)), self._named).read(text)
+    def _numeral(self, number: Fraction) -> Element:
+        """Read a number that stands in a sum."""
+        return self.scalar(self.base.convert(number))
+
+    @cached_property
+    def _numerals_count(self) -> bool:
+        return self.base._numerals_count
 
     @cached_property
     def _generators(self) -> dict[str, Element]:
         named = ((name, i) for i, name in enumerate(self.names) if name.isidentifier())
         return {name: self.from_coefficients(self._basis_vector(i)) for name, i in named}
 
-    def _named(self, name: str) -> Element:
-        if name not in self._generators:
-            raise RingError(f"{show(name)} is not one of {', '.join(self._generators)}")
-        return self._generators[name]
-
     @cached_property
     def _prints_as_sum(self) -> bool:
         return isinstance(self.base, Reals | Integers | Rationals | IntegersMod)
 
     def format(self, a: Element) -> str:
-        parts = list(map(self.base.format, self.coefficients(a)))
-        if not (self.names and self._prints_as_sum):
-            return f"({', '.join(parts)})"
-        return format_sum(term for term in zip(parts, self.names, strict=True) if term[0] != "0")
+        return _sums.format_element(self, a)
 
     def latex(self, a: Element) -> str:
-        if not (self.names and self._prints_as_sum):
-            return rf"\left({', '.join(map(self.base.latex, self.coefficients(a)))}\right)"
-        text = re.sub(r"(?<![0-9])e([0-9]+)", r"e_{\1}", self.format(a))
-        text = re.sub(r"\^([0-9]+)", r"^{\1}", text).replace("ε", r"\varepsilon")
-        return latex_number(text)
+        return _sums.latex_element(self, a)

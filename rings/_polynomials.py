@@ -8,7 +8,7 @@ from typing import Any
 
 from rings._arrays import entries, is_container
 from rings._carrier import Element
-from rings._text import Reader, format_sum
+from rings._text import Reader, format_sum, names_in, refuse_calls
 from rings.base import Ring
 from rings.errors import RingError, show
 
@@ -44,29 +44,58 @@ class _Polynomials(Ring):
         return list(map(self.base.neg, a))
 
     def inverse(self, a: Element) -> Element:
-        raise RingError("it divides by the variable")
+        if len(a) > 1:
+            raise RingError("it divides by the variable")
+        return [self.base.inverse(a[0])]
 
 
-def _from_text(base: Ring, text: str) -> list[Element]:
-    names: list[str] = []
-
-    def variable(name: str) -> list[Element]:
-        names.append(name)
-        if name != names[0]:
-            raise RingError(f"it has two variables, {names[0]} and {name}")
-        return [base.zero, base.one]
-
-    return list(Reader(_Polynomials(base), lambda n: [base.convert(n)], variable).read(text))
+def has_name(ring: Ring, name: str) -> bool:
+    """Tell whether a name stands for an element of a ring, as i does in C."""
+    try:
+        ring.convert(name)
+    except (ValueError, TypeError):
+        return False
+    return True
 
 
-def read_monic(base: Ring, polynomial: Any) -> tuple[Element, ...]:
-    """Read a text, a SymPy polynomial or coefficients (highest first), scaled to be monic."""
+def _variable_in(base: Ring, text: str) -> str:
+    """Return the only name in a text, or else the only one that the base does not have."""
+    names = names_in(text) or ["x"]
+    free = names if len(names) == 1 else [name for name in names if not has_name(base, name)]
+    if len(free) > 1:
+        raise RingError(f"it has two variables, {free[0]} and {free[1]}")
+    if not free:
+        raise RingError(f"say which name is its variable, as in variable={names[0]!r}")
+    return free[0]
+
+
+def _from_text(base: Ring, text: str, variable: str) -> list[Element]:
+    def named(name: str) -> list[Element]:
+        return [base.zero, base.one] if name == variable else [base.convert(name)]
+
+    refuse_calls(text, [variable])
+    ring = _Polynomials(base)
+    reader = Reader(ring, lambda n: [base.convert(n)], named, folds=base._numerals_count)
+    return list(reader.read(text))
+
+
+def read_monic(
+    base: Ring, polynomial: Any, variable: str | None = None
+) -> tuple[tuple[Element, ...], str | None]:
+    """Read a text, a SymPy polynomial or coefficients (highest first), scaled to be monic.
+
+    Return its coefficients, and the name of its variable if it has one.
+    """
     try:
         if is_container(polynomial):
             found = [base.convert(c) for c in reversed(entries(polynomial))]
+        elif getattr(polynomial, "is_Poly", False) and polynomial.is_univariate:
+            variable = variable or str(polynomial.gen)
+            found = [base.convert(c) for c in reversed(polynomial.all_coeffs())]
         else:
-            expression = polynomial.as_expr() if hasattr(polynomial, "as_expr") else polynomial
-            found = _from_text(base, str(expression))
+            text = str(polynomial.as_expr() if hasattr(polynomial, "as_expr") else polynomial)
+            variable = variable or _variable_in(base, text)
+            found = _from_text(base, text, variable)
         while found and base.eq(found[-1], base.zero):
             found.pop()
         if not 1 <= len(found) - 1 <= MAX_DEGREE:
@@ -77,15 +106,19 @@ def read_monic(base: Ring, polynomial: Any) -> tuple[Element, ...]:
             raise RingError("its leading coefficient is not a unit") from None
     except RingError as error:
         raise RingError(f"{show(polynomial)} cannot be a modulus over {base}: {error}") from None
-    return (*(base.mul(scale, c) for c in found[:-1]), base.one)
+    return (*(base.mul(scale, c) for c in found[:-1]), base.one), variable
 
 
-def power_name(k: int) -> str:
+def power_name(variable: str, k: int) -> str:
     """Return "", "x", "x^2", …"""
-    return f"x^{k}" if k > 1 else "x" * k
+    return f"{variable}^{k}" if k > 1 else variable * k
 
 
-def format_polynomial(base: Ring, coefficients: Sequence[Element]) -> str:
+def format_polynomial(base: Ring, coefficients: Sequence[Element], variable: str = "x") -> str:
     """Print a polynomial from its highest power down."""
-    terms = [(base.format(c), power_name(k)) for k, c in enumerate(coefficients) if c != base.zero]
+    terms = [
+        (base.format(c), power_name(variable, k))
+        for k, c in enumerate(coefficients)
+        if c != base.zero
+    ]
     return format_sum(reversed(terms))

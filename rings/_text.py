@@ -5,10 +5,12 @@ from __future__ import annotations
 import ast
 import operator
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable
+from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from rings._numbers import MAX_EXPONENT, from_decimal
@@ -37,6 +39,24 @@ def lower_superscripts(text: str) -> str:
     return re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹]+", lambda run: "^" + run[0].translate(_SUPERSCRIPTS), text)
 
 
+@lru_cache(maxsize=1)  # A text is looked over before it is read.
+def _tokens(text: str) -> list[tuple[str, str, str, str]]:
+    """Split into (number, name, sign, other), of which each token has one."""
+    return _TOKEN.findall(lower_superscripts(text).translate(_SIGNS))
+
+
+def names_in(text: str) -> list[str]:
+    """Return the distinct names in a text, in order."""
+    return list(dict.fromkeys(name for _, name, _, _ in _tokens(text) if name))
+
+
+def refuse_calls(text: str, factors: Container[str]) -> None:
+    """Refuse sin(a) where it would be read as the product of two symbols, sin and a."""
+    for (_, name, _, _), (_, _, sign, _) in pairwise(_tokens(text)):
+        if name and sign == "(" and name not in factors:
+            raise RingError(f"put * after {show(name)}; for functions, list the coefficients")
+
+
 def _unknown(name: str, *_: Any) -> Any:
     raise RingError(f"the name {show(name)} means nothing here")
 
@@ -50,13 +70,18 @@ class _Constant:
 
 @dataclass(frozen=True)
 class Reader:
-    """Evaluates arithmetic in a ring, given what numbers, names and functions stand for."""
+    """Evaluates arithmetic in a ring, given what numbers, names and functions stand for.
+
+    With `folds`, arithmetic among numerals is done in Q, so that 5/3 is rounded once. That is
+    wrong where a numeral is not a count: in GF(4), 1 + 1 is not the element 2.
+    """
 
     ring: Any
     number: Callable[[Fraction], Any]
     name: Callable[[str], Any] = _unknown
     call: Callable[[str, Any], Any] | None = None
     any_power: Callable[[Any, Any], Any] | None = None
+    folds: bool = True
 
     def read(self, text: str) -> Any:
         """Return the element that a text such as "1/3", "2 + 3i" or "x^2 + 1" denotes."""
@@ -72,10 +97,12 @@ class Reader:
 
     def _spell(self, text: str) -> tuple[str, dict[str, Any]]:
         """Rewrite as Python, with every product explicit and placeholders for numbers and names."""
+        if found := re.search(r"\.[0-9]*\([0-9]+\)", text):
+            raise RingError(f"{show(found[0])} is unclear; write a fraction, or a product with *")
         words: list[str] = []
         atoms: dict[str, Any] = {}
         last = ""
-        for number, name, sign, other in _TOKEN.findall(lower_superscripts(text).translate(_SIGNS)):
+        for number, name, sign, other in _tokens(text):
             if other:
                 raise RingError(f"it contains {other!r}")
             is_call = last == "name" and sign == "(" and self.call is not None
@@ -93,14 +120,16 @@ class Reader:
     def _visit(self, node: ast.expr, atoms: dict[str, Any], budget: int) -> Any:
         match node:
             case ast.Name(key):
-                return self.name(atoms[key]) if isinstance(atoms[key], str) else atoms[key]
+                if isinstance(atom := atoms[key], str):
+                    return self.name(atom)
+                return atom if self.folds else self._element(atom)
             case ast.UnaryOp(ast.UAdd(), operand):
                 return self._visit(operand, atoms, budget)
             case ast.UnaryOp(ast.USub(), operand):
                 a = self._visit(operand, atoms, budget)
                 return _Constant(-a.value) if isinstance(a, _Constant) else self.ring.neg(a)
             case ast.BinOp(left, ast.Pow(), right):
-                k = self._visit(right, atoms, budget)
+                k = replace(self, folds=True)._visit(right, atoms, budget)
                 # Nested powers multiply, so they share one budget.
                 times = abs(k.value) if isinstance(k, _Constant) else MAX_OTHER_POWER
                 inner = budget // max(1, int(times))

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import chain, product
 from typing import Any, TypeAlias
 
-from rings._arrays import Shape, entries, is_container
+from rings._arrays import Shape, entries, is_container, unwrap
 from rings._carrier import Element
 from rings._module import Module
 from rings._numbers import whole
@@ -214,8 +214,10 @@ class Matrices(Algebra):
         return spellings
 
     def _convert(self, value: Any) -> Element:
-        if isinstance(value, str) and value.lstrip().startswith("["):
-            value = [read_list(row) or row for row in read_list(value) or [value]]
+        value = unwrap(value) if is_container(value) else value
+        rows = read_list(value) if isinstance(value, str) else None
+        if rows and len(rows) == self.n and (self.n > 1 or value.lstrip().startswith("[")):
+            value = [read_list(row) or row for row in rows]
         if self._is_square(value):
             value = [c for row in entries(value) for c in entries(row)]
         return super()._convert(value)

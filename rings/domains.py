@@ -45,6 +45,7 @@ class SymPyDomain(Builtin, Ring):
 
     size = None
     is_commutative = True
+    _numerals_count = True
 
     def __init__(self, domain: Any) -> None:
         self.domain = domain
@@ -119,6 +120,15 @@ class SymPyDomain(Builtin, Ring):
     def _is_element(self, value: Any) -> bool:
         return self.domain.of_type(value) or super()._is_element(value)
 
+    @cached_property
+    def _typed_names(self) -> dict[Any, Any]:
+        """What a plain symbol in a text stands for: i, or a generator that prints so."""
+        sympy = load_sympy()
+        ground = self.domain.domain if self.domain.is_Composite else self.domain
+        generators = (*getattr(ground, "symbols", ()), *getattr(self.domain, "symbols", ()))
+        names = {"i": sympy.I} | {str(generator): generator for generator in generators}
+        return {sympy.Symbol(name): meaning for name, meaning in names.items()}
+
     def _convert(self, value: Any) -> Element:
         sympy = load_sympy()
         if self.domain.of_type(value):
@@ -129,6 +139,8 @@ class SymPyDomain(Builtin, Ring):
             # It comes from an equal domain with another hash, and would be missed in a set.
             return self.domain.from_sympy(self.to_sympy(value))
         expression = Symbolic(self.characteristic).convert(value)
+        if isinstance(value, str):
+            expression = expression.xreplace(self._typed_names)
         if self.is_exact and expression.has(sympy.Float):
             raise RingError("it holds a rounded float; give an int, a Fraction or text")
         if expression.free_symbols and not self.domain.is_Composite:
@@ -160,6 +172,10 @@ def from_sympy(domain: Any) -> Ring:
     """
     if not isinstance(domain, load_sympy().polys.domains.domain.Domain):
         raise RingError(f"from_sympy takes a SymPy domain such as ZZ_I, not {show(domain)}")
+    if hasattr(domain, "base_ideal"):
+        raise RingError(
+            f"SymPy's quotients lack what a ring needs here; build {domain} by Quotient"
+        )
     if domain.is_FiniteField:
         return IntegersMod(int(domain.mod))
     if domain.is_RR or domain.is_CC:

@@ -37,6 +37,7 @@ class NumberRing(Builtin, Ring):
     size = None
     characteristic = 0
     is_commutative = True
+    _numerals_count = True
 
     def conjugate(self, a: Any) -> Any:
         return a.conjugate()

@@ -57,7 +57,7 @@ def _checked_polynomial(base: IntegersMod, p: int, degree: int, modulus: Any) ->
     if is_ratio(modulus):  # An integer's digits are the coefficients, as in 0x11B.
         number = whole(modulus, "the modulus", least=1)
         modulus = split_integer(number, [base.modulus] * number.bit_length())[::-1]
-    polynomial = read_monic(base, modulus)
+    polynomial, _ = read_monic(base, modulus)
     text = format_polynomial(base, polynomial)
     if len(polynomial) - 1 != degree:
         raise RingError(f"the modulus {text} has degree {len(polynomial) - 1}, not {degree}")

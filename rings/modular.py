@@ -28,6 +28,7 @@ class IntegersMod(Builtin, Ring):
     zero, one = 0, 1
     is_commutative = True
     numbered = True
+    _numerals_count = True
 
     def __init__(self, n: int) -> None:
         self.modulus = whole(n, "the modulus n of Z/n", least=2)

@@ -24,7 +24,7 @@ from rings.quotients import Quotient
 from rings.semirings import Booleans, MaxPlus, MinPlus
 from rings.symbolic import Symbolic, load_sympy
 
-_EXAMPLES = "R, C, Z, Q, Z/7, GF(2^8), H, H(Z/3), M2(Q), max-plus, Booleans or Symbolic"
+_EXAMPLES = "R, C, Z, Q, Z/7, GF(2^8), Q[x]/(x^2-2), H(Z/3), M2(Q), max-plus, Booleans or Symbolic"
 
 
 def _galois_ring(characteristic: int, degree: int, modulus: Any = None) -> Ring:
@@ -108,8 +108,13 @@ def _ring(text: str) -> Semiring:
         return Product(*(require_ring(_ring(factor), "each factor") for factor in factors))
     if (inside := inside_brackets(text)) is not None:
         return _ring(inside.strip())
-    if found := re.fullmatch(r"(.+)\[[^\W\d]\]\s*/\s*[(<](.+)[)>]", text):
-        return Quotient(require_ring(_ring(found[1].strip()), "the base"), found[2])
+    if found := re.fullmatch(r"(.+)\[([^\W\d]\w*)\]\s*/\s*[(<](.+)[)>]", text):
+        return Quotient(require_ring(_ring(found[1].strip()), "the base"), found[3], found[2])
+    if re.fullmatch(r"(?i)(ZZ?|GF|F)_?\s*([0-9]+|[({][^(){}]+[)}])\s*(\^|\*\*)[{}0-9\s]+", text):
+        raise RingError(
+            f"{show(text)} could be one ring or a product of copies; "
+            "write the first as in GF(2^3) or Z/(2^3), and the second as in Z/2 × Z/2 × Z/2"
+        )
     if found := re.fullmatch(
         r"(?i)(ZZ?|GF|F)\s*(?:/|_|mod)?\s*([({]?\s*-?[0-9][-+*^(){}0-9\s]*)Z*", text
     ):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 from functools import cached_property, lru_cache
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -13,14 +15,27 @@ from rings._arrays import Array, Shape, is_container
 from rings._carrier import Carrier, Element
 from rings._module import Module
 from rings._numbers import digits, is_ratio
-from rings._polynomials import format_polynomial, multiply, power_name, read_monic
-from rings._text import Reader
+from rings._polynomials import format_polynomial, has_name, multiply, power_name, read_monic
+from rings._sums import read_sum
+from rings._text import is_decimal, names_in
 from rings.base import MAX_TABULATED, Ring, Semiring, require_ring
-from rings.errors import RingError
+from rings.errors import RingError, show
 from rings.exact import exact_value
 from rings.modular import IntegersMod
 
 _MAX_TOWER_DEGREE = 4096
+
+
+def _is_variable(name: Any) -> bool:
+    return isinstance(name, str) and name.isalnum() and name.isidentifier()
+
+
+def _unused_name(base: Ring, polynomial: Iterable[Element], wanted: Any) -> str:
+    """Return a name for the variable that no printed coefficient has."""
+    texts = () if isinstance(base, IntegersMod) else map(base.format, polynomial)
+    taken = names_in(" ".join(texts))
+    names = chain([wanted], "xyz", (f"x{i}" for i in count(1)))
+    return next(name for name in names if _is_variable(name) and name not in taken)
 
 
 class Quotient(Module):
@@ -28,12 +43,16 @@ class Quotient(Module):
 
     f is a text, a SymPy polynomial, or coefficients with the highest first. An element is the
     tuple of its coefficients of 1, x, x², …; over a finite base, it is the integer that has
-    those coefficients as its digits in base |base|.
+    those coefficients as its digits in base |base|. In text, the variable keeps the name that
+    f or `variable` gives it, and other names are the base's, so that towers can be written.
 
     >>> from rings import Rationals
     >>> ring = Quotient(Rationals(), "x^2 - 2")
     >>> ring.format(ring.inverse(ring.convert("1 + x")))
     '-1 + x'
+    >>> tower = Quotient(ring, "y^2 - x")
+    >>> tower.convert("y^4") == tower.convert(2)
+    True
     """
 
     is_commutative = True
@@ -42,18 +61,26 @@ class Quotient(Module):
         is_finite = cls is Quotient and isinstance(base, Ring) and base.size is not None
         return super().__new__(FiniteQuotient if is_finite else cls)
 
-    def __init__(self, base: Ring, polynomial: Any) -> None:
+    def __init__(self, base: Ring, polynomial: Any, variable: str | None = None) -> None:
         self.base = require_ring(base, "the base of a quotient")
         # A user's infinite ring is not known to commute, and gets the benefit of the doubt.
         if not base.is_commutative and (base.coordinates or 0 < (base.size or 0) <= MAX_TABULATED):
             raise RingError(f"the base of a quotient must be commutative, and {base} is not")
-        self.polynomial = read_monic(base, polynomial)
+        if variable is not None and not _is_variable(variable):
+            raise RingError(f"variable must be a name such as 'y', not {show(variable)}")
+        monic, variable = read_monic(base, polynomial, variable)
+        self.polynomial = monic
         """The coefficients of the monic f, from the constant up."""
+        self.variable = _unused_name(base, monic, variable)
+        """How x is written. Rings that differ only in this are equal."""
         self.rank = len(self.polynomial) - 1
         if self._tower_degree > _MAX_TOWER_DEGREE:
             raise RingError(
                 f"the degrees of nested quotients may multiply to {_MAX_TOWER_DEGREE:,}"
             )
+
+    def _parameters(self) -> dict[str, Any]:
+        return {name: value for name, value in super()._parameters().items() if name != "variable"}
 
     @cached_property
     def _tower_degree(self) -> int:
@@ -61,18 +88,20 @@ class Quotient(Module):
 
     @cached_property
     def _modulus_text(self) -> str:
-        return format_polynomial(self.base, self.polynomial)
+        return format_polynomial(self.base, self.polynomial, self.variable)
 
     def __repr__(self) -> str:
-        return f"Quotient({self.base!r}, {self._modulus_text!r})"
+        variable = f", variable={self.variable!r}" * (len(names_in(self._modulus_text)) > 1)
+        return f"Quotient({self.base!r}, {self._modulus_text!r}{variable})"
 
     def __str__(self) -> str:
         base = str(self.base)
-        return f"{f'({base})' if set(base) & set('/×') else base}[x]/({self._modulus_text})"
+        base = f"({base})" if set(base) & set("/×") else base
+        return f"{base}[{self.variable}]/({self._modulus_text})"
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        return tuple(map(power_name, range(self.rank)))
+        return tuple(power_name(self.variable, k) for k in range(self.rank))
 
     @cached_property
     def generator(self) -> Element:
@@ -81,7 +110,8 @@ class Quotient(Module):
 
     @cached_property
     def _generators(self) -> dict[str, Element]:
-        return {"x": self.generator}
+        names = [self.variable] if has_name(self.base, "x") else [self.variable, "x"]
+        return dict.fromkeys(names, self.generator)
 
     @cached_property
     def _reduction(self) -> list[tuple[int, Element]]:
@@ -107,6 +137,7 @@ class FiniteQuotient(Quotient):
 
     numbered = True
     element_shape: Shape = ()
+    _numerals_count = False
 
     # Each element is one integer, so arrays are those of any other numbered ring.
     contains = Carrier.contains
@@ -186,18 +217,23 @@ class FiniteQuotient(Quotient):
     def _is_element(self, value: Any) -> bool:
         return not is_container(value)
 
-    def _convert(self, value: Any) -> Element:
-        if isinstance(value, str) and "x" in value:
-            return Reader(self, lambda n: self.scalar(self.base.convert(n)), self._named).read(
-                value
+    def _numeral(self, number: Fraction) -> Element:
+        if number.denominator == 1 and self._radices[0] <= number < self._finite_size():
+            raise RingError(
+                f"in arithmetic, {show(int(number))} could be a coefficient or the element with "
+                f"that number; use coefficients below {self._radices[0]}, and {self.variable}"
             )
+        return super()._numeral(number)
+
+    def _convert(self, value: Any) -> Element:
+        if isinstance(value, str) and not is_decimal(value.strip("+() \t\r\n\xa0")):
+            return read_sum(self, value)
         number, size = value if type(value) is int else exact_value(value), self._finite_size()
         if number.denominator == 1 and 0 <= number < size:
             return int(number)
         # Below the characteristic, digits and 1 + … + 1 agree, so -1 and 1/2 mean one thing.
         is_small = max(abs(number.numerator), number.denominator) < max(self.characteristic or 0, 2)
-        is_decimal = "." in value if isinstance(value, str) else not is_ratio(value)
-        if is_small and (number.denominator == 1 or not is_decimal):
+        if is_small and (number.denominator == 1 or is_ratio(value)):
             return self.from_rational(number)
         raise RingError(
             f"its elements are the integers 0 … {digits(size - 1)}, whose base-{self._radices[0]} "

@@ -100,6 +100,7 @@ class Symbolic(Builtin, Ring):
     size = None
     is_exact = True
     is_commutative = True
+    _numerals_count = True
 
     def __init__(self, characteristic: int = 0, modulus: Sequence[int] = ()) -> None:
         n = whole(characteristic, "the characteristic", least=0)

@@ -26,6 +26,30 @@ def test_a_field_keeps_its_polynomial():
         assert GF(8, spelling) == second
 
 
+def test_each_storey_of_a_tower_keeps_its_variable():
+    tower = parse("Q[x]/(x^2 - 2)[y]/(y^2 - 3)")
+    assert [tower.convert(t) for t in ("x^2", "y^2", "(x*y)^2")] == [*map(tower.convert, (2, 3, 6))]
+    assert rings.Quotient(GF(4), "1 + 1 + y^2 + x*y") == rings.Quotient(GF(4), [1, 2, 0])
+    renamed = parse("Q[t]/(t^2 + 1)")
+    assert renamed.format(renamed.convert("x + t")) == "2t"
+
+
+@pytest.mark.parametrize(
+    ("base", "constant"), [("Q[x]/(x^2 - 2)", "-x"), ("C", "1 + i"), ("Symbolic", "x*y")]
+)
+def test_a_modulus_with_names_in_its_coefficients_reads_back(base, constant):
+    ring = rings.Quotient(parse(base), [1, 0, constant])
+    assert parse(str(ring)) == parse(repr(ring)) == ring
+
+
+def test_a_domain_reads_the_names_that_it_prints():
+    x = sympy.Symbol("x", real=True)
+    for domain in (sympy.QQ[x], sympy.QQ.cyclotomic_field(5)):
+        ring = rings.from_sympy(domain)
+        a = (domain.gens[0] if domain.is_Composite else domain.unit) ** 2 + 1
+        assert ring.convert(ring.format(a)) == a
+
+
 def test_weights_multiply_on_the_left():
     assert rings.Quaternions().dot([(0, 1, 0, 0)], [(0, 0, 1, 0)]) == (0, 0, 0, 1)
 
@@ -90,6 +114,9 @@ def test_rings_cannot_be_changed():
         (lambda: rings.Matrices().mul(rings.Matrices().one, (1, 0, 0, 0)), "not an element"),
         (lambda: rings.Product(GF(2), GF(3)).add((1, 1), 1), "each factor"),
         (lambda: IntegersMod(257).tables, "too many"),
+        (lambda: rings.Quotient(rings.Symbolic(), "y^2 - a"), "variable='y'"),
+        (lambda: rings.Quotient(GF(2), "x^2", variable="<x>"), "must be a name"),
+        *((lambda t=t: parse(t), "product of copies") for t in ("GF(2)^3", "ℤ₂³", "Z_{2}^{3}")),
         (lambda: parse("quaternoins"), "did you mean 'quaternions'"),
         *((lambda t=t: parse(t), ".") for t in ("", "Z/", "Z/0", "GF(2^8", "H(3)", "R(1,2)", 7)),
     ],
