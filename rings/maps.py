@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -128,9 +129,7 @@ def _divides_characteristic(target: Semiring, source: Semiring) -> bool:
 def _keeps_numbers(source: Semiring, target: Semiring) -> bool:
     """Tell whether the map is the target's own `convert`."""
     if isinstance(source, _REAL):
-        return isinstance(target, Tropical) or (
-            isinstance(target, Builtin) and isinstance(target, Ring)
-        )
+        return isinstance(target, Builtin) and isinstance(target, Ring | Tropical)
     if isinstance(source, Complexes):
         return isinstance(target, Complexes | Symbolic | SymPyDomain) and not target.characteristic
     if isinstance(source, IntegersMod):
@@ -146,12 +145,18 @@ def _is_cyclic(ring: Semiring) -> bool:
     return 1 < (ring.size or 0) <= 2**16 and ring.size == ring.characteristic
 
 
+def _is_like_max_plus(ring: Semiring) -> bool:
+    """Tell whether a semiring of numbers has 1 + 1 = 1, so that counting would lose them all."""
+    is_numeric = ring.size is None and isinstance(ring.one, Real)
+    return is_numeric and ring.eq(ring.add(ring.one, ring.one), ring.one)
+
+
 def _scalar_function(source: Semiring, target: Semiring) -> Callable[[Element], Element] | None:
     if isinstance(source, _REAL):
         if isinstance(source, Reals) and target.size is not None:
             return lambda a: target.from_integer(Integers().convert(a))
-        if isinstance(source, Reals) and isinstance(target, Ring) and type(target.one) is float:
-            return target.convert  # A user's own ring of floats.
+        if _is_like_max_plus(target) or (isinstance(source, Reals) and type(target.one) is float):
+            return target.convert
         return lambda a: target.from_rational(rational(a))
     if isinstance(source, IntegersMod) and _divides_characteristic(target, source):
         return target.from_integer

@@ -1,5 +1,6 @@
 """Building rings, naming them and mapping between them."""
 
+import operator
 from fractions import Fraction
 from itertools import pairwise
 
@@ -9,6 +10,7 @@ import sympy
 
 import rings
 from rings import GF, IntegersMod, RingError, canonical_map, parse
+from tests.every_ring import Clock
 
 
 def test_a_field_is_not_the_integers_modulo_its_size():
@@ -68,6 +70,15 @@ def test_inverses_among_zero_divisors():
     assert matrices.inverse(((2, 3), (3, 2))) == ((2, 3), (3, 2))
     assert rings.Quaternions().inverse((1e-200, 0.0, 0.0, 0.0))[0] == pytest.approx(1e200)
     assert rings.Matrices(n=2).inverse(((1e-20, 0.0), (0.0, 2.0))) == ((1e20, 0), (0, 0.5))
+
+
+@pytest.mark.parametrize("base", [parse("Q[i]"), parse("Z/101 × Q"), Clock(101)], ids=str)
+def test_matrices_invert_over_any_commutative_base(base):
+    ring = rings.Matrices(base, 3)
+    a = ring.convert([[0, 2, 1], [1, 1, 0], [3, 0, 4]])
+    assert ring.eq(ring.mul(a, ring.inverse(a)), ring.one)
+    with pytest.raises(RingError, match="determinant"):
+        ring.inverse(ring.convert([[1, 2, 3], [2, 4, 6], [0, 0, 1]]))
 
 
 def test_rings_cannot_be_changed():
@@ -224,6 +235,16 @@ def test_an_entry_without_an_image_is_located(path, values):
 def test_numbers_stay_themselves_in_max_plus():
     image = canonical_map(rings.Integers(), rings.MaxPlus())
     assert image.array(np.array([-3, 0, 4])).tolist() == [-3, 0, 4]
+
+
+@pytest.mark.parametrize("source", ["Z", "Q", "R"])
+def test_numbers_stay_themselves_in_a_users_tropical_semiring(source):
+    class MaxTimes(rings.Semiring):
+        zero, one = 0.0, 1.0
+        add, mul = staticmethod(max), staticmethod(operator.mul)
+
+    source = parse(source)
+    assert canonical_map(source, MaxTimes())(source.convert(3)) == 3
 
 
 def test_a_finite_ring_made_symbolic_keeps_its_characteristic():
