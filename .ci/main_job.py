@@ -16,10 +16,7 @@ net.run(net.random_state(0, 64), 100)
 assert net.explain().path == "compiled"
 
 for name in dir(rna):
-    try:
-        getattr(rna, name)
-    except rna.MissingExtraError:
-        assert "--extras" not in sys.argv
+    getattr(rna, name)
 
 try:
     table = rna.sweep(lambda seed: {"double": 2 * seed}, {"seed": range(3)})
