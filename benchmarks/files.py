@@ -134,8 +134,8 @@ def bench_sweep():
 
     for points, rounds, work in ((100, 300_000, "slow"), (50_000, 10, "trivial")):
 
-        def ours(points=points, rounds=rounds):
-            return rna.sweep(_busy, {"seed": range(points), "rounds": rounds}).total
+        def ours(points=points, rounds=rounds, **options):
+            return rna.sweep(_busy, {"seed": range(points), "rounds": rounds}, **options).total
 
         def loop(points=points, rounds=rounds):
             return pd.DataFrame([_busy(seed, rounds) for seed in range(points)]).total
@@ -148,3 +148,4 @@ def bench_sweep():
 
         work = f"Sweep {points:,} {work} points on local cores, starting the workers included"
         yield from compare(work, ours, {"a loop": loop, "joblib": parallel})
+    yield from compare("The same in this process", lambda: ours(workers=1), {"a loop": loop})

@@ -8,6 +8,7 @@ import threading
 import time
 from collections import Counter
 from fractions import Fraction
+from importlib import metadata
 
 import networkx as nx
 import numpy as np
@@ -18,6 +19,7 @@ from distributed import Client, LocalCluster
 import rings
 import rna
 from rna import models
+from rna.sweeps import releases
 from rna.sweeps.fingerprint import fingerprint
 
 GRID = {"ring": [rings.IntegersMod(4), rings.IntegersMod(5)], "f": ["x**2", "x + 1"]}
@@ -130,7 +132,10 @@ print(rna.sweep(experiment, {"k": range(9)}, store="store.db").y.tolist())
 
 def test_a_killed_sweep_resumes_and_leaves_no_workers(tmp_path):
     log, command = tmp_path / "log", [sys.executable, "-c", SCRIPT]
-    environment = os.environ | {"PYTHONPATH": os.path.dirname(rna.__path__[0])}
+    environment = os.environ | {
+        "PYTHONPATH": os.path.dirname(rna.__path__[0]),
+        "TMPDIR": str(tmp_path),
+    }
     options = {"cwd": tmp_path, "stdout": subprocess.PIPE, "text": True}
     log.touch(), (tmp_path / "wait").touch()
     with subprocess.Popen(command, env=environment | {"PYTHONHASHSEED": "1"}, **options) as first:
@@ -139,6 +144,7 @@ def test_a_killed_sweep_resumes_and_leaves_no_workers(tmp_path):
         time.sleep(1)
         first.kill()
         first.communicate(timeout=120)  # A surviving worker would hold the pipe open.
+    assert not list(tmp_path.glob("rna-sweep-*"))
     log.write_text(""), (tmp_path / "wait").unlink()
     second = subprocess.run(command, env=environment | {"PYTHONHASHSEED": "2"}, **options)
     assert second.stdout == f"{[k * k + 3 for k in range(9)]}\n"
@@ -226,6 +232,39 @@ def test_changes_to_a_module_or_a_data_file_are_noticed(tmp_path, monkeypatch):
     g = defined("import lab\nf = lambda x: lab.K")
     for lab.K in (4, 5):
         assert serial(g, {"x": [0]}, store="store").result[0] == lab.K
+
+
+@pytest.mark.parametrize(
+    ("package", "source"),
+    [
+        ("rna", "f = lambda x: print('computed')"),
+        ("numpy", "f = lambda x: print('computed')"),
+        ("networkx", "import networkx as nx\nf = lambda x: print('computed') or len(nx.Graph())"),
+        ("scikit-learn", "def f(x):\n print('computed')\n if x: import sklearn.svm"),
+    ],
+)
+def test_results_of_another_release_are_kept_apart(
+    package, source, tmp_path, monkeypatch, capsys, caplog
+):
+    def computes():
+        releases.release_of.cache_clear()
+        serial(defined(source), {"x": [0]}, store=tmp_path)
+        return bool(capsys.readouterr().out)
+
+    assert [computes(), computes()] == [True, False]
+    with monkeypatch.context() as upgrade:
+        version = metadata.version
+        upgrade.setattr(metadata, "version", lambda name: version(name) + "+" * (name == package))
+        if package == "rna":
+            upgrade.setattr(releases, "_source_digest", lambda: "edited")
+        assert [computes(), computes()] == [True, False]
+    assert f"other releases ({package.replace('scikit-', 'sk')} " in caplog.text
+    assert not computes()
+
+
+@pytest.mark.parametrize("value", [nx.path_graph(3), pd.DataFrame({"a": [1], "b": [2]})])
+def test_a_graph_or_a_table_is_one_value(value):
+    assert serial(lambda v: v is value, {"v": value}).result.tolist() == [True]
 
 
 def test_a_damaged_row_is_computed_again(tmp_path):

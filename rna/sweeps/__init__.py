@@ -15,7 +15,6 @@ from rna._base.progress import Progress
 from rna.sweeps.grid import Grid
 from rna.sweeps.job import Failure, Job
 from rna.sweeps.scheduling import batches_from
-from rna.sweeps.store import Store
 from rna.sweeps.table import table_of
 from rna.sweeps.workers import Cluster, LocalCores, ThisProcess, Workers
 
@@ -60,7 +59,11 @@ def sweep(
         if client is not None:
             raise NetworkError("A client brings its own workers. Give client= or workers=.")
     with ExitStack() as stack:
-        kept = None if store is None else stack.enter_context(closing(Store(store, job)))
+        kept = None
+        if store is not None:
+            from rna.sweeps.store import Store  # Workers import this package, and need no store.
+
+            kept = stack.enter_context(closing(Store(store, job)))
         outcomes = kept.recall(trust_store) if kept else {}
         if missing := [point for point in range(len(points)) if point not in outcomes]:
             progress = stack.enter_context(Progress(len(points), "Sweep", "points"))

@@ -9,15 +9,15 @@ import dis
 import hashlib
 import importlib.util
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from rna.sweeps.releases import release_of
 from rna.sweeps.sources import is_own_file, is_own_module
 
 _PLAIN = {type(None), type(...), bool, float, complex, str, range}
@@ -33,7 +33,14 @@ def file_digest(path: str) -> bytes:
     return b""
 
 
-def fingerprint(value: Any) -> bytes:
+class Fingerprint(NamedTuple):
+    """The digest of a value, and the release of each library that it names."""
+
+    digest: bytes
+    releases: dict[str, str]
+
+
+def fingerprint(value: Any) -> Fingerprint:
     """Return a digest that follows the user's functions into the code and values that they use.
 
     >>> def scaling(k):
@@ -41,11 +48,15 @@ def fingerprint(value: Any) -> bytes:
     >>> fingerprint(scaling(2)) == fingerprint(scaling(2)) != fingerprint(scaling(3))
     True
     """
-    return _Walk().digest(value)
+    walk = _Walk()
+    digest = walk.digest(value)
+    releases = {name: release_of(name) for name in sorted(walk.packages)}
+    return Fingerprint(digest, {name: release for name, release in releases.items() if release})
 
 
 class _Walk:
     def __init__(self) -> None:
+        self.packages: set[str] = set()
         self.entered: dict[int, int] = {}
         # Each value is held with its digest, so that its id is not used again.
         self.finished: dict[int, tuple[bytes, Any]] = {}
@@ -84,15 +95,15 @@ class _Walk:
             names = value.co_names, value.co_varnames, value.co_freevars
             return value.co_code, value.co_exceptiontable, value.co_consts, counts, names
         if isinstance(value, ModuleType):
-            return _module_parts(value.__name__)
+            return self.module_parts(value.__name__)
         if kind is FunctionType:
             return self.function_parts(value)
         if isinstance(value, type):
             if not is_own_module(value.__module__):
-                return value.__qualname__, _version(value.__module__)
+                return value.__qualname__, self.library(value.__module__)
             members = sorted(item for item in vars(value).items() if item[0] not in _BOOKKEEPING)
             return value.__name__, value.__bases__, members
-        return _object_parts(value)
+        return self.object_parts(value)
 
     def function_parts(self, function: FunctionType) -> Iterator[Any]:
         yield function.__defaults__, function.__kwdefaults__
@@ -103,7 +114,7 @@ class _Walk:
             held = [_contents(cell) for cell in function.__closure__ or ()]
             yield held
         if not is_own:
-            yield function.__qualname__, _version(module)
+            yield function.__qualname__, self.library(module)
             return
         yield {name: value for name, value in vars(function).items() if name[:2] != "__"}
         steps = list(_instructions(function.__code__))
@@ -113,9 +124,50 @@ class _Walk:
             read.update(re.findall(r"\w+", " ".join(t for t in texts if isinstance(t, str))))
         used = {name: function.__globals__[name] for name in sorted(read & {*function.__globals__})}
         yield used
-        yield [_module_parts(step.argval) for step in steps if step.opname == "IMPORT_NAME"]
+        yield [self.module_parts(step.argval) for step in steps if step.opname == "IMPORT_NAME"]
         attributes = {step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD")}
         yield from _members([*used.values(), *held], attributes)
+
+    def object_parts(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is property:
+            return value.fget, value.fset
+        if kind is cached_property:
+            return [value.func]
+        # A decorated function, such as a cached or a compiled one, is the function inside.
+        if (callable(value) and not isinstance(value, partial)) or kind is classmethod:
+            with suppress(AttributeError):
+                if not is_own_module(kind.__module__) and not hasattr(value, "__self__"):
+                    return kind, value.__wrapped__
+        if hasattr(value, "__objclass__") and hasattr(kind, "__get__"):
+            return [value.__name__]
+        if hasattr(value, "is_multigraph"):  # A graph also holds cached views.
+            return kind, value.graph, value._node, value._adj
+        if kind.__module__.startswith("rna.") and "__reduce__" not in vars(kind):
+            state = value.__getstate__() or {}
+            if isinstance(state, dict):
+                kept = (
+                    key for key in state if type(getattr(kind, key, None)) is not cached_property
+                )
+                return kind, {key: state[key] for key in sorted(kept)}
+        reduce = copyreg.dispatch_table.get(kind)
+        reduced = reduce(value) if reduce else value.__reduce_ex__(4)
+        if isinstance(reduced, str):
+            return reduced, self.library(getattr(value, "__module__", None))
+        return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+
+    def module_parts(self, name: str) -> tuple[Any, ...]:
+        """Identify a module by its source if it is the user's, even before it is imported."""
+        with suppress(ImportError, ValueError):
+            spec = importlib.util.find_spec(name)
+            if spec and spec.has_location and spec.origin and is_own_file(spec.origin):
+                return name, file_digest(spec.origin)
+        return (self.library(name),)
+
+    def library(self, module: str | None) -> str | None:
+        """Note that a library's module is used, and return its name."""
+        self.packages.add((module or "").partition(".")[0])
+        return module
 
 
 def _members(values: list[Any], names: set[str]) -> Iterator[Any]:
@@ -129,33 +181,6 @@ def _members(values: list[Any], names: set[str]) -> Iterator[Any]:
             yield members
 
 
-def _object_parts(value: Any) -> Any:
-    kind = type(value)
-    if kind is property:
-        return value.fget, value.fset
-    if kind is cached_property:
-        return [value.func]
-    # A decorated function, such as a cached or a compiled one, is the function inside.
-    if (callable(value) and not isinstance(value, partial)) or kind is classmethod:
-        with suppress(AttributeError):
-            if not is_own_module(kind.__module__) and not hasattr(value, "__self__"):
-                return kind, value.__wrapped__
-    if hasattr(value, "__objclass__") and hasattr(kind, "__get__"):
-        return [value.__name__]
-    if hasattr(value, "is_multigraph"):  # A graph's attributes include the views that it caches.
-        return kind, value.graph, value._node, value._adj
-    if kind.__module__.startswith("rna.") and "__reduce__" not in vars(kind):
-        state = value.__getstate__() or {}
-        if isinstance(state, dict):
-            kept = (key for key in state if type(getattr(kind, key, None)) is not cached_property)
-            return kind, {key: state[key] for key in sorted(kept)}
-    reduce = copyreg.dispatch_table.get(kind)
-    reduced = reduce(value) if reduce else value.__reduce_ex__(4)
-    if isinstance(reduced, str):
-        return reduced, _version(getattr(value, "__module__", None))
-    return [list(part) if isinstance(part, Iterator) else part for part in reduced]
-
-
 def _contents(cell: Any) -> Any:
     with suppress(ValueError):
         return cell.cell_contents
@@ -167,17 +192,3 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _instructions(constant)
-
-
-def _module_parts(name: str) -> tuple[Any, ...]:
-    """Identify a module by its source if it is the user's, whether or not it is imported yet."""
-    with suppress(ImportError, ValueError):
-        spec = importlib.util.find_spec(name)
-        if spec and spec.has_location and spec.origin and is_own_file(spec.origin):
-            return name, file_digest(spec.origin)
-    return (name,)
-
-
-def _version(module: str | None) -> tuple[str, str]:
-    package = (module or "").partition(".")[0]
-    return module or "", str(getattr(sys.modules.get(package), "__version__", ""))

@@ -3,15 +3,19 @@
 import copy
 import math
 from collections.abc import Iterable, Mapping, Set
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import MAX_SWEEP_POINTS, listed_within
-from rna.network.editing import in_order
 
 _MUTABLE = list, dict, set, np.ndarray, np.random.Generator, np.random.RandomState
+# Values of these types need neither copying nor care in sending.
+SCALARS = frozenset({type(None), bool, int, float, complex, str})
+# A graph, a data frame and a sparse matrix can be looped over, yet each is one value.
+_MARKS_OF_ONE_VALUE = "is_multigraph", "columns", "nnz"
 
 
 class Grid:
@@ -34,22 +38,23 @@ class Grid:
             for axis, labels in zip(axes.values(), self.labels, strict=True)
         ]
         self.shape = tuple(map(len, self.values))
+        strides = [math.prod(self.shape[axis + 1 :]) for axis in range(len(self.shape))]
+        self._axes = list(zip(self.names, self.values, strides, strict=True))
 
     def __len__(self) -> int:
         return math.prod(self.shape)
 
     def places(self, point: int) -> list[int]:
         """Return where a point lies along each axis."""
-        places = []
-        for length in reversed(self.shape):
-            point, place = divmod(point, length)
-            places.append(place)
-        return places[::-1]
+        return [point // stride % len(values) for _, values, stride in self._axes]
 
     def arguments(self, point: int) -> dict[str, Any]:
         """Return a point's values, copied where using them could change them for the next."""
-        values = map(list.__getitem__, self.values, self.places(point))
-        return dict(zip(self.names, map(detached, values), strict=True))
+        arguments = {}
+        for name, values, stride in self._axes:
+            value = values[point // stride % len(values)]
+            arguments[name] = value if type(value) in SCALARS else detached(value)
+        return arguments
 
     def describe(self, point: int) -> str:
         axes = zip(self.names, self.labels, self.places(point), strict=True)
@@ -64,12 +69,15 @@ def detached(value: Any) -> Any:
 
 
 def _listed(name: str, axis: Any, most: int) -> list[Any]:
-    if isinstance(axis, str | bytes) or not isinstance(axis, Iterable):
+    is_one = any(hasattr(type(axis), mark) for mark in _MARKS_OF_ONE_VALUE)
+    if is_one or isinstance(axis, str | bytes) or not isinstance(axis, Iterable):
         return [axis]
     if isinstance(axis, np.ndarray) and axis.ndim < 2:
         axis = axis.ravel().tolist()  # NumPy's integers would overflow in the experiment.
     elif isinstance(axis, Set) and not hasattr(axis, "mapping"):
-        axis = in_order(sorted(axis, key=repr))
+        axis = sorted(axis, key=repr)
+        with suppress(TypeError):
+            axis = sorted(axis)
     if (values := listed_within(axis, most)) is None:
         raise TooLargeError(
             f"The grid has more than the limit of {MAX_SWEEP_POINTS:,} points. Shorten an "

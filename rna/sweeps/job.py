@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rna._base.errors import NetworkError
-from rna.sweeps.grid import Grid, detached
+from rna.sweeps.grid import SCALARS, Grid, detached
 from rna.sweeps.sources import FileUse
 
 # A batch returns after this long, finished or not, so that its results are soon shown and stored.
@@ -72,7 +72,14 @@ class Job:
         return batch
 
 
+def is_plain(row: Any) -> bool:
+    """Tell whether a row is a dict of numbers and text, as most are."""
+    return type(row) is dict and SCALARS.issuperset(map(type, [*row, *row.values()]))
+
+
 def _row(result: Any) -> dict[Any, Any]:
+    if is_plain(result):
+        return dict(result)
     if not isinstance(result, Mapping):
         result = result._asdict() if hasattr(result, "_asdict") else {"result": result}
     return {key: detached(value) for key, value in result.items()}

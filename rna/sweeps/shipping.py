@@ -4,13 +4,12 @@ import pickle
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from rna._base.errors import NetworkError
 from rna._base.extras import require
-from rna.sweeps.job import Batch, Failure, Job
+from rna.sweeps.job import Batch, Failure, Job, is_plain
 from rna.sweeps.sources import is_own_module
 
 
@@ -52,17 +51,20 @@ def packed(row: Any) -> bytes | Failure:
 
 
 def run_and_pack(job: Job, points: Sequence[int]) -> Batch:
-    """Run on a worker. Rows travel apart, so that one that cannot does not spoil the others."""
+    """Run on a worker. A row that may fail to travel is packed apart, to spoil no other."""
     batch = job.run(points)
-    rows = batch.outcomes.items()
-    return replace(batch, outcomes={p: r if isinstance(r, Failure) else packed(r) for p, r in rows})
+    for point, row in batch.outcomes.items():
+        if not (is_plain(row) or isinstance(row, Failure)):
+            batch.outcomes[point] = packed(row)
+    return batch
 
 
 def unpacked(batch: Batch) -> Batch:
     """Undo `run_and_pack`."""
     for point, row in batch.outcomes.items():
-        try:
-            batch.outcomes[point] = pickle.loads(row) if isinstance(row, bytes) else row
-        except Exception as error:
-            batch.outcomes[point] = Failure.of(error, "The result cannot be received. ")
+        if isinstance(row, bytes):
+            try:
+                batch.outcomes[point] = pickle.loads(row)
+            except Exception as error:
+                batch.outcomes[point] = Failure.of(error, "The result cannot be received. ")
     return batch

@@ -1,6 +1,7 @@
 """Finished points, in an SQLite file, under the fingerprints of their experiment and arguments."""
 
 import hashlib
+import json
 import logging
 import os
 import pickle
@@ -9,11 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-import rna
 from rna._base.errors import FileError, NetworkError
+from rna._base.wording import first_few
 from rna.io.files import as_path
-from rna.sweeps.fingerprint import file_digest, fingerprint
+from rna.sweeps.fingerprint import Fingerprint, file_digest, fingerprint
 from rna.sweeps.job import Batch, Failure, Job
+from rna.sweeps.releases import release_of
 from rna.sweeps.rows import read, written
 from rna.sweeps.shipping import packed
 
@@ -39,9 +41,12 @@ class Store:
         self.path, self.grid = as_path(path), job.grid
         if self.path.is_dir():
             self.path /= "sweep.db"
-        self.experiment = _identified((rna.__version__, job.experiment), "the experiment")
+        self.code, named = _identified(job.experiment, "the experiment")
+        # What a seed gives depends on NumPy.
+        self.releases = {name: release_of(name) for name in ("rna", "numpy")} | named
+        self.experiment = _joined(self.code, self.releases)
         self.axes = [
-            [_identified((name, value), f"a value of {name!r}") for value in values]
+            [_joined(*_identified((name, value), f"a value of {name!r}")) for value in values]
             for name, values in zip(job.grid.names, job.grid.values, strict=True)
         ]
         self.files: set[str] = set()
@@ -77,8 +82,8 @@ class Store:
                 for table in ("results", "files"):
                     run(f"UPDATE {table} SET experiment = ? WHERE experiment = ?", retired)
             rows = dict(run("SELECT point, row FROM results WHERE experiment = ?", mine))
-            if not (rows or changed) and run("SELECT 1 FROM results").fetchone():
-                logger.warning("%s holds other experiments only, so all is computed.", self.path)
+            if not (rows or changed):
+                self._explain_fresh_start()
         found, pickled = {}, 0
         for point in range(len(self.grid) if rows else 0):
             row = rows.get(key := self._key(point))
@@ -97,6 +102,20 @@ class Store:
                 *(self.path, pickled),
             )
         return found
+
+    def _explain_fresh_start(self) -> None:
+        run = self.database.execute
+        latest = "SELECT experiment FROM results WHERE substr(experiment, 1, ?) = ? "
+        if found := run(latest + "ORDER BY rowid DESC", (len(self.code), self.code)).fetchone():
+            before = json.loads(found[0][len(self.code) :])
+            others = map(" ".join, sorted(before.items() - self.releases.items()))
+            logger.warning(
+                "%s holds results from other releases (%s), so all is computed again. They stay "
+                "there, and serve whenever those releases are installed.",
+                *(self.path, first_few(others)),
+            )
+        elif run("SELECT 1 FROM results").fetchone():
+            logger.warning("%s holds other experiments only, so all is computed.", self.path)
 
     def keep(self, batch: Batch) -> None:
         """Record a batch's successes. Failures are tried again next time."""
@@ -137,7 +156,11 @@ def _check(key: bytes, row: bytes) -> bytes:
     return hashlib.sha256(key + row).digest()[:8]
 
 
-def _identified(value: Any, role: str) -> bytes:
+def _joined(digest: bytes, releases: dict[str, str]) -> bytes:
+    return digest + json.dumps(releases).encode() if releases else digest
+
+
+def _identified(value: Any, role: str) -> Fingerprint:
     try:
         return fingerprint(value)
     except (TypeError, AttributeError, RuntimeError, pickle.PicklingError) as error:

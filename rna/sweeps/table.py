@@ -79,10 +79,12 @@ def _column(values: list[Any]) -> Any:
     if all_are(str):
         return pandas.Series(values)
     if all_are(int, float, complex, np.number) and np.longdouble not in kinds:
-        largest = max((abs(int(v)) for v in present if isinstance(v, numbers.Integral)), default=0)
-        if all_are(int, np.integer) and largest < 2**63:
-            whole = [None if value is None else int(value) for value in values]
-            return pandas.Series(whole, dtype="Int64" if has_gaps else np.int64)
+        whole = [int(value) for value in present if isinstance(value, (int, np.integer))]
+        largest = max(map(abs, whole), default=0)
+        if len(whole) == len(present) and largest < 2**63:
+            if not has_gaps:
+                return pandas.Series(np.array(whole, np.int64))
+            return pandas.Series([None if v is None else int(v) for v in values], dtype="Int64")
         if largest <= 2**53:
             kind = float if all_are(int, float, np.integer, np.floating) else complex
             return pandas.Series(np.array(values, kind))

@@ -4,12 +4,15 @@ import logging
 import math
 import os
 import pickle
+import shutil
 import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
 from rna._base.errors import NetworkError
@@ -62,15 +65,19 @@ class LocalCores:
     death: type[BaseException] | tuple[()] = BrokenExecutor
 
     def __init__(self, job: Job, count: int | None, points: int) -> None:
-        self.count, self.payload = min(count or thread_count(), points), shipped(job)
+        self.count, payload = min(count or thread_count(), points), shipped(job)
+        # Sent through a pipe, a large job would make each worker wait for the one before to start.
+        self.folder = TemporaryDirectory(prefix="rna-sweep-")
+        self.path = Path(self.folder.name, "job")
+        self.path.write_bytes(payload)
         self.pool = self._start()
 
     def _start(self) -> Any:
         threads = str(max(thread_count() // self.count, 1))
         return require("joblib.externals.loky", "sweeps").ProcessPoolExecutor(
             self.count,
-            initializer=_start_worker,
-            initargs=(self.payload, os.getpid()),
+            initializer=_leave_with_parent,
+            initargs=(os.getpid(), self.folder.name),
             env=dict.fromkeys(_THREAD_SETTINGS, threads) | {"RNA_PROGRESS": "0"},
         )
 
@@ -79,36 +86,34 @@ class LocalCores:
 
     def submit(self, points: Sequence[int]) -> Any:
         with suppress(BrokenExecutor):
-            return self.pool.submit(_run_in_worker, points)
-        self.close()
+            return self.pool.submit(_run_in_worker, self.path, points)
+        self.pool.shutdown(kill_workers=True)
         self.pool = self._start()
-        return self.pool.submit(_run_in_worker, points)
+        return self.pool.submit(_run_in_worker, self.path, points)
 
     def close(self) -> None:
         self.pool.shutdown(kill_workers=True)
+        self.folder.cleanup()
 
 
-_payloads: list[bytes] = []
-
-
-def _start_worker(payload: bytes, parent: int) -> None:
-    def leave_with_parent() -> None:
+def _leave_with_parent(parent: int, folder: str) -> None:
+    def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
+        shutil.rmtree(folder, ignore_errors=True)
         os._exit(1)
 
-    _payloads.append(payload)
     if os.name == "posix":
-        threading.Thread(target=leave_with_parent, daemon=True).start()
+        threading.Thread(target=watch, daemon=True).start()
 
 
 @cache
-def _job_of_worker() -> Any:
-    return pickle.loads(_payloads.pop())
+def _job_at(path: Path) -> Any:
+    return pickle.loads(path.read_bytes())
 
 
-def _run_in_worker(points: Sequence[int]) -> Batch:
-    return run_and_pack(_job_of_worker(), points)
+def _run_in_worker(path: Path, points: Sequence[int]) -> Batch:
+    return run_and_pack(_job_at(path), points)
 
 
 class Cluster:
