@@ -228,10 +228,7 @@ class Module(Builtin, Ring):
         flat = list(chain.from_iterable(map(self.coefficients, elements)))
         return self.base.from_elements(flat).reshape(len(elements), *self.element_shape)
 
-    def sample(self, rng: np.random.Generator, count: int) -> list[Element]:
-        return self.to_elements(self.sample_array(rng, count))
-
-    def sample_array(self, rng: np.random.Generator, count: int) -> Array:
+    def _draw(self, rng: np.random.Generator, count: int) -> Array:
         flat = self.base.sample_array(rng, count * self.rank)
         return self.from_coefficient_array(flat.reshape(count, self.rank, *flat.shape[1:]))
 

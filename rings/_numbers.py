@@ -89,11 +89,3 @@ def rational(value: Any) -> Fraction:
     if getattr(value, "is_Float", False):
         return _from_float(float(value))
     raise RingError("it is not a rational number")
-
-
-def random_below(rng: np.random.Generator, bound: int, count: int) -> list[int]:
-    """Draw integers uniformly from 0 … bound − 1, however large the bound."""
-    if bound <= 2**63:
-        return list(rng.integers(bound, size=count).tolist())
-    length = bound.bit_length() // 8 + 17  # 128 spare bits make the remainder's bias negligible.
-    return [int.from_bytes(rng.bytes(length), "little") % bound for _ in range(count)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import cmath
 import contextlib
+import math
 import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -15,7 +16,7 @@ import numpy as np
 
 from rings._arrays import Array, outer_shape
 from rings._carrier import MAX_LISTED, Carrier, Element
-from rings._numbers import random_below, whole
+from rings._numbers import whole
 from rings.errors import LawError, RingError, show
 from rings.markup import or_plain
 
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
 
 MAX_TABULATED = 256
 """The largest ring that has `tables`."""
+MAX_SAMPLED_NUMBERS = 2**30
+MAX_SAMPLED_OBJECTS = 2**26
+"""The most numbers in a sample, in a machine array and as Python objects: some 8 GiB."""
 
 
 def repeat(operation: Callable[[Any, Any], Any], a: Element, count: int) -> Element:
@@ -178,18 +182,40 @@ class Semiring(Carrier, ABC):
             "none, or an ordered ring such as Integers() (your own ring can define lift())"
         )
 
-    def sample(self, rng: np.random.Generator, count: int) -> list[Element]:
-        """Return random elements: uniform in a finite ring, else small multiples of 1."""
-        if self.size is not None:
-            return [self.element_at(i) for i in random_below(rng, self.size, count)]
-        least = -9 if isinstance(self, Ring) else 0
-        return [self.from_integer(n) for n in rng.integers(least, 10, count).tolist()]
+    def sample(self, rng: np.random.Generator | int, count: int) -> list[Element]:
+        """Return random elements, from a generator or a seed: uniform in a finite ring."""
+        return self.to_elements(self._draw(*self._sample_arguments(rng, count, objects=True)))
 
-    def sample_array(self, rng: np.random.Generator, count: int) -> Array:
+    def sample_array(self, rng: np.random.Generator | int, count: int) -> Array:
         """Return random elements as an array of shape (count,) + element_shape."""
-        if self.size is not None and self.size <= 2**63 and type(self).sample is Semiring.sample:
+        if type(self).sample is Semiring.sample:
+            return self._draw(*self._sample_arguments(rng, count, objects=self.dtype == object))
+        return self.from_elements(self.sample(*self._sample_arguments(rng, count, objects=True)))
+
+    def _sample_arguments(
+        self, rng: Any, count: int, *, objects: bool
+    ) -> tuple[np.random.Generator, int]:
+        count = whole(count, "count", least=0)
+        numbers_each = max(math.prod(self.element_shape), (self.size or 0).bit_length() // 64)
+        most = (MAX_SAMPLED_OBJECTS if objects else MAX_SAMPLED_NUMBERS) // numbers_each
+        if count > most:
+            raise RingError(
+                f"count is {show(count)}, and the limit for {self} is {most:,}; draw in batches"
+            )
+        if not isinstance(rng, np.random.Generator):
+            rng = np.random.default_rng(whole(rng, "rng, unless it is a NumPy Generator,", least=0))
+        return rng, count
+
+    def _draw(self, rng: np.random.Generator, count: int) -> Array:
+        """Do the work of `sample_array`. An infinite ring gives small multiples of 1."""
+        if self.size is None:
+            counts = rng.integers(-9 if isinstance(self, Ring) else 0, 10, count).tolist()
+            return self.from_elements(list(map(self.from_integer, counts)))
+        if self.size <= 2**63:
             return self.at(rng.integers(self.size, size=count))
-        return self.from_elements(self.sample(rng, count))
+        length = self.size.bit_length() // 8 + 17  # 128 spare bits make the bias negligible.
+        drawn = (int.from_bytes(rng.bytes(length), "little") % self.size for _ in range(count))
+        return self.from_elements(list(map(self.element_at, drawn)))
 
     @cached_property
     def tables(self) -> tuple[Array, Array]:

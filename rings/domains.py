@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from rings._arrays import Array, objects
 from rings._carrier import Element
 from rings.base import Ring
 from rings.builtin import Builtin
@@ -150,14 +151,15 @@ class SymPyDomain(Builtin, Ring):
         except (sympy.polys.polyerrors.BasePolynomialError, ValueError):
             raise RingError("SymPy cannot express it in this domain") from None
 
-    def sample(self, rng: np.random.Generator, count: int) -> list[Element]:
+    def _draw(self, rng: np.random.Generator, count: int) -> Array:
         domain = self.domain
         if domain.is_Composite:
             generators = domain.gens
         else:
             generators = (domain.unit if domain.is_Algebraic else self.convert("I"),)
         rows = rng.integers(-3, 4, (count, 1 + len(generators))).tolist()
-        return [self.dot(map(self.from_integer, row), (self.one, *generators)) for row in rows]
+        terms = (self.one, *generators)
+        return objects([self.dot(map(self.from_integer, row), terms) for row in rows])
 
 
 def from_sympy(domain: Any) -> Ring:

@@ -103,7 +103,7 @@ class Integers(NumberRing):
             raise self._no_inverse(a, "only 1 and -1 have one; Rationals() can divide")
         return a
 
-    def sample_array(self, rng: np.random.Generator, count: int) -> Array:
+    def _draw(self, rng: np.random.Generator, count: int) -> Array:
         return rng.integers(-9, 10, count)
 
 
@@ -162,5 +162,5 @@ class Rationals(NumberRing):
             raise self._no_inverse(a, "it is zero")
         return self.one / self._element(a)
 
-    def sample(self, rng: np.random.Generator, count: int) -> list[Fraction]:
-        return list(starmap(Fraction, rng.integers((-9, 1), 10, (count, 2)).tolist()))
+    def _draw(self, rng: np.random.Generator, count: int) -> Array:
+        return objects(list(starmap(Fraction, rng.integers((-9, 1), 10, (count, 2)).tolist())))

@@ -115,10 +115,7 @@ class _Floating(NumberRing):
                 self._refuse_first(values, ~np.isfinite(result))
         return result
 
-    def sample(self, rng: np.random.Generator, count: int) -> list[Any]:
-        return self.to_elements(self.sample_array(rng, count))
-
-    def sample_array(self, rng: np.random.Generator, count: int) -> Array:
+    def _draw(self, rng: np.random.Generator, count: int) -> Array:
         parts = rng.standard_normal(count * (2 if self.dtype.kind == "c" else 1))
         return parts.astype(np.finfo(self.dtype).dtype, copy=False).view(self.dtype)
 

@@ -194,10 +194,7 @@ class Product(Builtin, Ring):
         flat = _arrays.objects(list(chain.from_iterable(elements)))
         return flat.astype(self.dtype).reshape(len(elements), len(self.factors))
 
-    def sample(self, rng: np.random.Generator, count: int) -> list[Element]:
-        return self.to_elements(self.sample_array(rng, count))
-
-    def sample_array(self, rng: np.random.Generator, count: int) -> Array:
+    def _draw(self, rng: np.random.Generator, count: int) -> Array:
         return self.from_factor_arrays([f.sample_array(rng, count) for f in self.factors])
 
     def _is_element(self, value: Any) -> bool:

@@ -151,8 +151,7 @@ class FiniteQuotient(Quotient):
     _from_numbers = Carrier._from_numbers
     eq = close = Carrier.eq
     latex = Carrier.latex
-    sample = Semiring.sample
-    sample_array = Semiring.sample_array
+    _draw = Semiring._draw
 
     @cached_property
     def dtype(self) -> np.dtype[Any]:

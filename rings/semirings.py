@@ -76,10 +76,7 @@ class Tropical(Builtin):
             self._refuse_first(values, np.isnan(result) | (result == -self.zero))
         return result
 
-    def sample(self, rng: np.random.Generator, count: int) -> list[float]:
-        return self.to_elements(self.sample_array(rng, count))
-
-    def sample_array(self, rng: np.random.Generator, count: int) -> Array:
+    def _draw(self, rng: np.random.Generator, count: int) -> Array:
         return rng.integers(-9, 10, count).astype(np.float64)
 
 

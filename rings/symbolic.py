@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from rings._arrays import Array, objects
 from rings._numbers import digits, plain, rational, whole
 from rings._text import MAX_OTHER_POWER, Reader
 from rings.base import Ring
@@ -246,6 +247,6 @@ class Symbolic(Builtin, Ring):
         odd = (s for s in a.free_symbols if set(s.name) & set("\\#$%&{}~^"))
         return str(load_sympy().latex(a, symbol_names={s: latex_text(s.name) for s in odd}))
 
-    def sample(self, rng: np.random.Generator, count: int) -> list[Any]:
+    def _draw(self, rng: np.random.Generator, count: int) -> Array:
         terms = (self.one, *load_sympy().symbols("s t"))
-        return [self.dot(row, terms) for row in rng.integers(-3, 4, (count, 3)).tolist()]
+        return objects([self.dot(row, terms) for row in rng.integers(-3, 4, (count, 3)).tolist()])

@@ -62,6 +62,16 @@ def test_arrays_hold_elements(ring, rng):
 
 
 @over(RINGS)
+def test_samples_take_a_seed_and_a_sensible_count(ring):
+    assert ring.sample(1, 3) == ring.to_elements(ring.sample_array(np.random.default_rng(1), 3))
+    assert ring.sample(1, 0) == []
+    for draw in (ring.sample, ring.sample_array):
+        for count in (10**12, -1, 2.5):
+            with pytest.raises(RingError, match="count"):
+                draw(1, count)
+
+
+@over(RINGS)
 def test_array_errors_locate_the_entry(ring):
     with pytest.raises(RingError) as caught:
         ring.array([[ring.one, ring.one], [None, ring.one]], ndim=2)
