@@ -8,7 +8,6 @@ from decimal import Decimal
 from itertools import repeat
 from typing import Any
 
-import networkx as nx
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -52,6 +51,8 @@ def basins(
             f"Under the {schedule} schedule a state has no one basin. Use a deterministic one."
         )
     if is_within(count_states(net, alphabets_of(net)), MAX_DRAWN_STATES):
+        import networkx as nx
+
         graph = dynamics.state_graph(net, schedule)
         parts = sorted(nx.weakly_connected_components(graph), key=len, reverse=True)
         if len(parts) <= _DRAWN_BASINS:
@@ -135,6 +136,8 @@ def _caption(net: Network, cycle: list[Any], size: int) -> str:
 
 def _cycle(graph: Any, start: Any, order: dict[Any, int]) -> list[Any]:
     """Return the cycle that a state leads to, from its first state."""
+    import networkx as nx
+
     cycle = [state for state, _ in nx.find_cycle(graph, start)]
     first = cycle.index(min(cycle, key=order.__getitem__))
     return cycle[first:] + cycle[:first]

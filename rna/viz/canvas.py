@@ -35,6 +35,7 @@ _THEMED = {
     _INK: f"var(--jp-content-font-color1, var(--vscode-editor-foreground, {_INK}))",
     _PAPER: f"var(--jp-layout-color0, var(--vscode-editor-background, {_PAPER}))",
 }
+_SPARE_DIGITS = re.compile(r"(\.\d\d)\d+")
 _SVG_STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "rna",
@@ -157,6 +158,7 @@ def svg_of(plot: Callable[[], Axes]) -> str:
     svg = file.getvalue()
     # Matplotlib's style sheet would apply to the whole page.
     svg = re.sub(r"<(metadata|style)\b.*?</\1>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
+    svg = re.sub(r'<path d="[^"]*"', lambda path: _SPARE_DIGITS.sub(r"\1", path[0]), svg)
     for colour, themed in _THEMED.items():
         svg = re.sub(rf'(style="[^"<>]*?){colour}', rf"\1{themed}", svg)
         svg = svg.replace(f"; stroke: {colour}", f"; stroke: {themed}")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PathCollection, PolyCollection
+from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
@@ -33,6 +33,7 @@ Paths = Iterable[Sequence[Hashable]]
 NEGATIVE = "#2F8FD0"
 _MISSING, _DASHED = "#B0359A", (0, (2.2, 1.6))
 _QUARTERS: Any = [Path.arc(start, start + 90, n=1).vertices for start in (0, 90, 180, 270)]
+_CUBIC = np.array([Path.MOVETO, *[Path.CURVE4] * 3])
 _VALUED_NODES = 30
 # A fainter line is lost in an image's eight bits.
 _FAINTEST = 0.025
@@ -169,6 +170,7 @@ class Drawing:
     def _add(self, collection: Any, widths: Any, zorder: float) -> Any:
         collection.set(linewidth=widths, zorder=zorder, transform=self.ax.transData)
         self.zoom.strokes.append((collection, widths))
+        collection.set(clip_on=False, in_layout=False)
         return self.ax.add_collection(collection, autolim=False)
 
     def _write(self, point: Array, text: str, size: float, **style: Any) -> Text:
@@ -192,17 +194,19 @@ class Drawing:
             (0.3 if marked.any() else 0.85) * arc_opacities(scene), _FAINTEST
         )
         widths[marked] = np.clip(24 / np.sqrt(max(marked.sum(), 1)), 0.9, 2.4)
+        shafts = scene.shafts()
         # An arc on both kinds of path shows one colour between the dashes of the other.
         for chosen, hue, style, zorder in (
             (~marked, None, "solid", 1),
             (lit, ORANGE, "solid", 2),
             (missed, _MISSING, _DASHED, 2),
         ):
-            lines = list(map(_simplified, scene.lines[chosen]))
+            lines = [Path(shaft, _CUBIC) for shaft in shafts[chosen]]
             heads = list(scene.heads[chosen])
             if len(lines):
                 shades = hue or colours[chosen]
-                curves = LineCollection(lines, colors=shades, linestyles=style, gid="arcs")
+                curves = PathCollection(lines, facecolors="none", edgecolors=shades, gid="arcs")
+                curves.set_linestyle(style)
                 self._add(curves, widths[chosen], zorder)
                 tips = PolyCollection(heads, facecolors=shades, edgecolors=shades, gid="heads")
                 self._add(tips, 1.2 * (zorder - 1), zorder)
@@ -262,9 +266,3 @@ def _rounded_box(centre: Array, half: Array, radius: float) -> Path:
     points = [centre + (half - radius) * side + radius * quarter for side, quarter in corners]
     codes = [Path.MOVETO, *([Path.CURVE4] * 3 + [Path.LINETO]) * 4]
     return Path(np.vstack([*points, points[0][0]]), [*codes[:-1], Path.CLOSEPOLY])
-
-
-def _simplified(line: Array) -> Array:
-    """Keep only the ends of a straight line, which makes a saved figure much smaller."""
-    is_straight = np.abs(line[0] + line[-1] - 2 * line[len(line) // 2]).max() < 0.01
-    return line[[0, -1]] if is_straight else line

@@ -128,13 +128,10 @@ def to_tikz(
             negative.tolist(), arc_opacities(scene).tolist(), strict=True
         )
     ]
-    for arc, (source, target) in enumerate(zip(sketch.sources, sketch.targets, strict=True)):
-        controls = " and ".join(map(_point, scene.cut_controls(arc)[1:3]))
-        start, end = map(_point, scene.cut_controls(arc)[[0, 3]])
-        lines.append(
-            rf"  \draw[arc{looks[arc]}] {start} .. controls {controls} .. {end};"
-            f" % n{source} to n{target}"
-        )
+    for arc, shaft in enumerate(scene.shafts(to_tips=True)):
+        curve = "{} .. controls {} and {} .. {}".format(*map(_point, shaft))
+        ends = f"n{sketch.sources[arc]} to n{sketch.targets[arc]}"
+        lines.append(rf"  \draw[arc{looks[arc]}] {curve}; % {ends}")
     for place, name in enumerate(sketch.names):
         (width, height), radius = 2 * scene.halves[place], scene.radii[place]
         options = ["unit", f"minimum width={width:.1f}pt", f"minimum height={height:.1f}pt"]

@@ -1,4 +1,7 @@
-"""Where a drawing's nodes go, up to scale."""
+"""Where a drawing's nodes go, up to scale.
+
+Loading networkx's and SciPy's layouts would take longer than all the rest of a first display.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,6 @@ import math
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-import networkx as nx
 import numpy as np
 
 from rna._base.arrays import Array
@@ -16,8 +18,9 @@ from rna.network import Network
 
 Layout = str | Mapping[Hashable, Any] | None
 
-# Kamada and Kawai's method is the tidier, but slow past this size.
-_STRESSED_NODES = 120
+_PIVOTS = 50
+# Up to this size, Floyd and Warshall's cubic method ends before SciPy would have loaded.
+_CUBIC_NODES = 200
 _UNTANGLED_NODES = 20
 
 
@@ -45,7 +48,7 @@ def _suited(net: Network) -> Layout:
         return "layers"
     if len(wiring.shape) == 2:
         return "grid"
-    is_dense = 5 * _skeleton(net).size() > len(net) * (len(net) - 1) * 1.5
+    is_dense = len(_edges(net)) > 0.3 * len(net) * (len(net) - 1)
     return "circle" if len(net) <= 3 or is_dense else "spring"
 
 
@@ -67,12 +70,19 @@ def _given(net: Network, given: Mapping[Hashable, Any]) -> Array:
     )
 
 
-def _skeleton(net: Network) -> Any:
-    """Return the undirected graph on positions, without loops."""
-    graph = nx.empty_graph(len(net))
-    sources, targets = (ends.tolist() for ends in net.arcs()[:2])
-    graph.add_edges_from((u, v) for u, v in zip(sources, targets, strict=True) if u != v)
-    return graph
+def _edges(net: Network) -> Array:
+    """Return the pairs of different positions that an arc joins, either way."""
+    low, high = np.sort(np.array(net.arcs()[:2], np.intp), axis=0)
+    return np.stack(np.divmod(np.unique((low * len(net) + high)[low < high]), len(net)), axis=1)
+
+
+def distances(points: Array, others: Array) -> Array:
+    """Return how far each point is from each of the others."""
+    x, y = (np.subtract.outer(a, b) for a, b in zip(points.T, others.T, strict=True))
+    x *= x
+    y *= y
+    x += y
+    return np.asarray(np.sqrt(x, out=x))
 
 
 def _circle(net: Network) -> Array:
@@ -100,111 +110,116 @@ def _layers(net: Network) -> Array:
 
 
 def _spring(net: Network) -> Array:
-    graph = _skeleton(net)
-    hops = _distances(graph)
-    if len(net) <= _STRESSED_NODES:
-        distances = {u: dict(enumerate(row)) for u, row in enumerate(hops.tolist())}
-        found = nx.kamada_kawai_layout(graph, distances, dict(enumerate(_circle(net))))
-        points = np.array([found[v] for v in range(len(net))])
-    else:
-        points = _majorised(hops)
-    edges = np.array(graph.edges, np.intp).reshape(-1, 2)
-    if len(net) <= _UNTANGLED_NODES and 2 < graph.size() <= 3 * _UNTANGLED_NODES:
+    edges = _edges(net)
+    points = _majorised(_hops(edges, len(net)))
+    if len(net) <= _UNTANGLED_NODES and 2 < len(edges) <= 3 * _UNTANGLED_NODES:
         points = _untangled(points, edges)
     points -= points.mean(axis=0)
-    # The long axis goes across the page.
-    return _spread(points @ np.linalg.svd(points, full_matrices=False)[2].T, edges)
+    # The long axis goes across the page, and the first node towards the top left.
+    points = points @ np.linalg.svd(points, full_matrices=False)[2].T
+    return _spread(points * np.copysign(1, points[0] * [-1, 1]), edges)
 
 
-def _distances(graph: Any) -> Array:
+def _hops(edges: Array, count: int) -> Array:
     """Return how far apart each two nodes should lie."""
-    from scipy.sparse.csgraph import shortest_path
-
-    joined = nx.to_scipy_sparse_array(graph, dtype=float, format="coo")
     # Arcs between busy nodes are longer, which opens up a crowded core.
-    degrees = joined.sum(axis=0)
-    joined.data = np.sqrt(np.minimum(degrees[joined.row], degrees[joined.col]))
-    hops = shortest_path(joined.tocsr())
-    # Separate components lie as far apart as the ends of the widest.
-    hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
-    return np.asarray(hops)
+    lengths = np.sqrt(np.bincount(edges.ravel())[edges].min(axis=1).clip(2) / 2)
+    first, second = edges.T
+    if count <= _CUBIC_NODES:
+        hops = np.where(np.eye(count), 0, np.inf)
+        hops[first, second] = hops[second, first] = lengths
+        for through in hops:
+            np.minimum(hops, through[:, None] + through, out=hops)
+    else:
+        from scipy.sparse import csgraph, csr_array
+
+        joined = csr_array((lengths, (first, second)), (count, count))
+        hops = csgraph.shortest_path(joined, directed=False)
+    # Separate components lie side by side, each within its own radius.
+    is_joined = np.isfinite(hops)
+    radii = np.where(is_joined, hops.max(axis=1, where=is_joined, initial=0), np.inf).min(axis=1)
+    return np.where(is_joined, hops, radii[:, None] + radii + 1).astype(np.float32)
 
 
 def _majorised(hops: Array) -> Array:
-    """Fit distances by stress majorisation, from Brandes and Pich's pivot scaling.
-
-    networkx's force layouts take ten times as long, and leave a ring or a grid in knots.
-    """
-    from scipy.spatial.distance import cdist
-
+    """Fit distances by stress majorisation, from Brandes and Pich's pivot scaling."""
     rng = np.random.default_rng(0)
-    squares = hops[:, rng.choice(len(hops), 50, replace=False)] ** 2
+    squares = hops[:, rng.permutation(len(hops))[:_PIVOTS]] ** 2
     squares -= squares.mean(axis=0)
     points = np.linalg.svd(squares - squares.mean(axis=1)[:, None], full_matrices=False)[0][:, :2]
     points = hops.max() * (points / np.ptp(points) + rng.uniform(-1e-3, 1e-3, points.shape))
+    points = points.astype(hops.dtype)
     pulls = np.divide(1, hops, out=np.zeros_like(hops), where=hops > 0)
     weights = pulls**2
-    totals, pushes = weights.sum(axis=1, keepdims=True), np.empty_like(hops)
-    for _ in range(min(30_000 // len(hops), 60)):
-        np.divide(pulls, np.maximum(cdist(points, points, out=pushes), 1e-9, out=pushes), pushes)
-        points = (weights @ points - pushes @ points + pushes.sum(1)[:, None] * points) / totals
-    return np.asarray(points)
+    totals = weights.sum(axis=1, keepdims=True)
+    for _ in range(min(30_000 // len(hops), 120)):
+        pushes = pulls / np.maximum(distances(points, points), 1e-4)
+        points = ((weights - pushes) @ points + pushes.sum(axis=1)[:, None] * points) / totals
+    return points.astype(float)
 
 
 def _untangled(points: Array, edges: Array) -> Array:
     """Move each node in turn to the best of a few places nearby, after Davidson and Harel.
 
-    Distances alone, which Kamada and Kawai fit, let an arc run through a node.
+    Distances alone let an arc run through a node.
     """
     places = points[:, 0] + 1j * points[:, 1]
     places /= np.abs(np.diff(places[edges])).mean()
     moves = np.append(0, np.exp(2.4j * np.arange(19)) * np.linspace(0.3, 1, 19))
     for reach in (1.2, 0.8, 0.5, 0.25):
         for node in range(len(places)):
-            trials = np.tile(places, (len(moves), 1))
-            trials[:, node] += reach * moves
-            places = trials[_clutter(trials, edges).argmin()]
+            spots = places[node] + reach * moves
+            places[node] = spots[_clutter(places, edges, node, spots).argmin()]
     return np.stack([places.real, places.imag], axis=1)
 
 
-def _clutter(places: Array, edges: Array) -> Array:
-    """Score layouts, given as complex numbers by (layout, node)."""
-    starts, ends = places[:, edges[:, 0], None], places[:, edges[:, 1], None]
-    lengths = np.abs(ends - starts) + 1e-9
+def _clutter(places: Array, edges: Array, node: int, spots: Array) -> Array:
+    """Score each spot that a node might move to. Points are complex numbers."""
+    is_own = (edges == node).any(axis=1)
+    neighbours, rest = edges[is_own].sum(axis=1) - node, edges[~is_own]
+    starts, spans = places[rest[:, 0]], np.diff(places[rest])[:, 0] + 1e-9
+    arms = (places[neighbours] - spots[:, None])[..., None] + 1e-9
     # In an edge's own frame, it runs from 0 to 1.
-    seen = (places[:, None] - starts) * np.conj(ends - starts) / lengths**2
-    is_end = (edges[..., None] == np.arange(places.shape[1])).any(axis=1)
-    clearance = np.abs(seen - np.clip(seen.real, 0, 1)) * lengths + is_end
-    sides = np.sign(seen.imag) * ~is_end
-    straddles = sides[..., edges[:, 0]] * sides[..., edges[:, 1]] < 0
-    apart = np.abs(places[:, None] - places[..., None]) + np.eye(places.shape[1])
+    nodes_from_arms = (places - spots[:, None, None]) / arms
+    spots_from_rest = (spots[:, None] - starts) / spans
+    neighbours_from_rest = (places[neighbours, None] - starts) / spans
+    sides = nodes_from_arms.imag[..., rest].prod(axis=3)
+    crossed = np.maximum(sides, spots_from_rest.imag[:, None] * neighbours_from_rest.imag) < -1e-6
+    is_other = np.arange(len(places)) != node
+    is_passed = is_other & (np.arange(len(places)) != neighbours[:, None])
+
+    def grazing(seen: Array, span: Array) -> Array:
+        return np.asarray(np.maximum(0.42 - np.abs((seen - seen.real.clip(0, 1)) * span), 0) ** 2)
+
     costs = (
-        60 * np.maximum(0.42 - clearance, 0) ** 2,
-        12 * np.maximum(0.9 - apart, 0) ** 2,
-        0.25 * (straddles & straddles.swapaxes(1, 2)),
-        0.6 * (lengths - 1) ** 2,
+        60 * grazing(nodes_from_arms, arms) * is_passed,
+        60 * grazing(spots_from_rest, spans),
+        24 * np.maximum(0.9 - np.abs(spots[:, None] - places[is_other]), 0) ** 2,
+        0.5 * crossed,
+        0.6 * (np.abs(arms) - 1) ** 2,
     )
-    return np.asarray(sum(cost.sum(axis=(1, 2)) for cost in costs))
+    return np.asarray(sum(cost.reshape(len(spots), -1).sum(axis=1) for cost in costs))
 
 
 def _spread(points: Array, edges: Array) -> Array:
     """Push the closest nodes apart, since they set the scale of the whole drawing."""
-    from scipy.spatial import KDTree
-
     least = 0.33 * np.ptp(points, axis=0).max() / math.sqrt(len(points))
     least = max(least, 0.6 * math.sqrt(np.ptp(points, axis=0).prod() / len(points)))
     if len(edges):
         # Any further apart, and a long ring or chain would crumple.
         least = min(least, np.median(np.linalg.norm(np.diff(points[edges], axis=1), axis=2)))
     points = points + least * np.random.default_rng(0).uniform(-1e-3, 1e-3, points.shape)
-    for _ in range(100):
-        first, second = KDTree(points).query_pairs(0.95 * least, output_type="ndarray").T
-        if not len(first):
-            break
+    for step in range(100):
+        # Nodes move little, so a list of neighbours lasts for some steps.
+        if step % 20 == 0:
+            first, second = np.nonzero(np.triu(distances(points, points) < 3 * least, 1))
         apart = points[first] - points[second]
-        push = apart * (least / np.linalg.norm(apart, axis=1, keepdims=True) - 1) / 2
-        np.add.at(points, first, push)
-        np.add.at(points, second, -push)
+        lengths = np.linalg.norm(apart, axis=1, keepdims=True)
+        if not (close := lengths[:, 0] < 0.95 * least).any():
+            break
+        push = apart[close] * (least / lengths[close] - 1) / 2
+        np.add.at(points, first[close], push)
+        np.add.at(points, second[close], -push)
     return points
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from rna._base.arrays import Array
 from rna.viz.canvas import half_size
+from rna.viz.layouts import distances
 from rna.viz.sketch import Sketch
 
 NAME_SIZE, LABEL_SIZE = 10.0, 8.5
@@ -19,6 +20,7 @@ PAGE = np.array([720.0, 576.0])
 _DOT = 4.5
 # How much of an arc shows beside its label.
 _BARE_ARC = 38
+_CLEARANCE = 6
 _SAMPLES = 33
 # Past this many pairs of an arc and a node, arcs no longer steer around nodes.
 _STEERED = 20_000
@@ -71,11 +73,9 @@ class Scene:
         """Spread dots out if the page has room; else keep the inputs and outputs visible."""
         if pages <= 1:
             return scale * (float(np.clip(0.8 / pages, 1, 2)) if pages else 1)
-        from scipy.spatial import KDTree
-
         parts = self.sketch.network.parts
         ends = sorted({*parts.inputs, *(parts.outputs or ())})
-        nearest = scale * KDTree(points).query(points[ends], [2])[0][:, 0]
+        nearest = scale * np.partition(distances(points[ends], points), 1)[:, 1]
         growth = np.clip(0.3 * nearest / _DOT, 1, pages)
         self.halves[ends] *= growth[:, None]
         self.radii[ends] *= growth
@@ -98,16 +98,16 @@ class Scene:
         """Return the scale at which boxes are apart, with room between them for arcs' labels."""
         if len(points) < 2:
             return 1.0
-        apart = points[:, None] - points
-        lengths = np.linalg.norm(apart, axis=2)
+        lengths = distances(points, points)
         np.fill_diagonal(lengths, np.inf)
-        across = np.abs(apart) / lengths[..., None]
+        across = np.abs(points[:, :1] - points[:, 0]) / lengths
         straight = self.halves[:, 0] - self.halves[:, 1]
-        taken = (straight[:, None] + straight) * across[..., 0] + 2 * self.halves[0, 1]
+        taken = (straight[:, None] + straight) * across + 2 * self.halves[0, 1]
         gaps = np.full(lengths.shape, 14.0 if self.is_named else 4.0)
         ends = self.sketch.sources, self.sketch.targets
         if self.is_named:
-            np.maximum.at(gaps, ends, bare + 2 * (across[ends] * self.label_halves).sum(axis=1))
+            headings = np.abs(points[ends[0]] - points[ends[1]]) / lengths[ends][:, None]
+            np.maximum.at(gaps, ends, bare + 2 * (headings * self.label_halves).sum(axis=1))
         # Points that a user put almost together may overlap, rather than dwarf all the rest.
         return float(((taken + gaps) / np.maximum(lengths, np.ptp(points) / 5000)).max())
 
@@ -157,11 +157,21 @@ class Scene:
         if not self.is_named or len(sources) * len(everyone) > _STEERED:
             return bent(chosen)
         others = (everyone != sources[:, None]) & (everyone != targets[:, None])
+        # Over its chord an arc is a parabola, and only the nodes close to that can be in its way.
+        seen = self.centres - start[:, None]
+        along = np.einsum("anx,ax->an", seen, (end - start) / lengths[:, None] ** 2)
+        aside, within = np.einsum("anx,ax->an", seen, normals), np.clip(along, 0, 1)
+        reach = np.hypot(*self.halves.T) + _CLEARANCE
+        others &= np.abs(along - within) * lengths[:, None] < reach
         costs = np.empty((len(_BENDS), len(sources)))
         for row, bend in enumerate(_BENDS):
-            points = on_curves(bent(bend), np.linspace(0.08, 0.92, 22))
-            clearance = self._outside(points[:, :, None], everyone).min(axis=1)
-            costs[row] = (np.maximum(6 - clearance, 0) * others).sum(axis=1) + 12 * abs(bend)
+            height = 4 * (offsets + bend * lengths)[:, None]
+            stretch = np.hypot(1, height / lengths[:, None])
+            is_close = np.abs(aside - height * within * (1 - within)) < reach * stretch
+            near, nodes = np.nonzero(others & is_close)
+            points = on_curves(bent(bend), np.linspace(0.08, 0.92, 22))[near]
+            depths = _CLEARANCE - self._outside(points, nodes[:, None]).min(axis=1)
+            costs[row] = np.bincount(near, np.maximum(depths, 0), len(sources)) + 12 * abs(bend)
         for arcs in bundles:
             chosen[arcs] = _BENDS[costs[:, arcs].sum(axis=1).argmin()]
         return bent(chosen)
@@ -177,7 +187,7 @@ class Scene:
         label = self._beyond(roots + reach * headings, headings, arc)
         probes = np.stack([roots + 0.85 * reach * headings, label], axis=1)[:, :, None]
         near = taken[np.abs(taken - centre).max(axis=1) < half_width + 4 * reach]
-        room = np.linalg.norm(probes - near, axis=3).min(axis=(1, 2), initial=24)
+        room = distances(probes.reshape(-1, 2), near).reshape(len(ways), -1).min(axis=1, initial=24)
         gaps = (np.abs(self.centres - centre) - self.halves).max(axis=1)
         others = np.flatnonzero(gaps < np.abs(probes - centre).max() + 24)
         others = others[others != node]
@@ -216,7 +226,7 @@ class Scene:
         tip = leaving(1.0, lambda points: self._outside(points, self.sketch.targets) < 0.8)
         tips = on_curves(self.controls, tip[:, None])[:, 0]
         neck = leaving(tip, lambda points: np.linalg.norm(points - tips, axis=1) < 0.9 * self.head)
-        self._spans = np.stack([first, tip], axis=1)
+        self._times = first, neck, tip
         self.lines = on_curves(self.controls, np.linspace(first, neck, _SAMPLES, axis=1))
         necks = self.lines[:, -1]
         along = (tips - necks) / np.maximum(np.linalg.norm(tips - necks, axis=1), 1e-9)[:, None]
@@ -236,9 +246,7 @@ class Scene:
             covered = np.maximum(depths + 0.5, 0).prod(axis=2).sum(axis=1)
             # Labels side by side would read as one.
             crowded = (depths + np.array([9, 2]) > 0).all(axis=2).sum(axis=1)
-            lines = self.lines[:0] if is_hopeless else np.delete(self.lines, arc, axis=0)
-            under = (np.abs(spots[:, None, None] - lines) < half + 2).all(axis=3)
-            crossed = under.any(axis=2).sum(axis=1)
+            crossed = np.zeros(len(spots)) if is_hopeless else self._crossed(arc, spots, half + 2)
             costs = covered + 20 * (covered > 0) + 6 * crossed + 2 * crowded
             best = (costs + np.linspace(0, 3, len(spots))).argmin()
             is_clear &= not covered[best] and crossed[best] <= crossings
@@ -246,11 +254,23 @@ class Scene:
             centres, halves = np.vstack([centres, spots[best]]), np.vstack([halves, half])
         return is_clear or is_hopeless
 
-    def cut_controls(self, arc: int) -> Array:
-        """Return the controls of the part of an arc's curve that lies between its nodes."""
-        first, last = self._spans[arc]
-        points = on_curves(self.controls[arc], np.linspace(first, last, 4))
-        return np.linalg.solve(on_curves(np.eye(4), np.linspace(0, 1, 4)), points)
+    def _crossed(self, arc: int, spots: Array, half: Array) -> Array:
+        """Return how many other arcs pass under a box at each spot."""
+        low, high = spots.min(axis=0) - half, spots.max(axis=0) + half
+        x, y = self.lines[..., 0], self.lines[..., 1]
+        is_near = (low[0] < x) & (x < high[0]) & (low[1] < y) & (y < high[1])
+        is_near[arc] = False
+        under = (abs(spots[:, :1] - x[is_near]) < half[0]) & (
+            abs(spots[:, 1:] - y[is_near]) < half[1]
+        )
+        owners = np.nonzero(is_near)[0][:, None] == np.arange(len(x))
+        return np.asarray((under @ owners).sum(axis=1))
+
+    def shafts(self, to_tips: bool = False) -> Array:
+        """Return the controls of each curve from its source's rim to its head, or to the tip."""
+        first, neck, tip = self._times
+        points = on_curves(self.controls, np.linspace(first, tip if to_tips else neck, 4, axis=1))
+        return np.asarray(np.linalg.inv(on_curves(np.eye(4), np.linspace(0, 1, 4))) @ points)
 
     @property
     def bounds(self) -> tuple[Array, Array]:

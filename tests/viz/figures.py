@@ -5,6 +5,7 @@ import itertools
 import networkx as nx
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.bezier import BezierSegment
 
 import rna
 
@@ -35,6 +36,12 @@ def texts(ax):
 
 def paths(ax, gid):
     return [p.vertices for c in ax.collections if c.get_gid() == gid for p in c.get_paths()]
+
+
+def curves(ax):
+    """Points along each arc."""
+    arcs = (path for c in ax.collections if c.get_gid() == "arcs" for path in c.get_paths())
+    return [BezierSegment(path.vertices)(np.linspace(0, 1, 33)) for path in arcs]
 
 
 def assert_readable(ax):

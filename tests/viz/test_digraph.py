@@ -14,6 +14,7 @@ from rna.viz.layouts import positions
 from tests.viz.figures import (
     ODD_NAMES,
     assert_readable,
+    curves,
     odd_network,
     paths,
     render,
@@ -34,7 +35,7 @@ def test_two_way_arcs_and_a_loop_are_three_arrows_with_three_labels():
     ax = viz.draw(two_way_network())
     assert sorted(texts(ax)) == ["2", "5", "a", "b", "−3"]
     assert_readable(ax)
-    lines, heads = paths(ax, "arcs"), paths(ax, "heads")
+    lines, heads = curves(ax), paths(ax, "heads")
     assert len(lines) == len(heads) == 3
     for first, second in itertools.combinations(lines, 2):
         assert np.linalg.norm(first[:, None] - second, axis=2).min() > 3
@@ -77,7 +78,7 @@ def test_layers_go_from_left_to_right_and_a_skipping_arc_goes_around():
     ax = viz.draw(rna.Multilayer("Z", dag, "x"))
     h, y, x = centres(ax)
     assert x[0] < h[0] < y[0]
-    longest = max(paths(ax, "arcs"), key=lambda line: np.ptp(line[:, 0]))
+    longest = max(curves(ax), key=lambda line: np.ptp(line[:, 0]))
     assert np.linalg.norm(longest - h, axis=1).min() > np.ptp(paths(ax, "nodes")[0][:, 0]) / 2
 
 
@@ -164,7 +165,14 @@ def test_a_long_ring_is_drawn_as_one():
     assert radii.max() < 1.2 * radii.min()
 
 
+def test_a_grid_is_drawn_unfolded():
+    grid = nx.convert_node_labels_to_integers(nx.grid_2d_graph(10, 10))
+    points = positions(rna.Network("Z", grid, "x"), None).reshape(10, 10, 2) @ [1, 1j]
+    turns = (np.diff(points, axis=0)[:, 1:] / np.diff(points, axis=1)[1:]).imag
+    assert len(np.unique(np.sign(turns))) == 1
+
+
 def test_crowded_arcs_are_fainter_than_lone_ones():
     ax = viz.draw(rna.Multilayer.dense([1, 40, 40]))
-    opacities = next(c for c in ax.collections if c.get_gid() == "arcs").get_colors()[:, 3]
+    opacities = next(c for c in ax.collections if c.get_gid() == "arcs").get_edgecolor()[:, 3]
     assert opacities[:40].mean() > 3 * opacities[40:].mean()

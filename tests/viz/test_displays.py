@@ -232,7 +232,8 @@ def test_only_expressions_in_our_symbols_are_taken_over():
     assert html_of_expression(sympy.Symbol("x") + 1) is None
 
 
-def test_a_display_leaves_pyplot_and_the_compiler_alone():
+def test_a_display_loads_no_library_that_it_can_do_without():
     code = "import sys, rna; assert rna.models.budding_yeast()._repr_html_(); print(*sys.modules)"
+    heavy = {"matplotlib.pyplot", "numba", "sympy", "scipy", "networkx", "ipywidgets"}
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"matplotlib.pyplot", "numba", "sympy", "ipywidgets"} & set(loaded)
+    assert not heavy & set(loaded)
