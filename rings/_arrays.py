@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence, ValuesView
+from fractions import Fraction
 from itertools import chain
 from typing import Any, TypeAlias
 
@@ -17,15 +18,20 @@ Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, ...]
 
 _MACHINE = frozenset({int, float, complex, np.int64, np.float64, np.complex128})
-_SCALARS = _MACHINE | {bool, str}
+_SCALARS = _MACHINE | {bool, str, Fraction}
+_INT64 = np.dtype(np.int64)
 _MAX_AXES = 32
+_FEW = 24
+"""Below this many entries, Python's own loop is done before NumPy's has started."""
 
 
 def is_container(value: Any) -> bool:
     """Tell whether a value has entries along an axis."""
+    if type(value) in _SCALARS:
+        return False
     if isinstance(value, list | tuple):
         return True
-    if type(value) in _SCALARS or isinstance(value, str | bytes):
+    if isinstance(value, str | bytes):
         return False
     if isinstance(value, Sequence | ValuesView):
         return True
@@ -34,6 +40,8 @@ def is_container(value: Any) -> bool:
 
 def unwrap(values: Any) -> Any:
     """Turn a data frame or another library's array into NumPy's, and an iterator into a list."""
+    if type(values) in (np.ndarray, list):
+        return values
     if isinstance(values, Iterator):
         return list(values)
     # The first test spares other values the import of numpy.ma.
@@ -63,6 +71,9 @@ def flatten(
     `nested` says that elements are containers themselves, so that a container among
     elements is a bad element rather than a ragged shape.
     """
+    is_row = type(values) is list and ndim in (None, 1) and not nested
+    if is_row and _SCALARS.issuperset(map(type, values)):
+        return (len(values),), values
     shape: list[int] = []
     level: Sequence[Any] = [values]
     while level and len(shape) != ndim:
@@ -104,6 +115,8 @@ def as_numbers(values: Sequence[Any], *, mixed: bool) -> Array | None:
 
 def as_integers(values: Array) -> Array | None:
     """Return a numeric array as int64, or None unless every entry is plainly such an integer."""
+    if values.dtype is _INT64:
+        return values
     if values.dtype.kind == "c":
         return None
     if values.dtype.kind == "f" and values.size:
@@ -139,8 +152,11 @@ def distinct(values: Array) -> tuple[Array, Array]:
 
 def all_below(integers: Array, bound: int) -> bool:
     """Tell whether every entry of an int64 array lies in 0 … bound − 1."""
+    if integers.size < _FEW:
+        few = integers.ravel().tolist()
+        return not few or (min(few) >= 0 and max(few) < bound)
     # Read as unsigned, a negative number is at least 2^63: one pass checks both ends.
-    return not integers.size or int(integers.view(np.uint64).max()) < min(bound, 2**63)
+    return int(integers.view(np.uint64).max()) < min(bound, 2**63)
 
 
 def objects(values: Sequence[Any]) -> Array:

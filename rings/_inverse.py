@@ -89,7 +89,9 @@ def _inverse_over_any_base(ring: Ring, coordinates: Coordinates, a: Element) -> 
             b = coordinates.element(_solve_without_division(base, matrix, coordinates.one))
         except RingError as error:
             if base.is_commutative:
-                raise ring._no_inverse(a, f"its determinant must have one, and {error}") from None
+                raise RingError(
+                    f"an inverse in {ring} needs that of the determinant: {error}"
+                ) from None
         else:  # A user's base may not commute, and then determinants prove nothing.
             if ring.close(ring.mul(a, b), ring.one) and ring.close(ring.mul(b, a), ring.one):
                 return b

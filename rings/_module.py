@@ -33,7 +33,7 @@ class Module(Builtin, Ring):
 
     def coefficients(self, a: Element) -> tuple[Element, ...]:
         """Return an element's coefficients in the base ring."""
-        return self._counted(a, iter)
+        return a if type(a) is tuple and len(a) == self.rank else self._counted(a, iter)
 
     def _counted(
         self, a: Element, spread: Callable[[Any], Iterable[Element]]

@@ -23,25 +23,23 @@ class Builtin(Frozen, Semiring):
         """Convert a value, or raise a `RingError` that gives only the reason."""
 
     def convert(self, value: Any) -> Element:
-        self._refuse_other_field(value)
+        if isinstance(value, np.ndarray):
+            self._refuse_other_field(value)
         try:
             return self._convert(value)
         except RingError as reason:
             raise self._refusal(value, reason) from None
 
     def array(self, values: Any, ndim: int | None = None) -> Array:
-        self._refuse_other_field(values)
+        if type(values) is not np.ndarray and isinstance(values, np.ndarray):
+            self._refuse_other_field(values)
         return super().array(values, ndim)
 
-    def _refuse_other_field(self, value: Any) -> None:
+    def _refuse_other_field(self, value: Array) -> None:
         """A `galois` array knows its field, and its integers mean something else in another."""
-        if not (
-            isinstance(value, np.ndarray)
-            and hasattr(type(value), "irreducible_poly")
-            and self.numbered
-        ):
-            return
         field: Any = type(value)
+        if not (hasattr(field, "irreducible_poly") and self.numbered):
+            return
         own = list(getattr(self, "polynomial", ()))[::-1]
         if field.order != self.size or (
             field.degree > 1 and field.irreducible_poly.coeffs.tolist() != own

@@ -5,6 +5,7 @@ from __future__ import annotations
 import array
 import cmath
 import math
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -86,6 +87,14 @@ class _Floating(NumberRing):
     def neg(self, a: Any) -> Any:
         return -a
 
+    def dot(self, weights: Iterable[Any], values: Iterable[Any]) -> Any:
+        if self._is_single:
+            return super().dot(weights, values)
+        total = self.zero
+        for weight, value in zip(weights, values, strict=True):
+            total += weight * value
+        return total
+
     def inverse(self, a: Any) -> Any:
         if not a:
             raise self._no_inverse(a, "it is zero")
@@ -105,6 +114,8 @@ class _Floating(NumberRing):
         if values.dtype.kind == "c" and self.dtype.kind == "f":
             self._refuse_first(values, values.imag != 0)
             values = values.real
+        if values.dtype.kind in "biu":
+            return values.astype(self.dtype)
         is_few = values.size < 1024 and values.dtype == self.dtype
         if is_few and np.count_nonzero(np.isfinite(values)) == values.size:
             return values

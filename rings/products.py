@@ -53,11 +53,14 @@ class Product(Builtin, Ring):
         return " × ".join(f"({f})" if isinstance(f, Product) else str(f) for f in self.factors)
 
     def _each(self, method: str, *tuples: Iterable[Any]) -> tuple[Any, ...]:
+        """Call a method of each factor on its own entries of the tuples."""
         try:
-            calls = list(zip(self.factors, *tuples, strict=True))
+            calls = list(zip(*tuples, strict=True))
         except (TypeError, ValueError):
-            raise RingError(f"an element of {self} has one entry for each factor") from None
-        return tuple(getattr(factor, method)(*parts) for factor, *parts in calls)
+            calls = []
+        if len(calls) != len(self.factors):
+            raise RingError(f"an element of {self} has one entry for each factor")
+        return tuple([getattr(f, method)(*calls[i]) for i, f in enumerate(self.factors)])
 
     @cached_property
     def size(self) -> int | None:
@@ -128,6 +131,12 @@ class Product(Builtin, Ring):
 
     def neg(self, a: Element) -> Element:
         return self._each("neg", a)
+
+    def dot(self, weights: Iterable[Element], values: Iterable[Element]) -> Element:
+        weights, values = list(weights), list(values)
+        if not (weights and values):
+            return super().dot(weights, values)
+        return self._each("dot", zip(*weights, strict=True), zip(*values, strict=True))
 
     def inverse(self, a: Element) -> Element:
         try:

@@ -51,6 +51,8 @@ class Tropical(Builtin):
         return latex_number(self.format(a))
 
     def _convert(self, value: Any) -> float:
+        if type(value) is float and math.isfinite(value):
+            return value
         value = plain(value)
         if isinstance(value, str):
             text = value.strip().lower()
@@ -69,12 +71,12 @@ class Tropical(Builtin):
         if values.dtype.kind == "c":
             return None
         result = values.astype(np.float64, copy=False)
-        low, high = result.min(), result.max()
-        if values.dtype.kind in "iu" and max(-low, high) >= 2**53:
-            return None
-        if np.isnan(low) or -self.zero in (low, high):
-            self._refuse_first(values, np.isnan(result) | (result == -self.zero))
-        return result
+        if values.dtype.kind == "f":  # NaN and the other infinity alone fail this comparison.
+            is_element = result < math.inf if self.zero < 0 else result > -math.inf
+            if np.count_nonzero(is_element) < values.size:
+                self._refuse_first(values, ~is_element)
+            return result
+        return result if max(-result.min(), result.max()) < 2**53 else None
 
     def _draw(self, rng: np.random.Generator, count: int) -> Array:
         return rng.integers(-9, 10, count).astype(np.float64)
