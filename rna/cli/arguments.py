@@ -74,7 +74,7 @@ def add_network_arguments(parser: argparse.ArgumentParser) -> None:
 
 def load_file(options: argparse.Namespace, **arguments: Any) -> Network:
     """Load FILE as `add_file_arguments`' options ask, passing `arguments` to `rna.load`."""
-    return load(
+    net = load(
         options.file,
         weight_key=options.weight_key,
         weighted=not options.unweighted,
@@ -89,6 +89,12 @@ def load_file(options: argparse.Namespace, **arguments: Any) -> Network:
         unit_step=options.unit_step,
         **arguments,
     )
+    if not isinstance(net, Network):
+        raise NetworkError(
+            f"{options.file} holds no finite network, but this: {net!r}. In Python, save the "
+            "finite part that a lattice's window() gives."
+        )
+    return net
 
 
 def load_network(options: argparse.Namespace) -> tuple[Network, schedules.Schedule]:

@@ -5,11 +5,12 @@ from typing import Any
 
 from rna._base.errors import FileError
 from rna.io.files import as_path, replacing
-from rna.io.formats import find_format
+from rna.io.formats import FORMATS, find_format
 from rna.io.objects import read_object, to_pandas, to_scipy
 from rna.io.onnx_export import to_onnx
 from rna.io.options import Options
 from rna.network import Network
+from rna.network.infinite import Configuration
 from rna.network.infinite.common import Infinite
 
 __all__ = ["load", "save", "to_onnx", "to_pandas", "to_scipy"]
@@ -73,7 +74,7 @@ def load(
 
 
 def save(
-    net: Network,
+    net: Network | Infinite | Configuration,
     path: str | os.PathLike[str],
     *,
     format: str | None = None,
@@ -81,11 +82,12 @@ def save(
 ) -> None:
     """Write a network in the format of the path's suffix, replacing any old file atomically.
 
-    A .rna file keeps it whole, but for a user's own ring or functions, which it only names.
+    A .rna file keeps it whole, but for a user's own ring or functions, which it only names. It
+    can also keep an infinite lattice, or a `Configuration` of one.
     Graph formats keep the nodes, arcs, weights and biases, but not the ring or the activations.
     Delimited text is an edge list, unless `layout` is "matrix" or "gset".
     """
-    if not isinstance(net, Network | Infinite):
+    if not isinstance(net, Network | Infinite | Configuration):
         raise FileError(f"save takes a network and then a path, not a {type(net).__name__} first.")
     path = as_path(path)
     chosen = find_format(path, format)
@@ -94,5 +96,10 @@ def save(
         raise FileError(f"{path}: this format has no layout {layout!r}. {remedy}")
     if chosen.write is None:
         raise FileError(f"{path}: this format is read, but not written. Save as .rna or .bnet.")
+    if not isinstance(net, Network) and chosen is not FORMATS[".rna"]:
+        raise FileError(
+            f"{path}: this format needs a finite network, not this {type(net).__name__}. Save it "
+            "as .rna, or cut a finite part out with its window()."
+        )
     with replacing(path) as file:
         chosen.write(net, file, layout)

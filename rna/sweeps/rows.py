@@ -9,11 +9,12 @@ import numpy as np
 
 from rings import Semiring
 from rna._base.arrays import Array
-from rna.io.native.networks import decode_network, encode_network
+from rna.io.native import decode, encode
 from rna.io.native.own import Supplies
 from rna.io.native.ring_kinds import decode_ring, encode_ring
 from rna.io.native.values import Decoder, Encoder, UnsavableError
 from rna.network import Network
+from rna.network.infinite import Configuration, InfiniteLattice
 
 
 def written(row: dict[Any, Any]) -> bytes | None:
@@ -40,13 +41,13 @@ class _Writer(Encoder):
     def value(self, value: Any) -> Any:
         if type(value) is Counter:
             return {"counter": self.value(dict(value))}
-        if not isinstance(value, Semiring | Network):
+        if not isinstance(value, Semiring | Network | InfiniteLattice | Configuration):
             return super().value(value)
         inner = _Writer()
-        if isinstance(value, Network):
-            spec = {"network": encode_network(value, inner)}
-        else:
+        if isinstance(value, Semiring):
             spec = {"ring": encode_ring(value, inner)}
+        else:
+            spec = {"saved": encode(value, inner)}
         if inner.own.records:
             raise UnsavableError(str(inner.own))
         return spec
@@ -60,8 +61,8 @@ class _Reader(Decoder):
         match spec:
             case {"counter": counts}:
                 return Counter(self.value(counts))
-            case {"network": description}:
-                return decode_network(description, _Reader())
+            case {"saved": description}:
+                return decode(description, _Reader())
             case {"ring": description}:
                 return decode_ring(description, _Reader(), None)
         return super().value(spec)

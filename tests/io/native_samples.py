@@ -115,6 +115,7 @@ SAMPLES = {
     "stencil": lambda: models.lattice("Z", (4, 5), {(0, 1): 2, (-1, 0): 3}, "x", edges="fixed"),
     "own-rule": lambda: models.automaton(max, 30, states=3, radius=9),
     "infinite": lambda: rna.InfiniteLattice(models.linear("Z/3", 1, [1, 0, 2])),
+    "configuration": lambda: SAMPLES["infinite"]().configuration({-(2**40): 2, 5: 0}, None, 1),
     "turing-machine": lambda: models.turing_machine("1RB1LB_1LA1RZ"),
 }
 SUPPLIED = {

@@ -17,6 +17,7 @@ import rna
 from rna import FileError, Multilayer, Network, models
 from rna import activations as act
 from rna.io.native import classes, ring_kinds
+from rna.network.infinite import Configuration
 from rna.network.parts import Parts
 from tests.io.native_samples import FOLDER, SAMPLES, SUPPLIED, Box, Boxes, chain, cube, pair
 from tests.rings.test_every_ring import RINGS, Clock
@@ -40,6 +41,8 @@ def assert_same(found, net):
     """Equality leaves out types, attributes and layers, which a file must keep too."""
 
     def facts(net):
+        if isinstance(net, Configuration):
+            return repr(net), repr(dict(net))
         net = getattr(net, "unit", net)
         names = [(type(node), node) for node in net.nodes[:99]], type(net.nodes)
         weights = repr(net.ring.to_elements(net.parts.weights.values[:99]))
@@ -158,6 +161,23 @@ def test_a_huge_lattice_lists_no_arcs(again, path):
     assert path.stat().st_size < 1500
 
 
+def test_an_infinite_run_goes_on_from_its_files(again, path, rng):
+    machine = models.turing_machine("1RB1LB_1LA1RZ")
+    rotations = rna.InfiniteLattice(models.lattice("H(Q)", 1, {(1,): (0, "1/2", 0, 0)}, "x"))
+    plane = rna.InfiniteLattice(models.life((1, 1)))
+    for net, start in (
+        (machine, machine.encode()),
+        (rotations, {0: (1, 2, 3, 4)}),
+        (plane, rng.integers(2, size=(20, 20), dtype=np.uint8)),
+        (plane, {}),
+    ):
+        assert again(net).run(again(net.run(start, 2)), 3) == net.run(start, 5)
+    with pytest.raises(FileError, match="a state, not a network"):
+        rna.load(path, activation="x")
+    with pytest.raises(FileError, match="needs a finite network"):
+        rna.save(plane.run({}, 1), path.with_suffix(".csv"))
+
+
 def test_dense_layers_cost_their_weights_alone(path):
     mlp = Multilayer.dense([200, 100, 10], ring=rings.Reals("float32"))
     rna.save(mlp, path)
@@ -236,7 +256,7 @@ def test_the_samples_have_every_kind():
     specs = [description(path) for path in FOLDER.iterdir()]
     assert len(specs) == len(SAMPLES)
     assert {spec["ring"]["kind"] for spec in specs} == {*ring_kinds._KINDS, "own"}
-    assert {spec["class"]["kind"] for spec in specs} == {*classes._CLASSES}
+    assert {spec["class"]["kind"] for spec in specs} == {*classes._CLASSES, "Configuration"}
     for encoding in ("values", "member", "bits", "repeat", "runs", "pool", "fractions"):
         assert f'"{encoding}":' in json.dumps(specs)
 
