@@ -6,12 +6,13 @@ from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import compress, count
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 import rings
+from rna._base.arrays import Array
 from rna._base.errors import FileError
 from rna._base.limits import MAX_DECLARED_NODES
 from rna.io.files import file_error, logger, quoted
@@ -27,7 +28,7 @@ Item = TypeVar("Item", bound=Hashable)
 class ArcList:
     """Arc i joins `nodes[sources[i]]` to `nodes[targets[i]]`, and was read from `lines[i]`.
 
-    A weight of "" was not given, and an array of weights is known to suit the ring. `bias` maps a
+    A weight of "" was not given, and an array of weights is the ring's already. `bias` maps a
     node to its value and its line. In a matrix, `zero_is_arc` is false.
     """
 
@@ -92,54 +93,64 @@ def build_network(arcs: ArcList, options: Options) -> Network:
     if not len(arcs.nodes):
         raise file_error(arcs.origin, None, "it has no nodes. Check that it was saved whole.")
     ring, activation = ring_and_activation(options)
-    kept = np.arange(len(arcs.sources))
-    weights = given = None
+    is_undirected = arcs.undirected if options.directed is None else not options.directed
+    read = _Columns(arcs.sources, arcs.targets, None, None)
+    mirrors = is_undirected & (arcs.sources != arcs.targets)
     if arcs.weights is not None and (options.weighted or not arcs.zero_is_arc):
-        values, codes, has_value = _read_weights(arcs, arcs.weights, ring)
-        if not arcs.zero_is_arc:
-            kept = np.flatnonzero((has_value & ~is_zero(ring, values))[codes])
-        elif missing := np.count_nonzero(~has_value[codes]):
-            logger.info("%s: %d arcs have no weight, and weigh one.", arcs.origin, missing)
+        weights, given = _read_weights(arcs, arcs.weights, ring)
         if options.weighted:
-            weights, given = values[codes], has_value[codes]
-    undirected = arcs.undirected if options.directed is None else not options.directed
-    if options.directed is False and not arcs.zero_is_arc and _is_symmetric(arcs, kept, weights):
-        undirected = False  # The matrix has each edge's two arcs already.
-    mirrored = kept[(undirected & (arcs.sources != arcs.targets))[kept]]
-    order = np.concatenate([kept, mirrored])
+            read = read._replace(weights=weights, given=given)
+        if arcs.zero_is_arc:
+            if missing := np.count_nonzero(~given):
+                logger.info("%s: %d arcs have no weight, and weigh one.", arcs.origin, missing)
+        elif not (is_arc := given & ~is_zero(ring, weights)).all():
+            read, mirrors = read.rows(is_arc), mirrors[is_arc]
+    # A symmetric matrix has each edge's two arcs already.
+    if mirrors.any() and (arcs.zero_is_arc or options.directed is None or not read.is_symmetric()):
+        read = read.with_reverses(mirrors)
     extras = dict(options.network)
     if arcs.bias and isinstance(bias := extras.get("bias"), Mapping | None):
         extras["bias"] = {**_read_bias(arcs, ring), **(bias or {})}
     return Network.from_arcs(
         ring,
         arcs.nodes,
-        np.concatenate([arcs.sources[kept], arcs.targets[mirrored]]),
-        np.concatenate([arcs.targets[kept], arcs.sources[mirrored]]),
-        None if weights is None else weights[order],
+        read.sources,
+        read.targets,
+        read.weights,
         activation,
-        weighted=None if given is None or given[order].all() else given[order],
+        weighted=read.given,
         weight_key=(arcs.weight_key or "weight") if options.weighted else None,
         **extras,
     )
 
 
-def _is_symmetric(arcs: ArcList, kept: NDArray[np.int64], weights: NDArray[Any] | None) -> bool:
-    """Tell whether each arc has a reverse of equal weight."""
-    sources, targets = arcs.sources[kept], arcs.targets[kept]
-    forward, backward = kept[np.lexsort((sources, targets))], kept[np.lexsort((targets, sources))]
-    return (
-        np.array_equal(arcs.sources[forward], arcs.targets[backward])
-        and np.array_equal(arcs.targets[forward], arcs.sources[backward])
-        and (weights is None or np.array_equal(weights[forward], weights[backward]))
-    )
+class _Columns(NamedTuple):
+    """Arcs whose weights are in the ring, with a mask of those that were `given`."""
+
+    sources: Array
+    targets: Array
+    weights: Any
+    given: Any
+
+    def rows(self, chosen: Array) -> Self:
+        return self._make(None if column is None else column[chosen] for column in self)
+
+    def reversed(self) -> Self:
+        return self._replace(sources=self.targets, targets=self.sources)
+
+    def with_reverses(self, chosen: Array) -> Self:
+        pairs = zip(self, self.rows(chosen).reversed(), strict=True)
+        return self._make(None if old is None else np.concatenate([old, new]) for old, new in pairs)
+
+    def is_symmetric(self) -> bool:
+        one, other = (arcs.rows(np.lexsort(arcs[:2])) for arcs in (self, self.reversed()))
+        return all(map(np.array_equal, one, other))
 
 
-def _read_weights(
-    arcs: ArcList, weights: list[Any] | NDArray[Any], ring: Any
-) -> tuple[NDArray[Any], NDArray[np.int64], NDArray[np.bool_]]:
-    """Return the values in the ring, each arc's position among them, and which were given."""
+def _read_weights(arcs: ArcList, weights: list[Any] | Array, ring: Any) -> tuple[Array, Array]:
+    """Return each arc's weight in the ring, and whether it was given."""
     if isinstance(weights, np.ndarray):
-        return ring.array(weights, ndim=1), np.arange(len(weights)), np.ones(len(weights), bool)
+        return weights, np.ones(len(weights), bool)
     sample = weights[:: len(weights) // 1000 + 1]
     # Only text is pooled: 1 and 1.0 are equal, yet a ring may read them differently.
     is_text = set(map(type, weights)) == {str}
@@ -166,7 +177,7 @@ def _read_weights(
     if not has_value.all():
         read = np.concatenate([ring.from_elements([ring.one]), read])
         read = read[np.cumsum(has_value) * has_value]
-    return read, codes, has_value
+    return read[codes], has_value[codes]
 
 
 def machine_type(ring: Any) -> type | None:

@@ -1,10 +1,8 @@
 """Edge lists: a row for each arc, with or without a header."""
 
-import ast
 import re
 from collections.abc import Hashable, Iterator
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +11,6 @@ from rna.io.arc_list import ArcList, clean_name, factorise
 from rna.io.columns import choose_weight, find_ends, find_key, listed, marked_undirected
 from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, unguard
 from rna.io.files import file_error, logger, quoted
-from rna.io.marked_graph import MarkedGraph
 from rna.io.numerals import is_number, mostly_signs, plain_numbers
 from rna.io.options import Options
 
@@ -23,7 +20,6 @@ _PERHAPS_HEADER = re.compile(
     r"u,v|i,j|x,y|tail,head|parent,child|start,end|tf,(gene|target)|cause,effect|ego,alter|"
     r"citing,cited|row,col(?:umn)?|([^\W\d_]{4,}|id)[ _]?[1a],\2[ _]?[2b]|source,.*|.*,target"
 )
-_NETWORKX_ROW = re.compile(r"\s*([^\s#]+)\s+(\S+)\s+(\{(?:'.*)?\})\s*")
 
 
 def find_header(table: Table, options: Options) -> int | None:
@@ -206,32 +202,3 @@ def _require_node_rows(body: Table, rows: list[int], source: int, bias: int | No
                 f"{listed(filter(None, row))} is not an arc, which needs a source and a target. "
                 "Complete the row, or remove it if it is a note or a total.",
             )
-
-
-def is_networkx_list(text: str) -> bool:
-    """Tell whether the rows are like `a b {'weight': 2}`, as networkx writes by default."""
-    first = re.search(r"^[ \t]*[^\s#].*", text, re.MULTILINE)
-    return first is not None and _NETWORKX_ROW.fullmatch(first[0]) is not None
-
-
-def read_networkx_list(text: str, path: Path, options: Options) -> ArcList:
-    """Read rows like `a b {'weight': 2}`."""
-    graph = MarkedGraph(path)
-    parsed: dict[str, dict[str, str]] = {}
-    for line, row in enumerate(text.split("\n"), 1):
-        if row.lstrip()[:1] in ("", "#"):
-            continue
-        match = _NETWORKX_ROW.fullmatch(row)
-        try:
-            source, target, attributes = match.groups() if match else ()
-            if attributes not in parsed:
-                literal = ast.literal_eval(attributes)
-                parsed[attributes] = {str(key): str(value) for key, value in literal.items()}
-        except (ValueError, SyntaxError, AttributeError, TypeError, RecursionError, MemoryError):
-            cause = f"{quoted(row)} is not like \"a b {{'weight': 2}}\". Correct the row."
-            raise file_error(path, line, cause) from None
-        for name in (source, target):
-            if name not in graph.positions:
-                graph.add_node(name, {}, line)
-        graph.add_arc(source, target, parsed[attributes], line, undirected=False)
-    return graph.arc_list(options)

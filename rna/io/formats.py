@@ -14,7 +14,7 @@ from rna.io.bnet import read_bnet
 from rna.io.bnet_export import write_bnet
 from rna.io.gml import read_gml
 from rna.io.graphml import read_graphml
-from rna.io.numbered import read_matrix_market
+from rna.io.matrix_market import read_matrix_market
 from rna.io.onnx_export import write_onnx
 from rna.io.options import LAYOUTS, Options
 from rna.io.sbml import read_sbml
@@ -22,7 +22,7 @@ from rna.io.tables import read_table
 from rna.network import Network
 
 Reader = Callable[[Path, Options], Network]
-Writer = Callable[[Network, BinaryIO, str | None], None]
+Writer = Callable[[Any, BinaryIO, str | None], None]
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from rna.io.bnet import read_bnet
 from rna.io.columns import find_ends
 from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, parse_table
 from rna.io.files import read_text
+from rna.io.networkx_list import is_networkx_list, read_networkx_list
 from rna.io.numerals import is_number
 from rna.io.options import Options
 from rna.io.summaries import refuse_summary_arc
@@ -39,8 +40,8 @@ def _read_arcs(text: str, path: Path, options: Options) -> ArcList:
     layout = options.layout or ("gset" if path.suffix.lower() == ".gset" else None)
     if layout is None and options.source_key is not None:
         layout = "edges"
-    if layout in (None, "edges") and edge_list.is_networkx_list(text):
-        return edge_list.read_networkx_list(text, path, options)
+    if layout in (None, "edges") and is_networkx_list(text):
+        return read_networkx_list(text, path, options)
     table = parse_table(text, path, options.separator)
     if layout == "gset":
         return numbered.read_gset(table[table.first_data_row() :], options)
