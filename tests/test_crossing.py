@@ -45,6 +45,7 @@ class Four(rings.Ring):
 
 # ordered: elements compare. real: an algebra over R or Q. numbers: a ring of real numbers.
 # semiring: no subtraction. skew: not commutative. symbols: SymPy's expressions.
+# singular: infinite, and its typical weight divides zero.
 # tower: built on a family that is here already, and so crossed with the Multilayer alone.
 RINGS = {
     Reals(): "ordered real numbers",
@@ -71,7 +72,7 @@ RINGS = {
     rings.Clifford(Integers(), 1, 1): "skew",
     rings.Matrices(Rationals(), 2): "real skew",
     rings.Matrices(IntegersMod(2), 2): "skew",
-    rings.Algebra(Integers(), [[[1, 0], [0, 0]], [[0, 0], [0, 1]]]): "",
+    rings.Algebra(Integers(), [[[1, 0], [0, 0]], [[0, 0], [0, 1]]]): "singular",
     rings.Product(IntegersMod(2), IntegersMod(3)): "",
     rings.Product(Integers(), Rationals()): "",
     rings.from_sympy(sympy.ZZ_I): "",
@@ -385,10 +386,21 @@ def attractors(pair, schedule, folder):
 
 def fixed_points(pair, schedule, folder):
     found = rna.fixed_points(pair.net, schedule)
-    if pair.has("affine") and not 0 < (pair.ring.size or 0) < 2**32:
-        # Each site adds a nonzero multiple of the other to itself, so over Z or Q only 0 is fixed.
-        assert pair.step(x := pair.state(found[found.count - 1]), schedule) == x
-        assert pair.ring.size or found.count == 1
+    if pair.has("smooth") and not 0 < (pair.ring.size or 0) < 2**32:
+        # Too many states to try. Each that is found must be fixed, and their number is known.
+        for x in map(pair.state, [*found[:4], found[-1]] if found.count else []):
+            assert pair.same(pair.step(x, schedule), x)
+        if pair.has("acyclic"):
+            assert found.count == math.prod(map(len, pair.alphabets[: len(pair.net.inputs)]))
+        elif pair.has("affine"):
+            # Each site adds a multiple of the other to itself, so 0 is fixed, and as a rule alone.
+            assert pair.state(found[0]) == (pair.ring.zero,) * 2
+            assert pair.ring.size or found.count == 1
+        else:
+            # b = 3b + c has two solutions if c is even, and otherwise none.
+            (i,) = pair.alphabets[0]
+            c = pair.step((i, pair.step((i, 0, 0))[1], 0))[2]
+            assert found.count == (0 if c % 2 else 2)
         return
     expected = {x for x in itertools.product(*pair.reached) if pair.step(x, schedule) == x}
     assert (found.count, set(map(pair.state, found))) == (len(expected), expected)
@@ -582,8 +594,8 @@ def refusal(pair, operation, schedule):
     if operation in (attractors, fixed_points):
         is_terminal = operation is attractors and schedule in ("random_order", "asynchronous")
         is_algebra = pair.has("affine") and not is_terminal
-        if is_algebra and operation is fixed_points and ring in (Integers(), Rationals()):
-            return None
+        if operation is fixed_points and (pair.has("affine") or ring.size):
+            return "infinitely many fixed points" if pair.has("affine", "singular") else None
         if pair.has("smooth") and not ring.size:
             return "infinitely many values"
         if pair.has("smooth") and ring.size > 2**32 and not is_algebra:

@@ -21,6 +21,7 @@ MAX_PROOF_TERMS = 10**6
 PROOF_SECONDS = 10
 MAX_NUMBER_BITS = 2**22
 MAX_TRAINED_BITS = 2**16
+MAX_COMMUTED_VALUES = 2000
 MAX_CATEGORIES = 1000
 MAX_STATES = 2**32
 MAX_ALPHABET = 2**24
@@ -30,6 +31,8 @@ MAX_SUBSTEP_UPDATES = 10**7
 MAX_SEARCH_SECONDS = 3600
 DEFAULT_TIME_LIMIT = 60
 SOLVER_TRIAL_SECONDS = 10
+MAX_INPUT_SETTINGS = 2**12
+MAX_LIFTED_VALUES = 2**21
 MAX_LINEAR_DIMENSION = 4096
 MAX_CYCLE_LENGTHS = 2**20
 MAX_ASYNCHRONOUS_STATES = 2**23
@@ -80,13 +83,18 @@ MAX_FRAMES = 2000
 
 def require_count(value: Any, name: str, least: int = 0) -> int:
     """Return the argument `name` as an int, if it is a whole number of at least `least`."""
-    whole_float = isinstance(value, float) and value.is_integer()
-    if isinstance(value, bool) or not (whole_float or hasattr(value, "__index__")):
-        raise NetworkError(f"{name} must be a whole number, not {value!r}.")
-    count = int(value) if whole_float else operator.index(value)
+    count = value
+    if type(value) is not int:
+        try:
+            is_whole = isinstance(value, float) and value.is_integer()
+            count = int(value) if is_whole else operator.index(value)
+        except TypeError:
+            count = None
+        if count is None or isinstance(value, bool):
+            raise NetworkError(f"{name} must be a whole number, not {value!r:.60}.")
     if count < least:
         raise NetworkError(f"{name} must be at least {least}, not {count}.")
-    return count
+    return int(count)
 
 
 def require_rounds(value: Any, name: str, least: int = 0) -> int:

@@ -6,21 +6,20 @@ import math
 from functools import partial
 from typing import Any
 
-import rings
 from rna._base.arrays import Array
 from rna._base.deadlines import time_limited
-from rna._base.limits import MAX_DIAGRAM_NODES, MAX_LINEAR_DIMENSION, require_count
-from rna.dynamics import exhaustive, feedback, linear
+from rna._base.limits import MAX_DIAGRAM_NODES, require_count
+from rna.dynamics import affine_equations, exhaustive, feedback, lifting, linear
 from rna.dynamics.listings import Listing, listed
-from rna.dynamics.methods import TRIAL_NODES, Choice
+from rna.dynamics.methods import FEWER_THAN_ALGEBRA, TRIAL_NODES, Choice, attempt
 from rna.dynamics.solvers import clauses, diagrams, portfolio
 from rna.dynamics.solvers.encoding import Question
-from rna.dynamics.spaces import fixed_stages, is_in_alphabets, one_state
+from rna.dynamics.spaces import fixed_stages, held_inputs, is_in_alphabets, one_state
 from rna.dynamics.state_sets import FixedPoints, StateSet
 from rna.engine import Stages, advance
-from rna.engine.linear.affine import nonlinear_node
 from rna.network import Network, require_network
-from rna.network.settling import agree
+from rna.network.nodes import NONE
+from rna.network.settling import agree, default_tolerance
 from rna.schedules import Schedule, as_schedule, synchronous
 
 _FEEDBACK_WORK = 2**31
@@ -75,7 +74,9 @@ def preimages(
 
 def _leads_to(net: Network, stages: Stages, target: Array | None, state: Array) -> bool:
     after = advance(net.circuit, state, 1, stages)
-    return bool(agree(net.ring, after, state if target is None else target, 0).all())
+    # Letters are exact, but a solved equation has been rounded.
+    tolerance = default_tolerance(net.ring) if NONE in net.listed_alphabets.index else 0
+    return bool(agree(net.ring, after, state if target is None else target, tolerance).all())
 
 
 def _is_garden(net: Network, stages: Stages, state: Array) -> bool:
@@ -93,33 +94,52 @@ def solutions(
 ) -> Listing:
     """Return the states that a step takes to `target`, or without one to themselves."""
     most = math.inf if limit is None else require_count(limit, "limit", 1)
-    if method in ("auto", "algebra") and _is_rational(net, stages):
-        with time_limited(time_limit, task):
-            return linear.rational_solutions(net, stages, target)
-    choice = Choice(net, stages, task, method, time_limit)
-    if target is None:
-        choice.narrowed()
-    elif not is_in_alphabets(net, target):
+    if target is not None and not is_in_alphabets(net, target):
         return listed(target[:0], "the alphabets")
-    question, is_sweep = Question(stages, 1, target), target is None and stages.updates <= len(net)
-    found: Listing = choice.answer(
-        enumeration=lambda: exhaustive.solutions(net, stages, choice.letters, target),
-        algebra=lambda: linear.solutions(net, stages, target),
-        trial=lambda: diagrams.solutions(choice.encoding, question, TRIAL_NODES),
-        shortcut=partial(feedback.fixed_points, net, choice.letters, _FEEDBACK_WORK)
-        if is_sweep
-        else None,
-        solver=lambda: portfolio.solutions(choice.encoding, question, most),
-    )
+    is_infinite = net.ring.size is None and NONE in net.listed_alphabets.index
+    if is_infinite and method in ("auto", "algebra") and (held := held_inputs(net)):
+        with time_limited(time_limit, task):
+            found = affine_equations.solutions(net, stages, target, held)
+    else:
+        found = _among_finitely_many(Choice(net, stages, task, method, time_limit), target, most)
     return found._replace(size=int(most), complete=False) if found.size > most else found
 
 
-def _is_rational(net: Network, stages: Stages) -> bool:
-    return (
-        isinstance(net.ring, rings.Integers | rings.Rationals)
-        and not net.listed_alphabets.distinct
-        and 0 < len(net) <= MAX_LINEAR_DIMENSION
-        and nonlinear_node(net.circuit, stages) is None
+def _among_finitely_many(choice: Choice, target: Array | None, most: float) -> Listing:
+    net, stages = choice.net, choice.stages
+    if target is None:
+        choice.narrowed()
+
+    def algebra() -> Listing:
+        is_other = not linear.is_affine(net, stages) and affine_equations.can_solve(net, stages)
+        if is_other and (held := held_inputs(net)):
+            return affine_equations.solutions(net, stages, target, held)
+        return linear.solutions(net, stages, target)
+
+    def modulo_prime(reduced: Network, target: Array | None, most: int) -> Listing:
+        return solutions(reduced, stages, target, choice.task, "auto", most, None)
+
+    def for_each_setting() -> Listing | None:
+        if not (held := held_inputs(net)) or choice.is_within(held.settings * FEWER_THAN_ALGEBRA):
+            return None
+        with choice.limited():
+            if affine_equations.can_solve(net, stages):
+                return algebra()
+            can_lift = lifting.can_lift(net)
+            return lifting.solutions(net, stages, target, held, modulo_prime) if can_lift else None
+
+    def shortcut() -> Listing | None:
+        if (found := attempt(for_each_setting)) or target is not None or stages.updates > len(net):
+            return found
+        return feedback.fixed_points(net, choice.letters, _FEEDBACK_WORK)
+
+    question = Question(stages, 1, target)
+    return choice.answer(
+        enumeration=lambda: exhaustive.solutions(net, stages, choice.letters, target),
+        algebra=algebra,
+        trial=lambda: diagrams.solutions(choice.encoding, question, TRIAL_NODES),
+        shortcut=shortcut,
+        solver=lambda: portfolio.solutions(choice.encoding, question, most),
     )
 
 

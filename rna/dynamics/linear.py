@@ -13,9 +13,9 @@ import rings
 from rna._base.arrays import Array
 from rna._base.deadlines import time_limited
 from rna._base.display import Displayed
-from rna._base.errors import NetworkError, NotLinearError, TooLargeError
+from rna._base.errors import NotLinearError, TooLargeError
 from rna._base.limits import MAX_LINEAR_DIMENSION
-from rna.dynamics.listings import SORTED_UP_TO, Listing, lexicographic, listed
+from rna.dynamics.listings import Listing, in_order, listed
 from rna.dynamics.picking import CyclePicker
 from rna.dynamics.results import Attractors, Group, GroupedAttractors, Kind, spell_count
 from rna.dynamics.spaces import fixed_stages, one_state
@@ -25,7 +25,6 @@ from rna.engine.linear.affine import (
     AffineMap,
     affine_map,
     nonlinear_node,
-    plain_matrix,
     ring_modulus,
 )
 from rna.engine.linear.periods import CyclesOfPeriod
@@ -132,11 +131,7 @@ def step_of(net: Network, stages: Stages) -> AffineMap:
             f"This needs Z/n or a module over it, such as GF(q) or a Galois ring, and not {ring}. "
             "Move the network there with over(); over max-plus, use cycle_time()."
         )
-    if (size := len(net) * dimension_of(ring)) > MAX_LINEAR_DIMENSION:
-        raise TooLargeError(
-            f"The network has {size:,} coordinates, and algebra takes up to "
-            f"{MAX_LINEAR_DIMENSION:,}. Use fewer nodes."
-        )
+    require_dimension(len(net) * dimension_of(ring))
     for number, node in zip(*np.unique(alphabets.index, return_index=True), strict=True):
         letters = alphabets.distinct[number] if number >= 0 else None
         is_whole = letters is None or len(letters) == ring.size
@@ -144,6 +139,14 @@ def step_of(net: Network, stages: Stages) -> AffineMap:
             raise _not_affine(net, int(node), "does not hold every residue")
     require_affine(net, stages, levels)
     return affine_map(net.circuit, stages, modulus)
+
+
+def require_dimension(size: int) -> None:
+    if size > MAX_LINEAR_DIMENSION:
+        raise TooLargeError(
+            f"The network has {size:,} coordinates, and algebra takes up to "
+            f"{MAX_LINEAR_DIMENSION:,}. Use fewer nodes."
+        )
 
 
 def require_affine(net: Network, stages: Stages, levels: int | None = None) -> None:
@@ -199,19 +202,12 @@ def solutions(net: Network, stages: Stages, target: Array | None) -> Listing:
 def _coset(step: AffineMap, offset: Array | None, kernel: matrices.Span) -> Listing:
     if offset is None:
         return listed(step.states(kernel.rows[:0]), METHOD)
-    return _in_order(step, Listing(kernel.size, partial(_members, step, offset, kernel), METHOD))
+    listing = Listing(kernel.size, partial(_members, step, offset, kernel), METHOD)
+    return listing if dimension_of(step.ring) == 1 else in_order(step.ring, listing)
 
 
 def _members(step: AffineMap, offset: Array, kernel: matrices.Span, places: Sequence[int]) -> Array:
     return step.states(kernel.members(offset[None], places))
-
-
-def _in_order(step: AffineMap, listing: Listing, is_sorted: bool = True) -> Listing:
-    if listing.size > SORTED_UP_TO or (is_sorted and dimension_of(step.ring) == 1):
-        return listing
-    states = listing.at(range(listing.size))
-    ranks = step.ring.indices(states) if step.ring.size else states
-    return listed(states[lexicographic(ranks)], METHOD)
 
 
 def gardens(net: Network, stages: Stages) -> Listing:
@@ -221,7 +217,7 @@ def gardens(net: Network, stages: Stages) -> Listing:
     listing = Listing(
         n ** (len(step.matrix) - 1) - image.size, partial(_outside, step, image), METHOD
     )
-    return _in_order(step, listing, is_sorted=False)
+    return in_order(step.ring, listing)
 
 
 def _outside(step: AffineMap, image: matrices.Span, places: Sequence[int]) -> Array:
@@ -233,19 +229,3 @@ def _outside(step: AffineMap, image: matrices.Span, places: Sequence[int]) -> Ar
 def is_invertible(net: Network, stages: Stages) -> bool:
     step = step_of(net, stages)
     return bool(matrices.span_size(step.matrix, step.modulus) == step.modulus ** len(step.matrix))
-
-
-def rational_solutions(net: Network, stages: Stages, target: Array | None) -> Listing:
-    """Return the one solution, or none, of an affine network over Q or Z."""
-    whole, size = plain_matrix(net.circuit, stages), len(net)
-    a, b = whole[:-1, :-1], whole[:-1, -1]
-    a, b = (a - np.eye(size, dtype=object), -b) if target is None else (a, target[0] - b)
-    solution, freedom = matrices.solve_rational(a, b)
-    if solution is not None and freedom:
-        raise NetworkError(
-            f"Over Q the solutions form a space of dimension {freedom}, so they cannot be counted. "
-            "Give alphabet=, or work over IntegersMod(n)."
-        )
-    found = [] if solution is None or not all(map(net.ring.contains, solution)) else solution
-    states = net.ring.array(found).reshape(int(len(found) == size), size)
-    return listed(states, METHOD)

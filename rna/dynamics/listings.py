@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
+import numpy as np
+
+from rings import Semiring
 from rna._base.arrays import Array
 from rna.engine import advance
 from rna.network import Network
@@ -31,6 +36,30 @@ def listed(states: Array, method: str, complete: bool = True) -> Listing:
 def lexicographic(ranks: Array) -> list[int]:
     """Return the order that sorts the rows."""
     return sorted(range(len(ranks)), key=ranks.tolist().__getitem__)
+
+
+def in_order(ring: Semiring, listing: Listing) -> Listing:
+    """Sort a listing that is short, by each value's place in a finite ring or else as a number."""
+    if listing.size > SORTED_UP_TO:
+        return listing
+    states = listing.at(range(listing.size))
+    return listed(
+        states[lexicographic(ring.indices(states) if ring.size else states)], listing.method
+    )
+
+
+def chained(listings: Sequence[Listing]) -> Listing:
+    """Return the states of several listings in turn."""
+    ends = list(accumulate(listing.size for listing in listings))
+    return Listing(ends[-1], partial(_chained_at, listings, ends), listings[0].method)
+
+
+def _chained_at(listings: Sequence[Listing], ends: list[int], places: Sequence[int]) -> Array:
+    pieces = [listings[0].at([])]
+    for number, own in groupby(places, partial(bisect_right, ends)):
+        size, at, *_ = listings[number]
+        pieces.append(at([place - ends[number] + size for place in own]))
+    return np.concatenate(pieces)
 
 
 def walk(net: Network, schedule: Schedule, state: Array, count: int) -> Array:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from rings import Semiring
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError, TooLargeError
-from rna._base.limits import MAX_ALPHABET, describe_count
+from rna._base.limits import MAX_ALPHABET, MAX_INPUT_SETTINGS, describe_count
 from rna.engine import Stages
 from rna.engine.space import Space
 from rna.network import Network, require_network
@@ -59,6 +61,35 @@ def alphabets_of(net: Network) -> list[Letters]:
         )
     choices = [*listed.distinct, None]
     return [choices[number] for number in listed.index.tolist()]
+
+
+class HeldInputs(NamedTuple):
+    """The inputs that hold only some of the ring's elements, and those elements."""
+
+    nodes: Array
+    alphabets: list[Sequence[Any]]
+
+    @property
+    def settings(self) -> int:
+        return math.prod(map(len, self.alphabets))
+
+    def each_setting(self, ring: Semiring) -> Iterator[Array]:
+        if self.settings > MAX_INPUT_SETTINGS:
+            raise TooLargeError(
+                f"The inputs have {describe_count(self.settings)} settings, and equations are "
+                f"solved for up to {MAX_INPUT_SETTINGS:,}. Narrow them with alphabet=."
+            )
+        return map(ring.from_elements, itertools.product(*self.alphabets))
+
+
+def held_inputs(net: Network) -> HeldInputs | None:
+    """Return None if some node that is no input holds only a part of the ring."""
+    listed = net.listed_alphabets
+    is_narrow = [len(letters) != net.ring.size for letters in listed.distinct]
+    nodes = np.flatnonzero(np.array([*is_narrow, False])[listed.index])
+    if net.parts.free()[nodes].any():
+        return None
+    return HeldInputs(nodes, [listed[node] or () for node in nodes.tolist()])
 
 
 def images_of(net: Network, alphabets: list[Letters]) -> list[Letters]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,14 @@ from rna._base.deadlines import check_deadline
 from rna.engine import driver
 from rna.engine.circuit import Circuit, Rule
 from rna.engine.linear.matrices import power, residues
+from rna.engine.linear.summands import (
+    Summand,
+    assembled,
+    difference,
+    filled,
+    parts_of,
+    summands_of,
+)
 from rna.engine.lowering import base_of, dimension_of, join, split
 from rna.engine.stages import Stages
 from rna.engine.wiring import Labels
@@ -25,6 +33,7 @@ from rna.formula.tree import CONSTANTS, Formula, fold
 _MAX_TABULATED = 2**12
 _MAX_SUMS = 2**16
 _PROBED_AT_ONCE = 2**20
+_FIELDS = rings.Rationals | rings.Reals | rings.Symbolic
 
 
 def ring_modulus(ring: Semiring) -> int | None:
@@ -57,8 +66,8 @@ def _is_affine(rule: Rule, ring: Semiring) -> bool:
     if (formulas := rule.formulas) is not None:
         if not isinstance(ring, rings.Ring):
             return formulas == (coordinate(0),)
-        divides = isinstance(ring, rings.Rationals)
-        if max(fold(formulas, lambda node, degrees: _degree(node, degrees, divides))) <= 1:
+        scalars = ring.coordinates.base if ring.coordinates else ring
+        if max(fold(formulas, partial(_degree, scalars))) <= 1:
             return True
     # As functions, x³ over Z/3 and x² over GF(4) are affine too.
     modulus = ring_modulus(ring)
@@ -76,14 +85,17 @@ def _is_affine(rule: Rule, ring: Semiring) -> bool:
     return True
 
 
-def _degree(node: Formula, degrees: list[int], divides: bool) -> int:
+def _degree(scalars: Semiring, node: Formula, degrees: list[int]) -> int:
     """Bound a formula's degree, where 2 stands for anything that is not affine."""
     if not node.args:
         return 0 if node.op in CONSTANTS else 1
     if node.op in ("add", "sub", "neg"):
         return max(degrees)
-    if node.op == "mul" or (node.op == "div" and divides and not degrees[1]):
+    # x·c is no multiple a·x, unless c commutes with everything.
+    if node.op == "mul" and (scalars.is_commutative or not degrees[0]):
         return min(sum(degrees), 2)
+    if node.op == "div" and isinstance(scalars, _FIELDS) and not degrees[1]:
+        return degrees[0]
     return 2 if any(degrees) else 0
 
 
@@ -151,7 +163,9 @@ class AffineMap:
         return residues(np.concatenate([self.vectors(states).T, ones]), self.modulus)
 
     def states(self, vectors: Array) -> Array:
-        return _states(self.ring, self.nodes, vectors)
+        base: Any = base_of(self.ring)
+        shape = len(vectors), self.nodes, dimension_of(self.ring)
+        return join(self.ring, vectors.astype(base.dtype).reshape(shape))
 
     @cached_property
     def past_transients(self) -> Array:
@@ -161,40 +175,46 @@ class AffineMap:
         return power(self.matrix, 1 << longest.bit_length(), self.modulus)
 
 
-def _states(ring: Semiring, nodes: int, vectors: Array) -> Array:
-    base: Any = base_of(ring)
-    return join(ring, vectors.astype(base.dtype).reshape(len(vectors), nodes, dimension_of(ring)))
-
-
 def affine_map(circuit: Circuit, stages: Stages, modulus: int) -> AffineMap:
-    """Return the step of a circuit that is known to be affine, read off N + 1 states."""
-
-    def read() -> AffineMap:
-        ring, nodes = circuit.ring, circuit.wiring.size
-        size = nodes * dimension_of(ring)
-        probes = _states(ring, nodes, np.eye(size + 1, size, dtype=np.int64))
-        images = split(ring, probe(circuit, stages, probes)).reshape(size + 1, size)
-        matrix = residues(np.eye(size + 1, dtype=np.int64), modulus)
-        matrix[:-1] = residues(images, modulus).T
-        matrix[:-1, :-1] -= matrix[:-1, -1:]
-        return AffineMap(ring, nodes, modulus, matrix % modulus)
-
+    """Return the step of a circuit that is known to be affine over Z/n."""
     known = circuit.memo.get("affine map")
     if not known or known[0] is not stages or known[1].modulus != modulus:
-        known = circuit.memo["affine map"] = stages, read()
+        matrix = residues(step_matrices(circuit, stages)[0], modulus)
+        step = AffineMap(circuit.ring, circuit.wiring.size, modulus, matrix)
+        known = circuit.memo["affine map"] = stages, step
     found: AffineMap = known[1]
     return found
 
 
-def plain_matrix(circuit: Circuit, stages: Stages) -> Array:
-    """Return [[A, b], [0, 1]] as elements, for an affine circuit over a ring of plain numbers."""
-    ring, size = circuit.ring, circuit.wiring.size
-    units = ring.from_elements([ring.zero, ring.one])[np.eye(size + 1, dtype=np.intp)]
-    matrix = units.astype(object) if isinstance(ring, rings.Integers) else units.copy()
-    matrix[:-1] = probe(circuit, stages, units[:, :-1]).T
-    if isinstance(ring, rings.Ring):
-        matrix[:-1, :-1] -= matrix[:-1, -1:]
+def step_matrices(circuit: Circuit, stages: Stages) -> list[Array]:
+    """Return [[A, b], [0, 1]] in each summand of the ring, for a circuit that is affine."""
+    summands = summands_of(circuit.ring)
+    return [_step_matrix(circuit, stages, summands, number) for number in range(len(summands))]
+
+
+def _step_matrix(circuit: Circuit, stages: Stages, summands: list[Summand], number: int) -> Array:
+    """Read b off the state 0, and each column of A off a state with one coordinate that is not."""
+    ring, nodes, (scalars, d) = circuit.ring, circuit.wiring.size, summands[number]
+
+    def images(circuit: Circuit, count: int, value: Any) -> Array:
+        parts = [filled(own, own.zero, count, nodes * size) for own, size in summands]
+        np.fill_diagonal(parts[number], scalars.from_elements([value]))
+        parts = [
+            p.reshape(count, nodes, own.dimension) for p, own in zip(parts, summands, strict=True)
+        ]
+        after = parts_of(ring, probe(circuit, stages, assembled(ring, parts)))[number]
+        return after.reshape(count, nodes * d).T
+
+    b = images(circuit, 1, scalars.zero)
+    if isinstance(scalars, rings.Reals):
+        # A value that dwarfs b keeps A's last digits from being rounded away beside it.
+        info = np.finfo(scalars.dtype)
+        scale = 2.0 ** min(np.frexp(abs(b).max(initial=1))[1] + info.nmant, info.maxexp // 2)
+        a = (images(circuit, len(b), scale) - b) / scale
+    elif isinstance(scalars, rings.Ring):
+        a = difference(scalars, images(circuit, len(b), scalars.one), b)
     else:
-        unbiased = replace(circuit, bias=Labels.absent(ring.from_elements([ring.zero]), size))
-        matrix[:-1, :-1] = probe(unbiased, stages, units[:-1, :-1]).T
-    return matrix
+        unbiased = replace(circuit, bias=Labels.absent(ring.from_elements([ring.zero]), nodes))
+        a = images(unbiased, len(b), scalars.one)
+    last = scalars.from_elements([scalars.zero] * len(b) + [scalars.one])
+    return np.block([[a, b], [last]])

@@ -173,9 +173,9 @@ class Span(NamedTuple):
         return math.prod(self.orders)
 
     def reduced(self, vector: Array) -> Array:
-        """Return the first vector, lexicographically, of the coset."""
+        """Return the first vector, lexicographically, of the coset; of each, given several."""
         for row, column in zip(self.rows, self.columns, strict=True):
-            vector = (vector - vector[column] // row[column] * row) % self.modulus
+            vector = (vector - vector[..., column, None] // row[column] * row) % self.modulus
         return vector
 
     def canonical_rows(self) -> Array:
@@ -262,11 +262,16 @@ class System:
             graph.rows[rank:, height:], [c - height for c in graph.columns[rank:]], n
         )
 
-    def solution(self, target: Array) -> Array | None:
+    def solutions(self, targets: Array) -> tuple[Array, Array]:
+        """Return the first solution for each row of targets, and which rows have one."""
         height, width = self.a.shape
-        padded = np.concatenate([-target, np.zeros(width, np.int64)])
+        padded = np.hstack([-targets, np.zeros((len(targets), width), np.int64)])
         rest = self._graph.reduced(residues(padded, self._graph.modulus))
-        return None if rest[:height].any() else rest[height:]
+        return rest[:, height:], (rest[:, :height] == 0).all(axis=1)
+
+    def solution(self, target: Array) -> Array | None:
+        (x,), (exists,) = self.solutions(target[None])
+        return x if exists else None
 
 
 def solve(a: Array, target: Array, n: int) -> tuple[Array | None, Span]:
@@ -282,7 +287,8 @@ def solve(a: Array, target: Array, n: int) -> tuple[Array | None, Span]:
 def rational_matrix(a: Array) -> Any:
     import flint
 
-    return flint.fmpq_mat(*a.shape, [flint.fmpq(x.numerator, x.denominator) for x in a.flat])
+    entries = [flint.fmpq(x.numerator, x.denominator) for x in a.ravel().tolist()]
+    return flint.fmpq_mat(*a.shape, entries)
 
 
 def solve_rational(a: Array, target: Array) -> tuple[list[Fraction] | None, int]:

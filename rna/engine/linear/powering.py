@@ -21,8 +21,8 @@ from rna.engine.linear.affine import (
     AffineMap,
     affine_map,
     nonlinear_node,
-    plain_matrix,
     ring_modulus,
+    step_matrices,
 )
 from rna.engine.lowering import dimension_of
 from rna.engine.stages import Stages
@@ -88,9 +88,9 @@ def _after(
 
 
 def _plainly_powered(job: Job) -> Array:
-    ring, matrix = job.circuit.ring, plain_matrix(job.circuit, job.stages)
+    ring, (matrix,) = job.circuit.ring, step_matrices(job.circuit, job.stages)
     ones = ring.from_elements([ring.one] * len(job.states))
-    columns = np.concatenate([job.states.T, [ones]]).astype(matrix.dtype)
+    columns = np.concatenate([job.states.T, [ones]])
     multiply = _exact_product if isinstance(ring, rings.Ring) else partial(_chosen_product, ring)
     ends = _after(matrix, columns, job.steps, multiply)[:-1].T
     return ring.array(ends.tolist())

@@ -9,7 +9,7 @@ import numpy as np
 
 import rings
 from rings import Semiring
-from rna._base.arrays import Array
+from rna._base.arrays import Array, magnitude
 
 
 class Summand(NamedTuple):
@@ -65,5 +65,7 @@ def difference(scalars: Semiring, a: Array, b: Array) -> Array:
         return np.asarray(a - b)
     if isinstance(scalars, rings.IntegersMod):
         return np.asarray((a - b) % scalars.size)
+    if isinstance(scalars, rings.Integers) and max(magnitude(a), magnitude(b)) < 2**62:
+        return np.asarray(a - b)
     assert isinstance(scalars, rings.Ring)
     return np.asarray(np.frompyfunc(scalars.sub, 2, 1)(a, b))

@@ -74,12 +74,12 @@ def solve_summands(ring: Semiring, systems: Sequence[Equations]) -> Solutions:
     ]
     sizes = [solutions.size for solutions in found]
     size = 0 if 0 in sizes else math.inf if math.inf in sizes else math.prod(sizes)
-    return Solutions(size, partial(_members, ring, found))
+    return Solutions(size, partial(_members, ring, found), sum(own.freedom for own in found))
 
 
 def _members(ring: Semiring, found: list[Solutions], places: Sequence[int]) -> Array:
     parts: list[Array] = []
-    for (scalars, d), (size, at) in zip(summands_of(ring)[::-1], found[::-1], strict=True):
+    for (scalars, d), (size, at, _) in zip(summands_of(ring)[::-1], found[::-1], strict=True):
         radix = size if isinstance(size, int) and size else 1
         vectors = at([place % radix for place in places])
         vectors = vectors.astype(scalars.dtype) if scalars.size else vectors

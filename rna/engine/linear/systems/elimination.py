@@ -53,7 +53,7 @@ def by_units(equations: Equations) -> Solutions:
     if ring.size and len(solved) < width:
         raise UndecidedError(f"Solutions in {ring} are found by search. Take that factor alone.")
     x = [solved[column][-1] if column in solved else ring.zero for column in range(width)]
-    return led_by(equations, x, len(solved) == width)
+    return led_by(equations, x, width - len(solved))
 
 
 def _units(ring: Ring, rows: list[Row], width: int) -> Iterator[tuple[int, int, Any]]:

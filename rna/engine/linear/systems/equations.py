@@ -38,10 +38,14 @@ class Equations(NamedTuple):
 
 
 class Solutions(NamedTuple):
-    """`at(places)` gives some of `size` solutions. Of infinitely many, it has only the first."""
+    """`at(places)` gives some of `size` solutions. Of infinitely many, it has only the first.
+
+    Those have `freedom` coordinates that can vary, where the scalars are a ring.
+    """
 
     size: int | float
     at: Callable[[Sequence[int]], Array]
+    freedom: int = 0
 
 
 def none(equations: Equations) -> Solutions:
@@ -50,7 +54,7 @@ def none(equations: Equations) -> Solutions:
     return Solutions(0, partial(nothing.take, axis=0))
 
 
-def led_by(equations: Equations, x: Sequence[Any], is_unique: bool) -> Solutions:
+def led_by(equations: Equations, x: Sequence[Any], freedom: int) -> Solutions:
     """Return x alone, or as the first of infinitely many."""
     first = equations.scalars.from_elements(x)[None]
-    return Solutions(1 if is_unique else math.inf, partial(first.take, axis=0))
+    return Solutions(math.inf if freedom else 1, partial(first.take, axis=0), freedom)

@@ -29,7 +29,7 @@ def over_residues(equations: Equations) -> Solutions:
 
 def over_rationals(equations: Equations) -> Solutions:
     x, rank = _stoppable(_rational_solution, _augmented(equations), _QUICK_ELIMINATION)
-    return none(equations) if x is None else led_by(equations, x, rank == len(x))
+    return none(equations) if x is None else led_by(equations, x, len(x) - rank)
 
 
 def over_integers(equations: Equations) -> Solutions:
@@ -37,10 +37,10 @@ def over_integers(equations: Equations) -> Solutions:
     x, rank = _stoppable(_rational_solution, augmented, _QUICK_ELIMINATION)
     if x is not None and rank < len(x):
         small = _stoppable(_small_integer_solution, augmented, _QUICK_LATTICE)
-        return none(equations) if small is None else led_by(equations, small, False)
+        return none(equations) if small is None else led_by(equations, small, len(x) - rank)
     if x is None or any(value.denominator > 1 for value in x):
         return none(equations)
-    return led_by(equations, [value.numerator for value in x], True)
+    return led_by(equations, [value.numerator for value in x], 0)
 
 
 def _augmented(equations: Equations) -> Array:

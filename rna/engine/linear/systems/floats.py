@@ -16,12 +16,12 @@ _QUICK_PRODUCTS = 2**31
 def over_reals(equations: Equations) -> Solutions:
     height, width = equations.a.shape
     is_quick = height * width * min(height, width) <= _QUICK_PRODUCTS
-    x, is_unique = _solution(equations) if is_quick else run_in_child(_solution, equations)
-    return none(equations) if x is None else led_by(equations, x.tolist(), is_unique)
+    x, freedom = _solution(equations) if is_quick else run_in_child(_solution, equations)
+    return none(equations) if x is None else led_by(equations, x.tolist(), freedom)
 
 
 @np.errstate(all="ignore")
-def _solution(equations: Equations) -> tuple[Array | None, bool]:
+def _solution(equations: Equations) -> tuple[Array | None, int]:
     scalars, a, offsets, targets, _ = equations
     m, sizes, offsets = a.astype(float), np.abs(a, dtype=float), offsets.astype(float)
     if is_fixed := targets is None:
@@ -31,10 +31,10 @@ def _solution(equations: Equations) -> tuple[Array | None, bool]:
     _require_finite(m, offsets, goals)
     rounding = 4 * (np.finfo(scalars.dtype).eps + m.shape[1] * np.finfo(float).eps)
     if (inverse := _sure_inverse(m, sizes, rounding)) is not None:
-        x = inverse @ (goals - offsets)
+        x = np.linalg.solve(m, goals - offsets)
         x += inverse @ (goals - offsets - m @ x)
         _require_finite(x.astype(scalars.dtype))
-        return x + 0, True
+        return x + 0, 0
 
     rows = _scales(sizes.max(axis=1, initial=0))
     columns = _scales((rows[:, None] * sizes).max(axis=0, initial=0))
@@ -50,8 +50,8 @@ def _solution(equations: Equations) -> tuple[Array | None, bool]:
     slack = 4 * rounding * (sizes @ np.abs(x / columns)).max(initial=0)
     doubtful = rows * np.abs(found - wanted) > slack
     if not all(map(scalars.close, found[doubtful].tolist(), wanted[doubtful].tolist())):
-        return None, False
-    return x + 0, kept.sum() == len(x)
+        return None, 0
+    return x + 0, len(x) - int(kept.sum())
 
 
 def _sure_inverse(m: Array, sizes: Array, rounding: float) -> Array | None:

@@ -20,22 +20,22 @@ def over_symbols(equations: Equations) -> Solutions:
         n = ring.characteristic
         if ring.modulus or (n and not is_prime(n)):
             return by_units(equations)
-    x, is_unique = run_with_alarm(_solution, equations)
-    return none(equations) if x is None else led_by(equations, x, is_unique)
+    x, freedom = run_with_alarm(_solution, equations)
+    return none(equations) if x is None else led_by(equations, x, freedom)
 
 
-def _solution(equations: Equations) -> tuple[list[Any] | None, bool]:
+def _solution(equations: Equations) -> tuple[list[Any] | None, int]:
     ring, augmented = equations.scalars, _augmented(equations)
     domain, width = augmented.domain, augmented.shape[1] - 1
     reduced, denominator, pivots = augmented.rref_den()
     if width in pivots:
-        return None, False
-    x, is_unique = [domain.zero] * width, len(pivots) == width
+        return None, 0
+    x, freedom = [domain.zero] * width, width - len(pivots)
     for row, column in enumerate(pivots):
         x[column], remainder = domain.div(reduced[row, width].element, denominator)
         if remainder:
-            return None if is_unique else _whole_solution(augmented), False
-    return [ring.convert(domain.to_sympy(value)) for value in x], is_unique
+            return _whole_solution(augmented) if freedom else None, freedom
+    return [ring.convert(domain.to_sympy(value)) for value in x], freedom
 
 
 def _augmented(equations: Equations) -> Any:

@@ -20,7 +20,9 @@ def over_tropical(equations: Equations) -> Solutions:
         x, is_unique = _least_fixed_point(sign * a, sign * offsets)
     else:
         x, is_unique = _greatest_solution(sign * a, sign * offsets, sign * targets)
-    return none(equations) if x is None else led_by(equations, (sign * x + 0).tolist(), is_unique)
+    if x is None:
+        return none(equations)
+    return led_by(equations, (sign * x + 0).tolist(), 0)._replace(size=1 if is_unique else np.inf)
 
 
 def _doubt(values: Array) -> Array:
