@@ -29,6 +29,9 @@ _MARKDOWN_RULE = re.compile(r"^[|: ]*+---[-|: ]*$", re.MULTILINE)
 _PLAIN_NUMBERS = re.compile(r"(?:-?[0-9]++(?:\.[0-9]++)?+(?:e[-+]?[0-9]++)?+\0)*+")
 _GUARDED = re.compile(r"'*[-+=@]")
 
+# All cells and a final "", then each row's number of cells and first line.
+_Split = tuple[list[str], NDArray[np.int64], NDArray[np.int64]]
+
 
 @dataclass(frozen=True)
 class Table:
@@ -151,7 +154,7 @@ def parse_table(text: str, origin: Path | str, separator: str | None = None) -> 
         text = (_BARE_COMMENT if separator == " " else _COMMENT).sub("", text)
     if separator == "|":
         text = _MARKDOWN_RULE.sub("", text, count=1)
-    cells, counts, lines = _split_cells(text, origin, separator)
+    cells, counts, lines = _split_plain(text, separator) or _split_cells(text, origin, separator)
     starts = np.cumsum(counts) - counts
     flat = np.fromiter(map(str.strip, cells), dtype=object, count=len(cells))
     widths = counts.copy()
@@ -173,10 +176,22 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _split_cells(
-    text: str, origin: Path | str, separator: str
-) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
-    """Return all cells and a final "", then each row's number of cells and first line."""
+def _split_plain(text: str, separator: str) -> _Split | None:
+    """Split in one call, if each separator and line break ends a cell of moderate length."""
+    marks = ['"', "\t", "  ", "\n "] if separator == " " else ['"']
+    if not separator.isascii() or text.startswith(" ") or any(mark in text for mark in marks):
+        return None
+    codes = np.frombuffer(text.encode() + b"\n", np.uint8)
+    ends = np.flatnonzero((codes == ord(separator)) | (codes == ord("\n")))
+    if np.diff(ends, prepend=0).max() >= csv.field_size_limit():
+        return None
+    counts = np.diff(np.flatnonzero(codes[ends] == ord("\n")), prepend=-1)
+    cells = text.replace("\n", separator).split(separator)
+    cells.append("")
+    return cells, counts, np.arange(1, len(counts) + 1)
+
+
+def _split_cells(text: str, origin: Path | str, separator: str) -> _Split:
     cells: list[str] = []
     ends = [0]
     # Blank lines are added: an unclosed quote shows itself by swallowing them.

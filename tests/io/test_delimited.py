@@ -27,3 +27,15 @@ def test_lines_count_blanks_comments_and_breaks_in_cells():
     table = parse_table('a,b\n\n# note\n"c\nd",e\n,\nf,\n', "t")
     assert table.lines.tolist() == [1, 4, 7]
     assert table.column(1) == ["b", "e", ""]
+
+
+@pytest.mark.parametrize("separator", ",\t ")
+def test_plain_text_splits_as_the_csv_module_splits_it(separator, rng, monkeypatch):
+    def rows(text):
+        table = parse_table(text, "text", separator)
+        return list(map(table.row, range(len(table)))), table.counts.tolist(), table.lines.tolist()
+
+    texts = ["".join(rng.choice([*"aé1,\t \n\n"], 7)) + "z" for _ in range(300)]
+    found = list(map(rows, texts))
+    monkeypatch.setattr("rna.io.delimited._split_plain", lambda *_: None)
+    assert found == list(map(rows, texts))
