@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from functools import cached_property
+
 import numpy as np
 
 from rna._base.arrays import Array
@@ -11,67 +14,99 @@ from rna.engine.linear.systems.equations import Equations, Solutions, led_by, no
 
 # LAPACK heeds neither Ctrl-C nor a time limit, so a larger job gets a process of its own.
 _QUICK_PRODUCTS = 2**31
+# Each random probe underrates an inverse by this factor about once in as many tries.
+_PROBES, _PROBE_MARGIN = 4, 1e3
 
 
 def over_reals(equations: Equations) -> Solutions:
-    height, width = equations.a.shape
-    is_quick = height * width * min(height, width) <= _QUICK_PRODUCTS
-    x, freedom = _solution(equations) if is_quick else run_in_child(_solution, equations)
-    return none(equations) if x is None else led_by(equations, x.tolist(), freedom)
+    system, freedom = _System(equations), 0
+    if (x := system.plain_solution()) is None:
+        is_quick = system.m.size * min(system.m.shape) <= _QUICK_PRODUCTS
+        x, freedom = (
+            system.careful_solution() if is_quick else run_in_child(system.careful_solution)
+        )
+    if x is None:
+        return none(equations)
+    if not (np.abs(x) <= np.finfo(equations.scalars.dtype).max).all():
+        raise _overflow()
+    return led_by(equations, (x + 0).tolist(), freedom)
 
 
-@np.errstate(all="ignore")
-def _solution(equations: Equations) -> tuple[Array | None, int]:
-    scalars, a, offsets, targets, _ = equations
-    m, sizes, offsets = a.astype(float), np.abs(a, dtype=float), offsets.astype(float)
-    if is_fixed := targets is None:
-        # Each entry of a − 1 is only as accurate as the two numbers that it came from.
-        m, sizes = m - np.eye(len(m)), sizes + np.eye(len(m))
-    goals = np.zeros(len(m)) if targets is None else targets.astype(float)
-    _require_finite(m, offsets, goals)
-    rounding = 4 * (np.finfo(scalars.dtype).eps + m.shape[1] * np.finfo(float).eps)
-    if (inverse := _sure_inverse(m, sizes, rounding)) is not None:
-        x = np.linalg.solve(m, goals - offsets)
-        x += inverse @ (goals - offsets - m @ x)
-        _require_finite(x.astype(scalars.dtype))
-        return x + 0, 0
+class _System:
+    """m·x = c in float64. An entry of m may be off by `rounding` times its entry in `sizes`."""
 
-    rows = _scales(sizes.max(axis=1, initial=0))
-    columns = _scales((rows[:, None] * sizes).max(axis=0, initial=0))
-    u, singular, v = np.linalg.svd(rows[:, None] * m * columns, full_matrices=False)
-    sizes = rows[:, None] * sizes * columns
-    kept = singular > rounding * np.sqrt(sizes.sum(0).max(initial=0) * sizes.sum(1).max(initial=0))
-    x = np.zeros(m.shape[1])
-    for _ in range(2):
-        misses = rows * (goals - offsets - m @ x)
-        x += columns * (misses @ u[:, kept] / singular[kept] @ v[kept])
-    _require_finite(x.astype(scalars.dtype))
-    found, wanted = (offsets + a @ x, x) if is_fixed else (offsets + m @ x, goals)
-    slack = 4 * rounding * (sizes @ np.abs(x / columns)).max(initial=0)
-    doubtful = rows * np.abs(found - wanted) > slack
-    if not all(map(scalars.close, found[doubtful].tolist(), wanted[doubtful].tolist())):
-        return None, 0
-    return x + 0, len(x) - int(kept.sum())
+    def __init__(self, equations: Equations) -> None:
+        self.equations, (scalars, a, offsets, targets, _) = equations, equations
+        self.m, self.c = a.astype(float), -offsets.astype(float)
+        if targets is None:
+            self.m[np.diag_indices(len(a))] -= 1
+        else:
+            self.c += targets
+        if not (np.isfinite(self.m).all() and np.isfinite(self.c).all()):
+            raise _overflow()
+        self.rounding = 4 * (np.finfo(scalars.dtype).eps + a.shape[1] * np.finfo(float).eps)
 
+    @cached_property
+    def sizes(self) -> Array:
+        sizes = np.abs(self.equations.a, dtype=float)
+        if self.equations.targets is None:
+            sizes[np.diag_indices(len(sizes))] += 1
+        return sizes
 
-def _sure_inverse(m: Array, sizes: Array, rounding: float) -> Array | None:
-    """Return m's inverse, if no rounding of its entries could make it singular.
-
-    That is so if |m⁻¹|·sizes has a spectral radius under 1 / rounding. Singular values would not
-    do: a long chain of nodes that each double has a tiny one, and yet just one fixed point.
-    """
-    try:
-        inverse = np.linalg.inv(m)
-    except np.linalg.LinAlgError:
+    @np.errstate(all="ignore")
+    def plain_solution(self) -> Array | None:
+        """Solve a square system, if its inverse is clearly of moderate size."""
+        probes = np.random.default_rng(0).normal(size=(len(self.m), _PROBES))
+        with suppress(np.linalg.LinAlgError):
+            found = np.linalg.solve(self.m, np.column_stack([self.c, probes]))
+            condition = np.abs(found[:, 1:]).max(initial=0) * self.sizes.sum(axis=1).max(initial=0)
+            if condition * self.rounding * _PROBE_MARGIN < 1:
+                return found[:, 0]
         return None
-    _require_finite(inverse)
-    magnitudes, v = np.abs(inverse), np.ones(len(m))
-    for _ in range(8):
-        image = magnitudes @ (sizes @ v)
-        if (image * rounding < v).all():
-            return inverse
-        v = image / image.max()
-    return None
+
+    @np.errstate(all="ignore")
+    def careful_solution(self) -> tuple[Array | None, int]:
+        """Return a solution, if there is one, and the dimension of the kernel."""
+        if (inverse := self._sure_inverse()) is None:
+            return self._least_squares()
+        x = inverse @ self.c
+        return x + inverse @ (self.c - self.m @ x), 0
+
+    def _sure_inverse(self) -> Array | None:
+        """Return m's inverse, if no rounding of its entries could make it singular.
+
+        That is so if |m⁻¹|·sizes has a spectral radius under 1 / rounding. Singular values would
+        not do: a long chain of nodes that each double has a tiny one, yet just one fixed point.
+        """
+        try:
+            inverse = np.linalg.inv(self.m)
+        except np.linalg.LinAlgError:
+            return None
+        if not np.isfinite(inverse).all():
+            raise _overflow()
+        magnitudes, v = np.abs(inverse), np.ones(len(inverse))
+        for _ in range(8):
+            image = magnitudes @ (self.sizes @ v)
+            if (image * self.rounding < v).all():
+                return inverse
+            v = image / image.max()
+        return None
+
+    def _least_squares(self) -> tuple[Array | None, int]:
+        m, c, (scalars, a, offsets, targets, _) = self.m, self.c, self.equations
+        rows = _scales(self.sizes.max(axis=1, initial=0))
+        columns = _scales((rows[:, None] * self.sizes).max(axis=0, initial=0))
+        u, singular, v = np.linalg.svd(rows[:, None] * m * columns, full_matrices=False)
+        sizes = rows[:, None] * self.sizes * columns
+        norm = np.sqrt(sizes.sum(axis=0).max(initial=0) * sizes.sum(axis=1).max(initial=0))
+        kept, x = singular > self.rounding * norm, np.zeros(m.shape[1])
+        for _ in ("solve", "refine"):
+            x += columns * (rows * (c - m @ x) @ u[:, kept] / singular[kept] @ v[kept])
+        found, wanted = offsets + a @ x, x if targets is None else targets
+        slack = 4 * self.rounding * (sizes @ np.abs(x / columns)).max(initial=0)
+        doubtful = rows * np.abs(found - wanted) > slack
+        is_met = all(map(scalars.close, found[doubtful].tolist(), wanted[doubtful].tolist()))
+        return x if is_met else None, len(x) - int(kept.sum())
 
 
 def _scales(sizes: Array) -> Array:
@@ -79,6 +114,5 @@ def _scales(sizes: Array) -> Array:
     return np.asarray(np.ldexp(1.0, -np.frexp(sizes)[1].clip(-1000, 1000)))
 
 
-def _require_finite(*arrays: Array) -> None:
-    if not all(np.isfinite(array).all() for array in arrays):
-        raise UndecidedError("The equations' numbers outgrow the floats. Work over Rationals().")
+def _overflow() -> UndecidedError:
+    return UndecidedError("The equations' numbers outgrow the floats. Work over Rationals().")
