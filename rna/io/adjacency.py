@@ -7,7 +7,7 @@ import numpy as np
 
 from rna.io.arc_list import ArcList, clean_name
 from rna.io.columns import find_ends, find_key
-from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, unguard
+from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, unguard, unguarded
 from rna.io.files import logger, quoted
 from rna.io.numerals import is_number, plain_numbers
 from rna.io.options import Options
@@ -90,30 +90,25 @@ def _is_matrix(top: Table, labels: list[str], names: list[str]) -> bool:
 
 def read_unlabelled(table: Table, options: Options) -> ArcList | None:
     """Read a square of numbers, perhaps labelled on one side, or return None."""
-    header, body = table.split()
-    body = body.without_margin()
-    size, width = len(body), int(body.widths.max())
-    if size == 1:
-        header = None
-    if header is not None and (table.separator == " " or any(map(is_number, header))):
-        above, first_line, second_line = table.lines[-size - 1 :][:3]
-        if first_line - above > second_line - first_line:
-            header = None  # Words set apart by a blank line are a title.
     is_forced = options.layout == "matrix"
-    if (body.counts == size).all():
-        width = size  # The last columns may be empty.
+    header, body = _header_and_body(table)
+    size = len(body)
+    # The last columns may be empty.
+    width = size if (body.counts == size).all() else int(body.widths.max())
     if is_forced and len(table) == table.widths.max() and header is not None and size < width:
         header, body, size = None, table, len(table)  # Entries need not look like numbers.
-    if width > size + 1 or size > width + 1:
+    if abs(width - size) > 1:
         return None
     first, top = body.column(0), body.row(0)
     nodes: Sequence[Hashable] = range(size)
     margin = 0
-    if width == size + 1 and (size > 2 or is_forced) and not any(map(is_number, first)):
+    has_row_labels = width > size and (size > 2 or is_forced) and not any(map(is_number, first))
+    has_numbered_columns = size > width and (width > 3 or is_forced) and _counts_up(top)
+    if has_row_labels:
         if header is not None and len(header) == width:
             _require_same_labels(table[-size - 1 :], _names(header[1:]), _names(first))
         nodes, margin = _names(first), 1
-    elif size == width + 1 and (width > 3 or is_forced) and _counts_up(top):
+    elif has_numbered_columns:
         nodes, header, body, size = top, top, body[1:], width
     elif size == 4 and top == ["0", "1", "2"] and all(map(is_number, body.column(0, 1))):
         raise body.error(0, _WHICH_LAYOUT)  # That is how pandas heads a 3 by 3 matrix.
@@ -132,6 +127,18 @@ def read_unlabelled(table: Table, options: Options) -> ArcList | None:
     if skipped := len(table) - size - (header is not None):
         logger.info("%s: %d lines above the matrix are taken for a title.", table.origin, skipped)
     return _read_cells(body, margin, nodes, options)
+
+
+def _header_and_body(table: Table) -> tuple[list[str] | None, Table]:
+    """Split a table, taking words that a blank line sets apart for a title."""
+    header, body = table.split()
+    if len(body) == 1:
+        header = None
+    if header is not None and (table.separator == " " or any(map(is_number, header))):
+        above, first, second = table.lines[-len(body) - 1 :][:3]
+        if first - above > second - first:
+            header = None
+    return header, body.without_margin()
 
 
 def _has_weight_column(header: list[str] | None, width: int, options: Options) -> bool:
@@ -201,10 +208,11 @@ def _read_cells(body: Table, margin: int, nodes: Sequence[Hashable], options: Op
             "Complete the row, and check that the file is not truncated.",
         )
     cells = body.cells[(body.starts[:, None] + margin + np.arange(size)).ravel()].tolist()
-    if "'" in "".join(cells):
-        cells = list(map(unguard, cells))
     weights = plain_numbers(
-        cells, body.separator, options.decimal, lambda cell, cause: body.error(cell // size, cause)
+        unguarded(cells),
+        body.separator,
+        options.decimal,
+        lambda cell, cause: body.error(cell // size, cause),
     )
     rows, columns = np.divmod(np.arange(size * size), size)
     return ArcList(

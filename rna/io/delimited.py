@@ -162,12 +162,10 @@ def parse_table(text: str, origin: Path | str, separator: str | None = None) -> 
         filled = np.append(-1, np.flatnonzero(flat.astype(bool)))
         last_filled = filled[np.searchsorted(filled, (starts + counts)[padded]) - 1]
         widths[padded] = np.maximum(last_filled + 1 - starts[padded], 0)
-    table = Table(origin, separator, flat, starts, widths, counts, lines, text[-1:] != "\n")[
-        widths > 0
-    ]
-    if not len(table):
+    table = Table(origin, separator, flat, starts, widths, counts, lines, text[-1:] != "\n")
+    if not widths.any():
         raise FileError(f"{origin}: the file has no rows of data. Check that it was saved whole.")
-    return table.without_margin()
+    return table[widths > 0].without_margin()
 
 
 def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -267,6 +265,11 @@ def guard(text: str) -> str:
 def unguard(cell: str) -> str:
     """Undo `guard`."""
     return cell[1:] if cell.startswith("'") and _GUARDED.match(cell) else cell
+
+
+def unguarded(cells: list[str]) -> list[str]:
+    """Undo `guard` in many cells, few of which need it."""
+    return list(map(unguard, cells)) if "'" in "".join(cells) else cells
 
 
 def written_cells(texts: Iterable[str]) -> list[str]:

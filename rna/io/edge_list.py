@@ -9,7 +9,7 @@ import numpy as np
 from rna._base.arrays import Array
 from rna.io.arc_list import ArcList, clean_name, factorise
 from rna.io.columns import choose_weight, find_ends, find_key, listed, marked_undirected
-from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, unguard
+from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, unguard, unguarded
 from rna.io.files import file_error, logger, quoted
 from rna.io.numerals import is_number, mostly_signs, plain_numbers
 from rna.io.options import Options
@@ -169,9 +169,7 @@ def _lazy_column(body: Table, index: int) -> Iterator[str]:
 
 def _numbers(body: Table, column: int, options: Options) -> list[str]:
     cells = body.column(column)
-    if "'" in "".join(cells):
-        cells = list(map(unguard, cells))
-    return plain_numbers(cells, body.separator, options.decimal, body.error)
+    return plain_numbers(unguarded(cells), body.separator, options.decimal, body.error)
 
 
 def _require_one_column(body: Table, header: list[str], *names: str) -> None:

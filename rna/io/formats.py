@@ -10,14 +10,14 @@ from typing import Any, BinaryIO
 from rna._base.errors import FileError
 from rna.io import export
 from rna.io.arc_list import ArcList, build_network
-from rna.io.bnet import read_bnet
-from rna.io.bnet_export import write_bnet
 from rna.io.gml import read_gml
 from rna.io.graphml import read_graphml
+from rna.io.logical.bnet import read_bnet
+from rna.io.logical.bnet_export import write_bnet
+from rna.io.logical.sbml import read_sbml
 from rna.io.matrix_market import read_matrix_market
 from rna.io.onnx_export import write_onnx
 from rna.io.options import LAYOUTS, Options
-from rna.io.sbml import read_sbml
 from rna.io.tables import read_table
 from rna.network import Network
 

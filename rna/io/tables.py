@@ -6,10 +6,10 @@ from pathlib import Path
 
 from rna.io import adjacency, edge_list, numbered
 from rna.io.arc_list import ArcList, build_network
-from rna.io.bnet import read_bnet
 from rna.io.columns import find_ends
 from rna.io.delimited import TOP_ROWS, Table, mostly_numbers, parse_table
 from rna.io.files import read_text
+from rna.io.logical.bnet import read_bnet
 from rna.io.networkx_list import is_networkx_list, read_networkx_list
 from rna.io.numerals import is_number
 from rna.io.options import Options

@@ -17,7 +17,7 @@ from rna._base.limits import MAX_LEVEL
 from rna.formula import Formula, number
 from rna.formula.tree import CONDITIONS
 from rna.io.files import file_error, quoted
-from rna.io.logical import StatedRule, build_model
+from rna.io.logical.model import StatedRule, build_model
 from rna.io.options import Options
 from rna.io.xml_reader import XmlReader
 from rna.network import Network, logic

@@ -13,8 +13,8 @@ from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import MAX_PATTERN_TEXT
 from rna._base.wording import counted
 from rna.io.files import as_path, file_error, quoted, read_text
-from rna.io.patterns_grids import Grid
-from rna.io.patterns_text import Drawing, Text
+from rna.io.patterns.grids import Grid
+from rna.io.patterns.text import Drawing, Text
 from rna.models import life
 from rna.network.infinite import Configuration, InfiniteLattice
 

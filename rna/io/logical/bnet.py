@@ -8,7 +8,7 @@ from rna._base.errors import FormulaError
 from rna.formula import Formula
 from rna.io.arc_list import clean_name
 from rna.io.files import file_error, quoted, read_text
-from rna.io.logical import StatedRule, build_model
+from rna.io.logical.model import StatedRule, build_model
 from rna.io.options import Options
 from rna.network import Network, logic
 

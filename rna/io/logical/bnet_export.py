@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 from rna._base.errors import ActivationError, FileError, TooLargeError
 from rna._base.limits import MAX_RULE_LENGTH
 from rna.formula import Formula, fold
-from rna.io.bnet import CONSTANTS, INPUTS_MARK, PLAIN_NAME
 from rna.io.files import logger, quoted
+from rna.io.logical.bnet import CONSTANTS, INPUTS_MARK, PLAIN_NAME
 from rna.network import Network, logic
 from rna.network.alphabets import letters_of
 from rna.network.partial_sums import decision_of
 
 _OR, _AND, _ATOM = range(3)
 _SIGNS = {"or": (" | ", _OR), "and": (" & ", _AND)}
+_BITS = (logic.ZERO, logic.ONE)
 
 
 class _NotPlainError(Exception):
@@ -77,11 +79,9 @@ def _rule_text(
     net: Network, position: int, names: list[str], letters: Sequence[tuple[Any, ...]]
 ) -> str:
     stated = logic.rule_of(net, position) if letters[position] == (0, 1) else None
-    try:
-        if stated is not None:
+    if stated is not None:
+        with suppress(_NotPlainError):
             return _printed(_test_of(stated), names, names[position])
-    except _NotPlainError:
-        pass
     return _printed(_derived(net, position, letters), names, names[position])
 
 
@@ -154,6 +154,3 @@ def _printed(test: Formula, names: list[str], target: str) -> str:
         return "", _ATOM
 
     return fold([test], visit)[0][0]
-
-
-_BITS = (logic.ZERO, logic.ONE)

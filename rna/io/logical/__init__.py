@@ -1,0 +1,1 @@
+"""Logical models, in .bnet and SBML-qual."""
