@@ -90,7 +90,7 @@ def _inverse_over_any_base(ring: Ring, coordinates: Coordinates, a: Element) -> 
         except RingError as error:
             if base.is_commutative:
                 raise RingError(
-                    f"an inverse in {ring} needs that of the determinant: {error}"
+                    f"an inverse of a in {ring} needs one of the determinant of x ↦ ax, and {error}"
                 ) from None
         else:  # A user's base may not commute, and then determinants prove nothing.
             if ring.close(ring.mul(a, b), ring.one) and ring.close(ring.mul(b, a), ring.one):
