@@ -2,6 +2,7 @@
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -12,6 +13,10 @@ def frozen(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def all_finite(floats: Array) -> bool:
+    return bool(np.count_nonzero(np.isfinite(floats)) == floats.size)  # `all` starts up slower.
 
 
 def magnitude(integers: Array) -> int:

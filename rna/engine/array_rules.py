@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 import rings
-from rna._base.arrays import Array, magnitude
+from rna._base.arrays import Array, all_finite, magnitude
 from rna.engine.circuit import Circuit, Rule, UnrepresentableError
 from rna.engine.elementwise import on_all
 from rna.engine.intervals import bounds
@@ -27,6 +27,21 @@ def reduced(a: Array, modulus: int | None) -> Array:
 
 def array_rule(circuit: Circuit, index: int) -> ArrayRule:
     return circuit.prepared(("array rule", index), lambda: _make(circuit, circuit.rules[index]))
+
+
+def residue_table(circuit: Circuit, rules: list[int], reach: int) -> Array | None:
+    """Return the outputs over Z/n for sums under `reach` in size, if all have one. n divides it.
+
+    The k-th rule's output for the unreduced sum a is at index a + 2·reach·k, negative or not.
+    """
+    residues, tables = np.arange(circuit.ring.size or 0).reshape(1, -1, 1), []
+    for rule in rules:
+        with np.errstate(all="ignore"):
+            outputs, failed = array_rule(circuit, rule)(residues)
+        if failed is not None:
+            return None
+        tables.append(np.tile(outputs.ravel(), 2 * reach // residues.size))
+    return np.roll(np.concatenate(tables), -reach)
 
 
 def _make(circuit: Circuit, rule: Rule) -> ArrayRule:
@@ -94,7 +109,7 @@ def _evaluator(formulas: tuple[Formula, ...], operations: Any) -> Callable[[Arra
 
 
 def _checked(y: Array) -> Outcome:
-    if np.count_nonzero(np.isfinite(y)) == y.size:  # Half the fixed cost of `all`.
+    if all_finite(y):
         return y, None
     state, node, _ = np.argwhere(~np.isfinite(y))[0].tolist()
     return y, (state, node)

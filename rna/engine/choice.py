@@ -1,10 +1,13 @@
 """Which path runs a job, from the ring, the digraph's shape and the job's size."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, Self, cast
+from functools import partial
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
 
 import rings
 from rna._base.arrays import Array
@@ -12,22 +15,25 @@ from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.compiled import load_compiler
 from rna.engine.interpreter import Interpreter
 from rna.engine.lowering import base_of, dimension_of
-from rna.engine.matrix import has_matrix_form, matrix_backend, prefers_blas
+from rna.engine.matrix import has_matrix_form, is_tiny, matrix_backend, prefers_blas
 from rna.engine.stages import AllAtOnce, Stages
 from rna.engine.stencil import Stencil
 
 # Work that is not worth loading a compiler for.
-EXACT_PATIENCE_SECONDS = 5e-3
-FLOAT_PATIENCE_SECONDS = 1e-3
-POWERING_STEPS = 2**14
+PATIENCE_SECONDS = 5e-3
+_SUPPOSED_REPEATS = 5
 _PREPARING_AN_ARC_SECONDS = 1e-7
-_SMALL = "the job is small"
+_CALLING_A_KERNEL_SECONDS = 8e-6
+ASKED, SMALL, LARGE = "it was asked for", "the job is small", "the job is large"
 
 _forced: ContextVar[str | None] = ContextVar("forced path", default=None)
 
 
 class Backend(Protocol):
-    """A path: it encodes states as rows, one for each, and advances those."""
+    """A path: it encodes states as rows, one for each, and advances those.
+
+    It may also offer `after(steps, states)`, which does all that at less cost.
+    """
 
     path: str
     detail: str
@@ -86,28 +92,50 @@ class Job(NamedTuple):
             return False
         return wiring.extent[-1] >= 16 or wiring.arc_count > 2**22
 
-    def may_power(self) -> bool:
-        """Whether the job is long enough to ask if squaring a matrix would do instead."""
-        return self.steps >= POWERING_STEPS and not self.stages.drawn and not forced()
+    def is_brief(self) -> bool:
+        """Whether the matrix path would be done before a kernel had started."""
+        circuit, states, steps, stages = self
+        if not (is_tiny(circuit, len(states)) and has_matrix_form(circuit, stages)):
+            return False
+        try:
+            backend = matrix_backend(circuit, stages, len(states))
+        except UnrepresentableError:
+            return False
+        return steps * backend.calling_seconds <= _CALLING_A_KERNEL_SECONDS
 
     def uncompiled_path(self) -> str:
         # The other two paths add in the same order, and so break a threshold's near-ties alike.
         brittle = not self.circuit.ring.is_exact and self.circuit.compares
         return "matrix" if self.suits_matrices() and not brittle else "interpreted"
 
-    def is_small(self) -> bool:
-        """Whether the job should do without a compiler."""
-        if path := forced():
-            return path != "compiled"
-        memo, seconds = self.circuit.memo, self.steps * self.step_seconds(self.uncompiled_path())
-        seconds += _PREPARING_AN_ARC_SECONDS * self.circuit.wiring.arc_count
-        if isinstance(base_of(self.circuit.ring), rings.Reals):
-            # Paths differ in a float's last digit, so the same call must always take the same one.
-            return seconds < FLOAT_PATIENCE_SECONDS
-        memo["seconds"] = memo.get("seconds", 0.0) + seconds
+    def is_small(self, step_seconds: float | None = None) -> bool:
+        """Whether the job should do without a compiler, if each step would then take so long."""
+        ring, wiring = self.circuit.ring, self.circuit.wiring
+        step_seconds = step_seconds or self.step_seconds(self.uncompiled_path())
+        seconds = min(self.steps, 2**64) * step_seconds
+        seconds += _PREPARING_AN_ARC_SECONDS * wiring.arc_count
+        if isinstance(base_of(ring), rings.Reals):
+            return not worth_compiling(seconds)
         # A kernel grows with the square of the ring's dimension, and compiles slower still.
-        patience = EXACT_PATIENCE_SECONDS * max(dimension_of(self.circuit.ring) / 4, 1) ** 3
-        return bool(memo["seconds"] < patience)
+        return not worth_compiling(seconds, self.circuit.memo, max(dimension_of(ring) / 4, 1) ** 3)
+
+
+def worth_compiling(
+    seconds: float, account: dict[Hashable, Any] | None = None, effort: float = 1
+) -> bool:
+    """Whether to compile for a job that would otherwise take so long. This is the one rule.
+
+    Small jobs add up in their `account`. Give none if the paths differ in a float's last digit, so
+    that the same call always takes the same one: it is then judged as if it were repeated. `effort`
+    says how many times harder than usual the kernel is to compile.
+    """
+    if path := forced():
+        return path == "compiled"
+    if account is None:
+        seconds *= _SUPPOSED_REPEATS
+    else:
+        seconds = account["seconds"] = account.get("seconds", 0.0) + seconds
+    return seconds >= PATIENCE_SECONDS * effort
 
 
 @contextmanager
@@ -120,9 +148,8 @@ def forced_path(path: str) -> Iterator[None]:
         _forced.reset(token)
 
 
-def forced() -> str | None:
-    """Return the path that `forced_path` has named, if any."""
-    return _forced.get()
+# Returns the path that `forced_path` has named, if any.
+forced: Callable[[], str | None] = _forced.get
 
 
 def interpreter(circuit: Circuit) -> Backend:
@@ -145,57 +172,86 @@ def _stencil(job: Job) -> Backend:
     return stencil_backend(job.circuit, job.states, job.steps)
 
 
-_BACKENDS: dict[str, Callable[[Job], Backend]] = {
-    "interpreted": lambda job: interpreter(job.circuit),
-    "matrix": lambda job: matrix_backend(job.circuit, job.stages),
-    "compiled": _compiled,
-    "stencil": _stencil,
+class Path(NamedTuple):
+    """How to get a path's backend for a job, and what that needs of its callers."""
+
+    backend_for: Callable[[Job], Backend]
+    needs_orders: bool = True
+    # Whether, in a ring, the backend's numbers are only as wide as the job's states need.
+    is_narrowed: Callable[[rings.Semiring], bool] = lambda ring: False
+
+
+_PATHS = {
+    "interpreted": Path(lambda job: interpreter(job.circuit)),
+    "matrix": Path(lambda job: matrix_backend(job.circuit, job.stages, len(job.states))),
+    "compiled": Path(_compiled, is_narrowed=lambda ring: ring.is_exact and ring.size is None),
+    "stencil": Path(_stencil, needs_orders=False, is_narrowed=lambda ring: ring.is_exact),
 }
 
 
-class Choice(NamedTuple):
+@dataclass(slots=True)
+class Choice:
+    """A backend, made ready for jobs of one `kind`: their stages, number of states and steps."""
+
+    kind: tuple[Stages, int, int]
     backend: Backend
     explanation: Explanation
     step_seconds: float
+    is_narrowed: bool
+    # The orders of so many steps, as the backend needs them.
+    orders: Callable[[np.random.Generator | None, int], Array]
+    # The last states, given the first, for a job that draws nothing and needs no slices.
+    ending: Callable[[Array], Array]
 
     @classmethod
     def of(cls, job: Job, backend: Backend, reason: str) -> Self:
-        explanation = Explanation(backend.path, backend.detail, reason)
-        return cls(backend, explanation, job.step_seconds(backend.path))
+        path, stages, count, steps = _PATHS[backend.path], job.stages, len(job.states), job.steps
+
+        def orders(rng: np.random.Generator | None, length: int) -> Array:
+            return stages.draw(rng, length, count) if path.needs_orders else np.empty(0)
+
+        def ending(states: Array) -> Array:
+            rows = backend.encode(states)
+            ends = np.empty_like(rows)
+            backend.run(rows, steps, stages, orders(None, steps), ends[None])
+            return backend.decode(ends)
+
+        return cls(
+            (stages, count, steps),
+            backend,
+            Explanation(backend.path, backend.detail, reason),
+            job.step_seconds(backend.path),
+            path.is_narrowed(job.circuit.ring),
+            orders,
+            partial(backend.after, steps) if hasattr(backend, "after") else ending,
+        )
 
 
-def choose(job: Job) -> Choice:
+def choose(circuit: Circuit, states: Array, steps: int, stages: Stages) -> Choice:
     """Return the path for a job. A loop of like jobs chooses only once."""
+    last: Choice | None = circuit.memo.get("choice")
+    is_alike = last is not None and last.kind == (stages, len(states), steps) and not forced()
+    if last and is_alike and not last.is_narrowed:
+        return last
+    job = Job(circuit, states, steps, stages)
     if path := forced():
-        return Choice.of(job, _BACKENDS[path](job), "it was asked for")
-    memo, kind = job.circuit.memo, (job.stages, len(job.states), job.steps)
-    last = memo.get("choice")
-    if last and last[0] == kind and _holds(job, last[1].backend):
-        return cast(Choice, last[1])
+        return Choice.of(job, _PATHS[path].backend_for(job), ASKED)
+    with suppress(UnrepresentableError):
+        if last and is_alike and _PATHS[last.backend.path].backend_for(job) is last.backend:
+            return last
     choice = Choice.of(job, *_first_that_fits(job))
     # Small exact jobs add up, and the next one's values may fit where these did not.
-    may_change = choice.backend.path == "interpreted" or choice.explanation.reason == _SMALL
-    if not (may_change and job.circuit.ring.is_exact):
-        memo["choice"] = kind, choice
+    may_change = choice.backend.path == "interpreted" or choice.explanation.reason == SMALL
+    if not (may_change and circuit.ring.is_exact):
+        circuit.memo["choice"] = choice
     return choice
-
-
-def _holds(job: Job, backend: Backend) -> bool:
-    """Whether a backend that held the last states holds these, as in Z or in bits it may not."""
-    ring = job.circuit.ring
-    if not ring.is_exact or (ring.size is not None and backend.path != "stencil"):
-        return True
-    try:
-        return _BACKENDS[backend.path](job) is backend
-    except UnrepresentableError:
-        return False
 
 
 def _first_that_fits(job: Job) -> tuple[Backend, str]:
     obstacle = None
     for path, reason in _preferences(job):
         try:
-            return _BACKENDS[path](job), reason or obstacle or "the job is large"
+            return _PATHS[path].backend_for(job), reason or obstacle or LARGE
         except UnrepresentableError as why:
             obstacle = str(why) if path == "compiled" else obstacle
     return interpreter(job.circuit), obstacle or "no fast path fits"
@@ -206,8 +262,10 @@ def _preferences(job: Job) -> Iterator[tuple[str, str | None]]:
     if products and prefers_blas(job.circuit, job.stages, len(job.states)):
         yield "matrix", "the digraph is dense"
     if job.is_small():
-        yield job.uncompiled_path(), _SMALL
-        yield "interpreted", _SMALL
+        yield job.uncompiled_path(), SMALL
+        yield "interpreted", SMALL
+    if job.is_brief():
+        yield "matrix", "a kernel would take longer to call"
     if job.suits_stencil():
         yield "stencil", "the digraph is a lattice"
     yield "compiled", None

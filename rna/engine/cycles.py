@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from types import ModuleType
-from typing import Any
 
 import numpy as np
 
@@ -14,26 +12,17 @@ from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_ATTRACTORS, require_memory
 from rna._base.progress import Progress
 from rna.engine.circuit import Circuit
-from rna.engine.compiled import load_compiler
 from rna.engine.enumeration import successors
 from rna.engine.kernels import basins, contraction
+from rna.engine.patience import kernel_for
 from rna.engine.space import Space
 from rna.engine.stages import Stages
 from rna.engine.threads import share, thread_count
 
-_UNCOMPILED_STATES = 2**12
+_OPERATIONS_A_STATE = 4
 _WORTH_CONTRACTING = 2**17
 _MOVES_IN_SLICE = 2**22
 _STATES_IN_SLICE = 2**25
-
-
-def _kernels(module: ModuleType, size: int) -> Any:
-    if size <= _UNCOMPILED_STATES:
-        return module
-    load_compiler()
-    from rna.engine.compiled.specialise import specialise
-
-    return specialise(module)
 
 
 def successor_array(circuit: Circuit, stages: Stages, space: Space) -> Array:
@@ -57,7 +46,7 @@ def find_cycles(circuit: Circuit, stages: Stages, domain: Space, image: Space) -
     )
     masses = np.zeros(image.size * reduced, np.int64)
     for _, codes in successors(circuit, stages, domain, image) if reduced else ():
-        _kernels(contraction, domain.size).tally(codes, masses[:0], masses)
+        kernel_for(contraction.tally, _OPERATIONS_A_STATE * len(codes))(codes, masses[:0], masses)
     return cycles_of(successor_array(circuit, stages, image), masses)
 
 
@@ -82,10 +71,11 @@ def _contracted(
     successor: Array, masses: Array, spare_bytes: int
 ) -> tuple[Array, Array, Array] | None:
     """Return the map on its image, the masses there and the image's index, if that pays."""
-    size, kernels = len(successor), _kernels(contraction, len(successor))
-    words = size // 32 + 1
+    size, words = len(successor), len(successor) // 32 + 1
+    loops = contraction.mark, contraction.to_ranks, contraction.tally, contraction.gather
+    mark, to_ranks, tally, gather = (kernel_for(loop, _OPERATIONS_A_STATE * size) for loop in loops)
     members = _accumulated(
-        lambda part, total: kernels.mark(successor[part], total), size, words, "uint32", spare_bytes
+        lambda part, total: mark(successor[part], total), size, words, "uint32", spare_bytes
     )
     index = np.zeros((words, 2), np.uint32)
     np.bitwise_or.reduce(members, out=index[:, 0])
@@ -98,14 +88,14 @@ def _contracted(
 
     def weigh(part: slice, total: Array) -> None:
         # Apart, each pass knows its addresses early, and so keeps many loads in flight.
-        kernels.to_ranks(successor[part], index)
-        kernels.tally(successor[part], masses[part], total)
+        to_ranks(successor[part], index)
+        tally(successor[part], masses[part], total)
 
     totals, *others = _accumulated(weigh, size, kept, "int64", spare_bytes)
     for other in others:
         totals += other
     for first in range(0, words, _STATES_IN_SLICE // 32):
-        kernels.gather(successor, index, first, min(first + _STATES_IN_SLICE // 32, words))
+        gather(successor, index, first, min(first + _STATES_IN_SLICE // 32, words))
     return successor[:kept], totals, index
 
 
@@ -136,7 +126,7 @@ def _members_at(index: Array, ranks: Array) -> Array:
 
 
 def _traced(successor: Array, masses: Array) -> Array:
-    size, trace = len(successor), _kernels(basins, len(successor)).trace
+    size, trace = len(successor), kernel_for(basins.trace, _OPERATIONS_A_STATE * len(successor))
     done, walk = np.zeros(size // 8 + 1, np.uint8), np.zeros(7, np.int64)
     cycles = np.empty((1024, 3), np.int64)
     with Progress(size, "Finding basins", "states") as progress:

@@ -10,7 +10,7 @@ from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline
 from rna._base.limits import require_memory
 from rna._base.progress import Progress
-from rna.engine.choice import Choice, Job, choose, interpreter
+from rna.engine.choice import Choice, Job, choose, forced, interpreter
 from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.noise import Noise, NoisyInterpreter, choose_noisy
 from rna.engine.stages import Stages
@@ -19,6 +19,7 @@ SLICE_SECONDS = 0.2
 # What one slice may draw, or record.
 MAX_DRAWS = 2**22
 MAX_RECORDED = 2**22
+_POWERING_STEPS = 2**14
 
 
 def advance(
@@ -44,18 +45,44 @@ def advance(
             f"A trajectory of {steps:,} steps",
             "Take fewer steps, or use run() to keep only the last state.",
         )
-    job = Job(circuit, states, steps, stages)
     if noise and stages.updates:
-        return _advance(job, choose_noisy(job, noise), rng, record, noise)
-    if not record and job.may_power():
-        from rna.engine.linear.powering import powered
+        job = Job(circuit, states, steps, stages)
+        return _in_slices(job, choose_noisy(job, noise), rng, record, noise)
+    may_power = steps >= _POWERING_STEPS and not record
+    if may_power and (powered := by_powers(Job(circuit, states, steps, stages))) is not None:
+        return powered
+    choice = choose(circuit, states, steps, stages)
+    if record or stages.drawn or steps > SLICE_SECONDS / choice.step_seconds:
+        return _in_slices(Job(circuit, states, steps, stages), choice, rng, record)
+    circuit.memo["explanation"] = choice.explanation
+    try:
+        ends = choice.ending(states)
+    except UnrepresentableError as why:
+        return _interpreted(Job(circuit, states, steps, stages), why, rng, record)
+    check_deadline()
+    return ends
 
-        if (ends := powered(job)) is not None:
-            return ends
-    return _advance(job, choose(job), rng, record)
+
+def by_powers(job: Job) -> Array | None:
+    """Return the last states of a long job, if its step is affine and squaring is quicker."""
+    from rna.engine.linear.powering import powered
+
+    return None if job.stages.drawn or forced() else powered(job)
 
 
-def _advance(
+def _interpreted(
+    job: Job,
+    why: UnrepresentableError,
+    rng: np.random.Generator | None,
+    record: bool,
+    noise: Noise | None = None,
+) -> Array:
+    """Hand over a job that a fast path cannot finish."""
+    backend = NoisyInterpreter(job.circuit, noise) if noise else interpreter(job.circuit)
+    return _in_slices(job, Choice.of(job, backend, str(why)), rng, record)
+
+
+def _in_slices(
     job: Job,
     choice: Choice,
     rng: np.random.Generator | None,
@@ -77,16 +104,12 @@ def _advance(
             before = rng.bit_generator.state if rng else None
             began = time.perf_counter()
             try:
-                listed = backend.path != "stencil"  # A lattice's nodes are too many to list.
-                orders = stages.draw(rng, length, count) if listed else np.empty(0)
-                backend.run(rows, length, stages, orders, out)
+                backend.run(rows, length, stages, choice.orders(rng, length), out)
             except UnrepresentableError as why:
                 if rng and before:
                     rng.bit_generator.state = before
                 rest = Job(circuit, backend.decode(rows), steps - done, stages)
-                noisy = noise and NoisyInterpreter(circuit, noise.after(done, count))
-                exact = Choice.of(rest, noisy or interpreter(circuit), str(why))
-                ending = _advance(rest, exact, rng, record)
+                ending = _interpreted(rest, why, rng, record, noise and noise.after(done, count))
                 if record and done:
                     return np.concatenate([backend.decode(history[:done]), ending])
                 return ending

@@ -17,7 +17,7 @@ from rna._base.arrays import Array
 from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_SEARCH_SECONDS
 from rna._base.progress import Progress
-from rna.engine.choice import Explanation, Job
+from rna.engine.choice import LARGE, Explanation, Job
 from rna.engine.circuit import Circuit, Rule, UnrepresentableError
 from rna.engine.compiled import load_compiler
 from rna.engine.driver import SLICE_SECONDS, advance
@@ -47,12 +47,8 @@ def successors(
     The codes are those of `image`. They are slices of `out`, if that is given.
     """
     enumerator = _enumerator(circuit, stages, domain, image)
-    first, length, block, began = (
-        0,
-        float(enumerator.first_slice),
-        enumerator.block,
-        time.monotonic(),
-    )
+    first, length, block = 0, float(enumerator.first_slice), enumerator.block
+    began = time.monotonic()
     with Progress(domain.size, "Stepping", "states") as progress:
         while first < domain.size:
             length = max(min(length, enumerator.longest_slice) // block, 1) * block
@@ -89,7 +85,7 @@ def _enumerator(circuit: Circuit, stages: Stages, domain: Space, image: Space) -
             with suppress(UnrepresentableError):
                 compiled = CompiledEnumerator(stages, *form(stages, circuit, domain, image))
                 detail = compiled.backend.detail + how
-                circuit.memo["explanation"] = Explanation("compiled", detail, "the job is large")
+                circuit.memo["explanation"] = Explanation("compiled", detail, LARGE)
                 return compiled
     return _Stepping(circuit, stages, domain, image)
 

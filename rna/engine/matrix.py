@@ -6,17 +6,20 @@ It needs no compiler, so it also serves mid-sized jobs and Python callables.
 
 from __future__ import annotations
 
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from operator import methodcaller
+from typing import Any
 
 import numpy as np
 
 import rings
 from rna._base.arrays import Array, magnitude
-from rna.engine.array_rules import array_rule, reduced
+from rna.engine.array_rules import array_rule, reduced, residue_table
+from rna.engine.blocks import Block
 from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.interpreter import diagnose
-from rna.engine.lowering import Lowered, Term, as_int64, base_of, join, lowered, split
+from rna.engine.lowering import Lowered, as_int64, base_of, dimension_of, join, lowered, split
 from rna.engine.stages import Stages
 
 MAX_STAGES = 4096
@@ -24,13 +27,24 @@ MAX_MODULUS = 2**40
 _DENSE_FILL = 0.2
 _ALWAYS_DENSE_CELLS = 2**15
 _BLAS_WORTHY_ARCS = 2**11
-_SCALAR = (Term(0, 0, 0, 1),)
+_TINY_PRODUCTS = 2**12
+# How many outputs are worth working out ahead, and how long a table they may fill.
+_MAX_TABULATED, _MAX_TABLE = 2**10, 2**15
+# What NumPy's calls cost a stage, however few the numbers.
+_LOOK_UP_SECONDS, _RULE_SECONDS = 1e-6, 6e-6
 
 
-def matrix_backend(circuit: Circuit, stages: Stages) -> MatrixBackend:
+def matrix_backend(circuit: Circuit, stages: Stages, count: int) -> MatrixBackend:
     if not has_matrix_form(circuit, stages):
         raise UnrepresentableError(f"this schedule over {circuit.ring} has no matrix form")
-    return circuit.prepared(("matrix", stages), lambda: MatrixBackend(circuit, stages))
+    tiny = is_tiny(circuit, count)
+    return circuit.prepared(("matrix", tiny, stages), lambda: MatrixBackend(circuit, stages, tiny))
+
+
+def is_tiny(circuit: Circuit, count: int) -> bool:
+    """Whether stepping `count` states exactly takes less arithmetic than calling NumPy does."""
+    order = circuit.wiring.size * dimension_of(circuit.ring)
+    return circuit.ring.is_exact and count * order**2 <= _TINY_PRODUCTS
 
 
 def has_matrix_form(circuit: Circuit, stages: Stages) -> bool:
@@ -75,99 +89,93 @@ def selector(positions: Array) -> slice | Array:
     return positions
 
 
-@lru_cache(maxsize=1)
-def _sparse_type() -> Any:
-    from scipy.sparse import csr_array
-
-    return csr_array
-
-
-class _Block(NamedTuple):
-    """The arcs into some nodes, node by node, from sources in range(width)."""
-
-    degrees: Array
-    sources: Array
-    width: int
-
-    def dense(self, numbers: Lowered, weights: Array) -> Array:
-        height, width, d = len(self.degrees), self.width, numbers.dimension
-        cells = np.repeat(np.arange(height) * width, self.degrees)
-        cells += self.sources
-        slots = [np.bincount(cells, slot, height * width) for slot in weights.T]
-        if numbers.terms == _SCALAR:
-            return slots[0].astype(weights.dtype, copy=False).reshape(height, width)
-        matrix = np.zeros((height, d, width, d), weights.dtype)
-        for row, column, slot, sign in numbers.terms:
-            matrix[:, row, :, column] = sign * slots[slot].reshape(height, width)
-        return matrix.reshape(height * d, width * d)
-
-    def sparse(self, numbers: Lowered, weights: Array) -> Any:
-        height, d = len(self.degrees), numbers.dimension
-        if numbers.terms == _SCALAR:
-            starts = np.concatenate([[0], np.cumsum(self.degrees)])
-            return _sparse_type()((weights.ravel(), self.sources, starts), (height, self.width))
-        row, column, slot, sign = np.array(numbers.terms, np.int32).T
-        targets = np.repeat(np.arange(height, dtype=np.int32), self.degrees)
-        places = (targets[:, None] * d + row).ravel(), (self.sources[:, None] * d + column).ravel()
-        entries = (weights[:, slot] * sign.astype(weights.dtype)).ravel()
-        return _sparse_type()((entries, places), (height * d, self.width * d))
-
-
 class _Stage:
-    """The matrices that give the net inputs of some nodes, and their activations."""
+    """The matrices that give the net inputs of some nodes, and their activations.
+
+    It reads and writes states as rows, in which each node's coordinates lie side by side.
+    """
 
     def __init__(self, numbers: Lowered, nodes: Array, limbs: list[Array]) -> None:
         circuit, d = numbers.circuit, numbers.dimension
         wiring, columns = circuit.wiring, _columns(circuit, nodes)
-        self.nodes, self.rows = nodes, selector(nodes)
-        self.columns = slice(columns.start * d, columns.stop * d)
-        self.bias = numbers.bias[nodes] if numbers.bias[nodes].any() else None
+        self.nodes, self.written = nodes, selector((nodes[:, None] * d + np.arange(d)).ravel())
+        self.read = slice(columns.start * d, columns.stop * d)
+        self.reads_all = len(columns) == wiring.size
+        self.writes_all = len(nodes) == wiring.size and isinstance(self.written, slice)
         arcs: slice | Array
-        if isinstance(self.rows, slice):
-            arcs = slice(wiring.starts[self.rows.start], wiring.starts[self.rows.stop])
+        if isinstance(self.written, slice):
+            arcs = slice(wiring.starts[nodes[0]], wiring.starts[nodes[-1] + 1])
         else:
             arcs = wiring.arcs_into(nodes)
-        block = _Block(wiring.in_degrees[nodes], wiring.sources[arcs] - columns.start, len(columns))
+        block = Block(wiring.in_degrees[nodes], wiring.sources[arcs] - columns.start, len(columns))
         cells = len(nodes) * len(columns) * d * d
         self.dense = cells <= max(_ALWAYS_DENSE_CELLS, len(block.sources) * d * d / _DENSE_FILL)
-        build = block.dense if self.dense else block.sparse
-        self.matrices = [build(numbers, limb[arcs]) for limb in limbs]
-        rule_of = circuit.rule_of[nodes]
-        order = np.argsort(rule_of, kind="stable")
-        used, firsts = np.unique(rule_of[order], return_index=True)
+        self.times: list[Callable[[Array], Array]] = [
+            methodcaller("dot", block.dense(numbers, limb[arcs]).T)
+            if self.dense
+            else partial(_times_sparse, block.sparse(numbers, limb[arcs]))
+            for limb in limbs
+        ]
+        used, ranks = np.unique(circuit.rule_of[nodes], return_inverse=True)
+        by_rule = np.split(np.argsort(ranks, kind="stable"), np.cumsum(np.bincount(ranks))[:-1])
         self.groups = [
             (selector(members), array_rule(circuit, rule))
-            for rule, members in zip(used.tolist(), np.split(order, firsts[1:]), strict=False)
+            for rule, members in zip(used.tolist(), by_rule, strict=False)
         ]
+        bias = numbers.bias[nodes].reshape(1, -1)
+        bias = as_int64(bias) if circuit.ring.is_exact else bias
+        reach = _tabulated_reach(numbers, len(used))
+        self.table = residue_table(circuit, used.tolist(), reach) if reach else None
+        bias = bias if self.table is None else bias + 2 * reach * ranks
+        self.bias = bias if bias.any() else None
 
-    def products(self, y: Array) -> list[Array]:
-        y = y[:, self.columns]
-        if self.dense:
-            return [y @ matrix.T for matrix in self.matrices]
-        return [(matrix @ y.T).T for matrix in self.matrices]
+
+def _times_sparse(matrix: Any, rows: Array) -> Any:
+    return (matrix @ rows[0])[None] if len(rows) == 1 else (matrix @ rows.T).T
+
+
+def _tabulated_reach(numbers: Lowered, rules: int) -> int:
+    """Return a multiple of n above every sum over Z/n, if a table of all is small; else 0."""
+    ring = numbers.circuit.ring
+    if not isinstance(ring, rings.IntegersMod) or not 0 < rules * ring.modulus <= _MAX_TABULATED:
+        return 0
+    reach = (numbers.gain + 1) * ring.modulus
+    return reach if 2 * reach * rules <= _MAX_TABLE else 0
 
 
 class MatrixBackend:
     path = "matrix"
 
-    def __init__(self, circuit: Circuit, stages: Stages) -> None:
+    def __init__(self, circuit: Circuit, stages: Stages, tiny: bool) -> None:
+        """A `tiny` product of integers is over before they could be made floats for BLAS."""
         self._circuit, self._numbers = circuit, lowered(circuit)
         self._floating = isinstance(self._numbers.base, rings.Reals)
         self._modulus, self._limb_bits = self._numbers.base.size, 0
-        limbs = [self._numbers.weights] if self._floating else self._integer_limbs()
-        self._dtype = limbs[0].dtype
+        self._may_grow = not (self._floating or self._modulus)
+        self._is_scalar = circuit.ring.coordinates is None
+        limbs = [self._numbers.weights] if self._floating else self._integer_limbs(tiny)
+        dtype = limbs[0].dtype
+        self._row_type = dtype if self._floating else np.dtype(np.int64)
+        self._product_type = None if dtype == self._row_type else dtype
         self._stages = [_Stage(self._numbers, nodes, limbs) for nodes in stages.blocks]
-        kind = "dense (BLAS)" if all(stage.dense for stage in self._stages) else "sparse"
+        is_looked_up = all(stage.table is not None for stage in self._stages)
+        self._stepped = self._steps if is_looked_up else np.errstate(all="ignore")(self._steps)
+        self.calling_seconds = sum(
+            _RULE_SECONDS * len(stage.groups) if stage.table is None else _LOOK_UP_SECONDS
+            for stage in self._stages
+        )
+        kind = "dense" if all(stage.dense for stage in self._stages) else "sparse"
+        kind += " (BLAS)" * (kind == "dense" and dtype.kind == "f")
         pieces = f", in {len(limbs)} exact limbs" if len(limbs) > 1 else ""
-        self.detail = f"{kind} products of {self._dtype}{pieces}"
+        self.detail = f"{kind} products of {dtype}{pieces}"
 
-    def _integer_limbs(self) -> list[Array]:
+    def _integer_limbs(self, tiny: bool) -> list[Array]:
         numbers, weights = self._numbers, self._numbers.centred_weights()
         if numbers.offset >= 2**53:
             raise UnrepresentableError("its biases do not fit in floats")
         if self._modulus is None or numbers.gain * self._modulus < 2**53:
             single = self._modulus is not None and numbers.gain * self._modulus < 2**24
-            return [weights.astype(np.float32 if single else np.float64)]
+            return [weights.astype(np.int64 if tiny else np.float32 if single else np.float64)]
         terms = numbers.gain_of(np.ones_like(weights))
         self._limb_bits = bits = min(53 - (terms * self._modulus).bit_length(), 22)
         if bits < 4:
@@ -177,51 +185,64 @@ class MatrixBackend:
         return [limb.astype(np.float64) for limb in (weights >> top, *lower)]
 
     def encode(self, states: Array) -> Array:
-        coordinates = split(self._circuit.ring, states).reshape(len(states), -1)
-        if self._floating or self._modulus or coordinates.dtype != object:
-            return coordinates.astype(self._dtype if self._floating else np.int64, copy=False)
-        return coordinates
+        if not self._is_scalar:
+            states = split(self._circuit.ring, states).reshape(len(states), -1)
+        if states.dtype is self._row_type or (self._may_grow and states.dtype == object):
+            return states
+        return states.astype(self._row_type)
 
     def decode(self, rows: Array) -> Array:
+        if self._is_scalar:
+            return rows
         return join(self._circuit.ring, rows.reshape(*rows.shape[:-1], -1, self._numbers.dimension))
 
     def run(self, rows: Array, steps: int, stages: Stages, orders: Array, out: Array) -> None:
-        shape, keep_all = (len(rows), -1, self._numbers.dimension), len(out) == steps
-        y = (rows if self._floating else as_int64(rows)).reshape(shape)
-        with np.errstate(all="ignore"):
-            for t in range(steps):
-                for stage in self._stages:
-                    y = self._update(stage, y, own=t > 0 or stage is not self._stages[0])
-                if keep_all or t == steps - 1:
-                    out[t if keep_all else 0].reshape(shape)[:] = y
+        for kept in out:
+            kept[:] = rows = self._stepped(rows, steps // len(out))
 
-    def _update(self, stage: _Stage, y: Array, own: bool) -> Array:
-        a = self._net_inputs(stage, y.reshape(len(y), -1))
-        for members, activate in stage.groups:
-            outputs, failed = activate(a[:, members])
-            if failed is not None:
-                state, member = failed
-                node = int(stage.nodes[members][member])
-                diagnose(self._circuit, node, join(self._circuit.ring, y[state : state + 1]))
-            if len(stage.groups) == 1:
-                a = outputs
+    def after(self, steps: int, states: Array) -> Array:
+        """Return the states after some steps, with no array set aside for them."""
+        return self.decode(np.ascontiguousarray(self._stepped(self.encode(states), steps)))
+
+    def _steps(self, rows: Array, steps: int) -> Array:
+        y = rows = as_int64(rows) if self._may_grow else rows
+        for stage in self._stages * steps:
+            a = self._net_inputs(stage, y)
+            outputs = self._activated(stage, a, y) if stage.table is None else stage.table[a]
+            if stage.writes_all:
+                y = outputs
             else:
-                a[:, members] = outputs
-        if a.shape == y.shape and isinstance(stage.rows, slice):
-            return a
-        y = y if own else y.copy()
-        y[:, stage.rows] = a
+                y = y.copy() if y is rows else y
+                y[:, stage.written] = outputs
         return y
 
     def _net_inputs(self, stage: _Stage, y: Array) -> Array:
-        numbers, modulus = self._numbers, self._modulus
-        if not (self._floating or modulus) and numbers.gain * magnitude(y) >= 2**53:
+        """Return Σ w·y + b, which over Z/n is still to be reduced."""
+        if self._may_grow and self._numbers.gain * magnitude(y) >= 2**53:
             raise UnrepresentableError("its values outgrew machine numbers")
-        a, *lower = stage.products(y.astype(self._dtype, copy=False))
-        a = a if self._floating else a.astype(np.int64)
-        for product in lower:
-            a = (reduced(a, modulus) << self._limb_bits) + product.astype(np.int64)
-        a = a.reshape(len(y), len(stage.nodes), numbers.dimension)
+        y = y if stage.reads_all else y[:, stage.read]
+        if self._product_type is None:
+            a = stage.times[0](y)
+        else:
+            y = y.astype(self._product_type)
+            a, *lower = (times(y).astype(np.int64) for times in stage.times)
+            for product in lower:
+                a = (reduced(a, self._modulus) << self._limb_bits) + product
         if stage.bias is not None:
-            a += stage.bias if self._floating else as_int64(stage.bias)
-        return reduced(a, modulus)
+            a += stage.bias
+        return a
+
+    def _activated(self, stage: _Stage, a: Array, y: Array) -> Array:
+        a = reduced(a, self._modulus).reshape(len(a), -1, self._numbers.dimension)
+        is_alike = len(stage.groups) == 1
+        for members, activate in stage.groups:
+            outputs, failed = activate(a if is_alike else a[:, members])
+            if failed is not None:
+                state, member = failed
+                node = int(stage.nodes[members][member])
+                diagnose(self._circuit, node, self.decode(y[state : state + 1]))
+            if is_alike:
+                a = outputs
+            else:
+                a[:, members] = outputs
+        return a.reshape(len(a), -1)

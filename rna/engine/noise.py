@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ import numpy as np
 import rings
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
-from rna.engine.choice import Choice, Job, forced
+from rna.engine.choice import ASKED, LARGE, SMALL, Choice, Job, forced
 from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.compiled import load_compiler
 from rna.engine.definition import Neuron, step
@@ -39,8 +39,6 @@ PLACE_STRIDE, FIRST_FACTOR, SECOND_FACTOR = 0x9E3779B9, 0x21F0AAAD, 0x735A2D97
 # ln(p/q) = 2 atanh(z) for z = (p − q)/(p + q): the series in z², highest power first.
 SERIES = (2 / 7, 2 / 5, 2 / 3, 2.0)
 FRACTION_BITS = 23
-# Work that is not worth loading a compiler for.
-_PATIENCE_SECONDS = 1e-3
 _DRAWING_SECONDS = 5e-5
 
 
@@ -173,16 +171,15 @@ class NoisyInterpreter(Interpreter):
 
 def choose_noisy(job: Job, noise: Noise) -> Choice:
     """Return the path for a job with noise."""
-    seconds = job.steps * (job.step_seconds("interpreted") + _DRAWING_SECONDS)
-    reason = "it was asked for" if forced() else "the job is small"
-    if forced() == "compiled" or (not forced() and seconds > _PATIENCE_SECONDS):
+    reason = ASKED if forced() else SMALL
+    if not job.is_small(job.step_seconds("interpreted") + _DRAWING_SECONDS):
         load_compiler()
         from rna.engine.compiled.noisy import NoisyBackend
 
         try:
             backend = NoisyBackend(job, noise)
-            choice = Choice.of(job, backend, reason if forced() else "the job is large")
-            return choice._replace(step_seconds=backend.step_seconds)
+            choice = Choice.of(job, backend, ASKED if forced() else LARGE)
+            return replace(choice, step_seconds=backend.step_seconds)
         except UnrepresentableError as why:
             if forced():
                 raise

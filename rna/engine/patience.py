@@ -1,18 +1,17 @@
 """Kernels that also run as plain Python, and are compiled once that has become worth it."""
 
 import sys
-from collections import Counter
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 from functools import cache, partial
 from typing import Any
 
 from rna._base.deadlines import off_the_clock
-from rna.engine.choice import forced
+from rna.engine.choice import worth_compiling
 from rna.engine.compiled import load_compiler
 
-# About a fiftieth of a second of Python.
-_PATIENCE = 50_000
-_done: Counter[Callable[..., Any]] = Counter()
+_OPERATION_SECONDS = 1e-7
+_accounts: defaultdict[Callable[..., Any], dict[Hashable, Any]] = defaultdict(dict)
 
 
 def kernel_for(function: Callable[..., Any], operations: int) -> Callable[..., Any]:
@@ -20,10 +19,8 @@ def kernel_for(function: Callable[..., Any], operations: int) -> Callable[..., A
 
     Compiling does not count against a time limit.
     """
-    _done[function] += operations
-    if forced() == "interpreted" or (_done[function] < _PATIENCE and forced() != "compiled"):
-        return function
-    return _compiled(function)
+    seconds = _OPERATION_SECONDS * min(operations, 2**64)
+    return _compiled(function) if worth_compiling(seconds, _accounts[function]) else function
 
 
 @cache

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +21,7 @@ from rna.network.alphabets import random_states, require_letters
 from rna.network.nodes import NONE
 from rna.network.settling import Search, Settled, agree, default_tolerance
 from rna.network.skipping import LONG_RUN, after_long_run
-from rna.network.states import States, among_zeros, reach_of, read_states
+from rna.network.states import ArrayForm, States, among_zeros, elements_test, reach_of, read_states
 from rna.network.triple import Triple
 from rna.schedules import Schedule, as_schedule, synchronous
 
@@ -136,8 +137,7 @@ class Network(Triple):
         places = slice(None) if self.parts.outputs is None else list(self.parts.outputs)
         stages, margin = self.stages(schedule), self._tolerance(tolerance)
         if steps is not None:
-            rng = generator(seed) if stages.drawn else None
-            ends = advance(self.circuit, starts, require_count(steps, "steps"), stages, rng)
+            ends = self._advanced(starts, require_count(steps, "steps"), schedule, seed, 0, False)
             return bool(agree(self.ring, ends[:, places], wanted, margin).all())
         search = self._settled(starts, schedule, budget, margin / 1000 or None, seed)
         # Hidden nodes may keep cycling, so long as the outputs do not.
@@ -179,6 +179,11 @@ class Network(Triple):
         return states
 
     @cached_property
+    def _last_form(self) -> tuple[ArrayForm | None, Callable[[Array], bool]]:
+        """The form of the last array of states, and the test of its values. A loop repeats it."""
+        return None, bool
+
+    @cached_property
     def _stages(self) -> dict[Schedule, Stages]:
         return {}
 
@@ -216,17 +221,32 @@ class Network(Triple):
     def _advance(
         self, x: Any, steps: int, schedule: Any, seed: Seed, scale: Any, record: bool
     ) -> Any:
-        states, stages = self.read_states(x), self.stages(schedule)
+        (form, test), is_array = self._last_form, type(x) is np.ndarray
+        if is_array and form and x.shape == form.outer and x.dtype is form.dtype and test(x):
+            array = x.reshape(form.inner)
+            if self.parts.alphabets.distinct:
+                require_letters(self.parts, array)
+            return form.restored(self._advanced(array, steps, schedule, seed, scale, record))
+        states = self.read_states(x)
+        results = self._advanced(states.array, steps, schedule, seed, scale, record)
+        if not is_array:
+            return states.like(self.ring, self.nodes, results, self._reach)
+        form = ArrayForm(states, self.ring, self._reach)
+        self._last_form = form, elements_test(self.ring, form.dtype, states.array.size)
+        return form.restored(results)
+
+    def _advanced(
+        self, states: Array, steps: int, schedule: Any, seed: Seed, scale: Any, record: bool
+    ) -> Array:
+        stages = self.stages(schedule)
         scales = read_scales(self.ring, scale, steps)
-        rng = generator(seed) if stages.drawn or scales is not None else None
-        noise = Noise.drawn(rng, scales) if rng and scales is not None else None
-        if steps >= LONG_RUN and not (record or rng) and self._is_finite:
-            results = after_long_run(self.circuit, states.array, steps, stages)
-        else:
-            results = advance(
-                self.circuit, states.array, steps, stages, rng, record=record, noise=noise
-            )
-        return states.like(self.ring, self.nodes, results, self._reach)
+        if stages.drawn or scales is not None:
+            rng = generator(seed)
+            noise = None if scales is None else Noise.drawn(rng, scales)
+            return advance(self.circuit, states, steps, stages, rng, record=record, noise=noise)
+        if steps >= LONG_RUN and not record and self._is_finite:
+            return after_long_run(self.circuit, states, steps, stages)
+        return advance(self.circuit, states, steps, stages, record=record)
 
     def _tolerance(self, tolerance: float | None) -> float:
         if tolerance is None:

@@ -4,6 +4,8 @@ import numpy as np
 
 from rna._base.arrays import Array
 from rna.engine import Circuit, Stages, advance
+from rna.engine.choice import Job
+from rna.engine.driver import by_powers
 from rna.network.settling import Search
 
 LONG_RUN = 2**24
@@ -13,10 +15,8 @@ _SEARCHED_SHARE = 64
 
 def after_long_run(circuit: Circuit, states: Array, steps: int, stages: Stages) -> Array:
     """Return what `advance` would, for a deterministic schedule."""
-    from rna.engine.linear.powering import modulus_of
-
-    if modulus_of(circuit, stages, states):
-        return advance(circuit, states, steps, stages)
+    if (powered := by_powers(Job(circuit, states, steps, stages))) is not None:
+        return powered
     search = Search(circuit, states, stages, min(steps // _SEARCHED_SHARE, 2**60), tolerance=0)
     search.deterministic()
     cycles = zip(search.transient.tolist(), search.period.tolist(), strict=True)

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+import math
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
 import rings
 from rings import RingError, Semiring
-from rna._base.arrays import Array, magnitude
+from rna._base.arrays import Array, all_finite, magnitude
 from rna._base.errors import NetworkError
 from rna.engine.threads import converted
 from rna.network.nodes import Nodes
 from rna.network.reading import naming
 
 _UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+# From here on the ring's own check, which makes no mask, is the quicker.
+_MANY = 2**16
 
 
 class States(NamedTuple):
@@ -31,19 +35,36 @@ class States(NamedTuple):
 
         A narrow integer type is kept if it holds `reach`, the bound on every result, if any.
         """
+        if not self.as_mappings:
+            return ArrayForm(self, ring, reach).restored(results)
         times = results.shape[: results.ndim - self.array.ndim]
-        if self.as_mappings:
-            values, size = ring.to_elements(results), len(nodes)
-            count = int(np.prod(times + self.batch))
-            rows = (values[i * size : (i + 1) * size] for i in range(count))
-            mappings = np.fromiter((dict(zip(nodes, row, strict=True)) for row in rows), object)
-            return mappings.reshape(times + self.batch).tolist()
-        dtype = self.array.dtype
-        narrow = dtype.kind in "iu" and dtype.itemsize < 8 and reach is not None
-        if not (narrow and _holds(dtype, reach or 0)):
-            dtype = results.dtype if results.dtype == object else ring.dtype
-        shape = times + self.batch + self.shape + ring.element_shape
-        return converted(results, dtype).reshape(shape)
+        values, size = ring.to_elements(results), len(nodes)
+        rows = (values[i * size : (i + 1) * size] for i in range(math.prod(times + self.batch)))
+        mappings = np.fromiter((dict(zip(nodes, row, strict=True)) for row in rows), object)
+        return mappings.reshape(times + self.batch).tolist()
+
+
+class ArrayForm:
+    """What follows from the type and the shape of an array of states, whatever its values."""
+
+    __slots__ = "_result_type", "dtype", "inner", "outer"
+
+    def __init__(self, states: States, ring: Semiring, reach: int | None) -> None:
+        self.dtype, self.inner = states.array.dtype, states.array.shape
+        self.outer = states.batch + states.shape + ring.element_shape
+        is_narrow = self.dtype.kind in "iu" and self.dtype.itemsize < 8
+        self._result_type = ring.dtype
+        if is_narrow and reach is not None and _holds(self.dtype, reach):
+            self._result_type = self.dtype
+
+    def restored(self, results: Array) -> Array:
+        """Return results by (*times, state, node, *element) in the shape that the states had."""
+        dtype = self._result_type
+        if results.dtype is not dtype and (results.dtype != object or dtype.itemsize < 8):
+            results = converted(results, dtype)
+        if results.ndim == len(self.inner):
+            return results.reshape(self.outer)
+        return results.reshape(results.shape[: -len(self.inner)] + self.outer)
 
 
 def _holds(dtype: np.dtype[Any], reach: int) -> bool:
@@ -76,7 +97,8 @@ def read_states(
         elif as_mappings := isinstance(x, list | tuple) and bool(x) and is_mapping(x[0], ring):
             x = [_listed(nodes, mapping, role) for mapping in x]
     axes = (len(nodes),) if as_mappings else shape
-    array = x if _is_ready(ring, x) else _converted(ring, nodes, x, axes, role)
+    is_ready = type(x) is np.ndarray and elements_test(ring, x.dtype, x.size)(x)
+    array = x if is_ready else _converted(ring, nodes, x, axes, role)
     outer = array.shape[: array.ndim - len(ring.element_shape)]
     if outer[-len(axes) :] != axes:
         inner = (*shape, *ring.element_shape)
@@ -86,7 +108,7 @@ def read_states(
             "or a mapping from nodes to values."
         )
     batch = outer[: -len(axes)]
-    count = 1 if not batch else int(np.prod(batch))
+    count = math.prod(batch)
     return States(array.reshape(count, len(nodes), *ring.element_shape), batch, shape, as_mappings)
 
 
@@ -118,18 +140,25 @@ def _listed(nodes: Nodes, mapping: Any, role: str) -> list[Any]:
     raise NetworkError(f"The {role} has no value for node {missing!r}. Give one for every node.")
 
 
-def _is_ready(ring: Semiring, x: Any) -> bool:
-    """Whether x is an array of integers that are elements already, in however narrow a type."""
-    if type(x) is not np.ndarray or x.dtype.kind not in "iu" or not x.dtype.isnative or not x.size:
-        return False
-    if isinstance(ring, rings.Integers):
-        return bool(x.dtype != np.uint64)
-    if ring.size is None or not ring.numbered or ring.dtype == object or x.dtype == np.uint64:
-        return False
-    # Seen as unsigned, a negative number is large, so one pass checks both ends.
-    unsigned = x.view(_UNSIGNED[x.itemsize])
-    largest = unsigned.item(unsigned.argmax()) if x.size < 256 else int(unsigned.max())
-    return largest < ring.size and _holds(x.dtype, largest)
+def elements_test(ring: Semiring, dtype: np.dtype[Any], size: int) -> Callable[[Array], bool]:
+    """Return a quick test that such an array holds elements already, in however narrow a type.
+
+    What fails it is for the ring to convert, or to refuse.
+    """
+    if dtype.kind in "iu" and dtype.isnative and dtype != np.uint64 and size:
+        if isinstance(ring, rings.Integers):
+            return lambda x: True
+        if ring.size is not None and ring.numbered and ring.dtype != object:
+            bound = min(ring.size, 1 << 8 * dtype.itemsize - (dtype.kind == "i"))
+            return partial(_all_below, bound, _UNSIGNED[dtype.itemsize])
+    if isinstance(ring, rings.Reals | rings.Complexes) and dtype == ring.dtype and size < _MANY:
+        return all_finite
+    return lambda x: False
+
+
+def _all_below(bound: int, unsigned: np.dtype[Any], x: Array) -> bool:
+    x = x.view(unsigned)  # A negative number is now large, so one pass checks both ends.
+    return bool((x.item(x.argmax()) if x.size < 256 else int(x.max())) < bound)
 
 
 def _converted(ring: Semiring, nodes: Nodes, x: Any, axes: tuple[int, ...], role: str) -> Array:

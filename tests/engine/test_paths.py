@@ -244,14 +244,48 @@ def test_one_state_with_mixed_activations(ring, rng):
     check_path(net, "compiled", net.random_state(rng), steps=2)
 
 
-def test_a_loop_of_steps_follows_its_values_as_they_grow():
+@pytest.mark.parametrize(("steps", "path"), [(1, "matrix"), (2, "compiled")])
+def test_a_loop_of_steps_follows_its_values_as_they_grow(steps, path):
     net, x = rna.Network.from_matrix("Z", [[0, 3], [5, 0]], "x"), np.array([1, 1])
     for _ in range(2000):
-        net.step(x)
-    assert net.explain().path == "compiled"
-    for _ in range(60):
-        x = net.step(x)
+        net.run(x, steps)
+    assert net.explain().path == path
+    for _ in range(60 // steps):
+        x = net.run(x, steps)
     assert x.tolist() == [15**30] * 2
+
+
+@pytest.mark.parametrize("n", [2, 7, 12, 101])
+def test_a_few_residues_are_looked_up_unreduced(n, rng):
+    kinds = ["x**3 + 1", lambda a: a // 2, "-x"]
+    for activation in (kinds[0], {v: kinds[v % 3] for v in range(9)}):
+        net = uneven_network(rings.IntegersMod(n), activation, rng, size=9)
+        for weights in (net.weight_vector, n // 2, n // 2 + 1):
+            x = np.vstack([net.random_state(rng, 3), np.full(9, n - 1)])
+            check_path(net.replace(weights=weights), "matrix", x)
+
+
+@pytest.mark.parametrize(
+    ("ring", "options", "dtype", "bad"),
+    [
+        ("Z/7", {}, np.int8, -1),
+        ("Z/7", {"alphabet": [0, 1]}, np.int64, 2),
+        ("R", {}, float, math.nan),
+    ],
+)
+def test_a_loop_of_steps_checks_every_state_and_keeps_none(ring, options, dtype, bad):
+    net = rna.Network.from_matrix(ring, [[0, 1], [1, 0]], "x", **options)
+    states = [np.array([0, 1], dtype)]
+    for _ in range(2000):
+        states.append(net.step(states[-1]))
+    np.testing.assert_array_equal(states, [[t % 2, 1 - t % 2] for t in range(2001)])
+    assert states[-1].dtype == dtype
+    assert net.trajectory(states[0], 2).tolist() == [[0, 1], [1, 0], [0, 1]]
+    if bad == -1:
+        assert net.step(np.array([bad, 1], dtype)).tolist() == [1, 6]
+    else:
+        with pytest.raises(rna.RNAError, match="node 0"):
+            net.step(np.array([bad, 1], dtype))
 
 
 def test_a_lattice_that_ran_on_bits_still_takes_other_residues(rng, monkeypatch):
