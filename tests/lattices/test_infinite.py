@@ -209,3 +209,26 @@ def test_a_partial_table_fails_only_where_the_lattice_needs_an_entry():
     assert set(line.trajectory(start, 3)[2]) == {place + 2 for place in start}
     with pytest.raises(rna.ActivationError, match="net input 5"):
         line.run(start | {3000, 3002}, 70)
+
+
+@pytest.mark.parametrize(
+    ("shape", "offset", "start", "node"),
+    [
+        (1, -1, {5000: 3, -9000: 5}, "5004"),
+        ((1, 1), (0, -1), {(-700, 300): 3, (0, 0): 5}, r"\(-700, 304\)"),
+    ],
+)
+def test_an_error_names_the_node_in_the_users_coordinates(shape, offset, start, node):
+    countdown = rna.activations.Table({0: 0, 5: 5, 3: 2, 2: 1, 1: 9})
+    lattice = rna.InfiniteLattice(models.lattice("Z", shape, {offset: 1}, countdown))
+    for run in (lattice.run, lattice.trajectory):
+        with pytest.raises(rna.ActivationError, match=f"node {node} fails at the net input 9"):
+            run(start, 20)
+
+
+def test_an_error_in_the_background_or_an_alphabet_names_a_node_that_has_it():
+    line = rna.InfiniteLattice(models.lattice("R", 1, {0: 1}, "1/x"))
+    with pytest.raises(rna.ActivationError, match="net input 0"):
+        line.step({})
+    with pytest.raises(rna.NetworkError, match="node 4321 the value 0.5"):
+        line.replace(activation="x", alphabet=[0, 1]).step({0: 1, 4321: 0.5})

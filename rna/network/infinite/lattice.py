@@ -197,24 +197,9 @@ class InfiniteLattice(Infinite):
     def _tiles(self, x: Any, steps: int, schedule: Any, max_nodes: int) -> Tiles:
         require_synchronous(schedule)
         state = self.configuration(x)
-        self._require_letters(state)
         reach: Sequence[int] = [*np.abs(self._stencil.offsets).max(axis=0, initial=0).tolist(), 0]
         reach = [0 if length else r for length, r in zip(self.lengths, reach, strict=False)]
         return Tiles(state, reach, self._windows, steps, require_count(max_nodes, "max_nodes", 1))
-
-    def _require_letters(self, state: Configuration) -> None:
-        """Windows check this too, but would name the node by its place in a window."""
-        alphabets = self.unit.parts.alphabets
-        for channel in range(self._channels if state.elements.dtype.kind in "iu" else 0):
-            if (letters := alphabets[channel]) is None or self.ring.element_shape:
-                continue
-            own = state.indices[:, -1] % self._channels == channel
-            for place in np.flatnonzero(own & ~np.isin(state.elements, letters))[:1]:
-                raise NetworkError(
-                    f"The state gives node {list(state)[place]!r} the value "
-                    f"{state.elements[place]}, but its alphabet is {letters!r:.60}. Use one of "
-                    "those, or widen alphabet=."
-                )
 
     def _background(self, value: Any) -> Array:
         ring, channels = self.ring, self._channels

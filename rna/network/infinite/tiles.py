@@ -16,16 +16,18 @@ from operator import add
 import numpy as np
 
 from rna._base.arrays import Array
-from rna._base.errors import ActivationError, TooLargeError
+from rna._base.errors import ActivationError, NetworkError, TooLargeError
 from rna._base.progress import Progress
 from rna.network.infinite.common import require_room
 from rna.network.infinite.configuration import Configuration, differs
 from rna.network.network import Network
+from rna.network.nodes import Nodes
 
 Key = tuple[int, ...]
 # A window's side, by the number of axes without end. An eighth of it at each end is halo.
 _SIDES = {1: 512, 2: 128, 3: 32}
 _NODES_AT_ONCE = 2**21
+_AT_A_NODE = ActivationError, NetworkError, TooLargeError
 
 
 class Tiles:
@@ -108,7 +110,7 @@ class Tiles:
         for first in range(0, max(len(listed), 1), size):
             keys = listed[first : first + size]
             windows = self._windows(keys)
-            after = self._advanced(windows, steps, record)[(slice(None), slice(None), *self.middle)]
+            after = self._advanced(keys, windows, steps, record)[:, :, *self.middle]
             new, usual = after[:, :-1], self._backgrounds(after[:, -1])
             occupied = differs(self.ring, new[-1], usual[-1, ...])
             for key, core, mask in zip(keys, new[-1], occupied, strict=True):
@@ -128,20 +130,36 @@ class Tiles:
                     window[target] = core[source]
         return windows
 
-    def _advanced(self, windows: Array, steps: int, record: bool) -> Array:
+    def _advanced(self, keys: list[Key], windows: Array, steps: int, record: bool) -> Array:
         # Where a window's ends meet, net inputs occur that the true lattice may never see.
         if not self.cone:
-            with suppress(ActivationError, TooLargeError):
+            with suppress(*_AT_A_NODE):
                 if record:
                     return np.asarray(self.network.trajectory(windows, steps)[1:])
                 return np.asarray(self.network.run(windows, steps)[None])
         states = [windows]
-        try:
-            for time in range(steps):
-                states.append(self._inside(time).step(states[-1]))
-        except ActivationError as error:
-            raise ActivationError(f"In a window, whose nodes count from 0: {error}") from None
+        for time in range(steps):
+            inside = self._inside(time)
+            try:
+                states.append(inside.step(states[-1]))
+            except _AT_A_NODE as error:
+                raise self._in_true_coordinates(inside, keys, states[-1]) or error from None
         return np.stack(states[1 if record else -1 :])
+
+    def _in_true_coordinates(
+        self, network: Network, keys: list[Key], windows: Array
+    ) -> Exception | None:
+        """Return the error of the first window that fails, with its nodes named as users do."""
+        farthest = np.max([*self.cores, (0,) * len(self.core)], axis=0)
+        blank = np.where([length is None for length in self.start.lengths], farthest + 2, 0)
+        for key, window in zip([*keys, tuple(blank)], windows, strict=True):
+            if _error_in_step(network, window):
+                corner = self.anchor + np.multiply(key, self.core) - self.halo
+                axes = list(map(range, corner, corner + self.shape))
+                nodes = Nodes.of(product(*axes) if len(axes) > 1 else axes[0])
+                named = Network.from_parts(replace(network.parts, nodes=nodes))
+                return _error_in_step(named, window)
+        return None
 
     def _inside(self, time: int) -> Network:
         """Return the window in which only nodes that read true values at this time update."""
@@ -208,6 +226,14 @@ class Tiles:
 
     def _require_room(self, tiles: int) -> None:
         require_room(tiles * math.prod(self.core), self.max_nodes, "active region")
+
+
+def _error_in_step(network: Network, state: Array) -> Exception | None:
+    try:
+        network.step(state)
+    except _AT_A_NODE as error:
+        return error
+    return None
 
 
 def _pieces(
