@@ -61,7 +61,7 @@ class time_limited:
         is_number = isinstance(seconds, numbers.Real) and not isinstance(seconds, bool)
         if seconds is not None and not (is_number and seconds > 0):
             raise NetworkError(f"time_limit must be a positive number of seconds, not {seconds!r}.")
-        outer = _current.get()
+        self.outer = outer = _current.get()
         self.task, self.remedy = task, remedy
         allowed = seconds or (math.inf if outer else default)
         self.seconds: float = math.inf if allowed >= 2**64 else float(allowed)
@@ -78,11 +78,13 @@ class time_limited:
 
 @contextmanager
 def off_the_clock() -> Iterator[None]:
-    """Add the block's time to the limit, so that a result does not depend on what is cached."""
+    """Add the block's time to every limit, so that a result does not depend on what is cached."""
     began = time.monotonic()
     yield
-    if limit := _current.get():
-        limit.end += time.monotonic() - began
+    seconds, limit = time.monotonic() - began, _current.get()
+    while limit:
+        limit.end += seconds
+        limit = limit.outer
 
 
 def seconds_left() -> float:

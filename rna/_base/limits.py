@@ -3,13 +3,13 @@
 import math
 import numbers
 import operator
-import os
 import sys
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
 from rna._base.errors import NetworkError, TooLargeError
+from rna._base.memory import allowed_bytes
 
 MAX_FORMULA_LENGTH = 10_000
 MAX_FORMULA_DEPTH = 200
@@ -131,18 +131,15 @@ def listed_within(values: Iterable[Any], most: int) -> list[Any] | None:
 
 def require_memory(size: int, what: str, remedy: str) -> None:
     """Refuse a job that needs `size` bytes, if that is more than the process may have."""
-    if size < 2**28 or not hasattr(os, "sysconf"):
-        return
-    import resource
-
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    cap = resource.getrlimit(resource.RLIMIT_AS)[0]
-    spare = 0.8 * (memory if cap == resource.RLIM_INFINITY else min(memory, cap))
-    if size > spare:
+    if size >= 2**26 and size > (spare := 0.8 * allowed_bytes()):
         raise TooLargeError(
-            f"{what} needs {describe_count(size >> 30)} GiB, and this machine can spare "
-            f"{spare / 2**30:.0f} GiB. {remedy}"
+            f"{what} needs {_describe_bytes(size)}, and this process can spare "
+            f"{_describe_bytes(int(spare))}. {remedy}"
         )
+
+
+def _describe_bytes(size: int) -> str:
+    return f"{size >> 20:,} MiB" if size < 2**33 else f"{describe_count(size >> 30)} GiB"
 
 
 def describe_count(count: int) -> str:
