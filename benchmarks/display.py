@@ -1,10 +1,18 @@
 """How long a notebook waits for a display."""
 
 import rna
-from benchmarks.harness import Row, best
+from benchmarks.harness import Row, best, run_fresh
 from rna import models
 
 TITLE = "Displays"
+
+_FIRST_DISPLAY = """
+import time, rna
+net = rna.models.budding_yeast()
+start = time.perf_counter()
+assert net._repr_html_()
+print(time.perf_counter() - start)
+"""
 
 
 def display(net):
@@ -24,6 +32,7 @@ def bench_networks():
         return models.random("Z/7", nodes, 3, "x**3 + 1", seed=0)
 
     _, small = best(display(random(50)))
+    yield Row("Display a random network of 50 nodes, with its drawing", small)
     for kind, net in {
         "a random network": random(10**6),
         "a Life lattice": models.life((1000, 1000)),
@@ -31,6 +40,11 @@ def bench_networks():
         _, seconds = best(display(net))
         work = f"Display {kind} of a million nodes"
         yield Row(work, seconds, "a random one of 50, with its drawing,", small, "≥ 1×")
+
+
+def bench_first_display():
+    seconds = min(float(run_fresh(_FIRST_DISPLAY)) for _ in range(3))
+    yield Row("Display the yeast network, as the first display in a process", seconds)
 
 
 def bench_widget():

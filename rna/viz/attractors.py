@@ -18,10 +18,11 @@ from rna._base.arrays import Array
 from rna._base.errors import NetworkError, NotLinearError, TooLargeError
 from rna._base.limits import MAX_DRAWN_STATES, require_count
 from rna._base.wording import counted
+from rna.dynamics import Attractors, SampledAttractors
 from rna.dynamics.results import format_state
 from rna.dynamics.spaces import alphabets_of, count_states, is_within
 from rna.network import Network, require_network
-from rna.schedules import Schedule, as_schedule, synchronous
+from rna.schedules import Schedule, as_schedule
 from rna.viz import canvas
 from rna.viz.palettes import BLUE, CATEGORIES, GREY, category
 from rna.viz.text import printable
@@ -31,7 +32,11 @@ _SAMPLE = "For their shares, plot basin_sizes(rna.sample_attractors(net))."
 
 
 def basins(
-    net: Any, schedule: Schedule | str | None = None, *, ax: Axes | None = None, legend: bool = True
+    net: Network | Attractors,
+    schedule: Schedule | str | None = None,
+    *,
+    ax: Axes | None = None,
+    legend: bool = True,
 ) -> Axes:
     """Draw each basin as a clockwise cycle, with the trees of states that flow inwards to it.
 
@@ -42,10 +47,10 @@ def basins(
     >>> basins(models.budding_yeast()).get_legend().get_texts()[0].get_text()
     '00001000100: 1,764 states'
     """
-    found = net if hasattr(net, "network") and hasattr(net, "count") else None
-    net = net if found is None else found.network
+    found = net if isinstance(net, Attractors) else None
+    net = net.network if isinstance(net, Attractors) else net
     require_network(net)
-    schedule = as_schedule(schedule or getattr(found, "schedule", synchronous), net.nodes)
+    schedule = as_schedule(schedule or (None if found is None else found.schedule), net.nodes)
     if schedule.is_random:
         raise NetworkError(
             f"Under the {schedule} schedule a state has no one basin. Use a deterministic one."
@@ -57,10 +62,12 @@ def basins(
         parts = sorted(nx.weakly_connected_components(graph), key=len, reverse=True)
         if len(parts) <= _DRAWN_BASINS:
             return _field(net, graph, parts, ax, legend)
-    return basin_sizes(_counted(net, schedule) if found is None else found, ax=ax)
+    if found is None or found.schedule != schedule:
+        found = _counted(net, schedule)
+    return basin_sizes(found, ax=ax)
 
 
-def _counted(net: Network, schedule: Schedule) -> Any:
+def _counted(net: Network, schedule: Schedule) -> Attractors:
     """Return the attractors with their basins, sparing a search by solvers, which count none."""
     for method in ("algebra", "enumeration"):
         with suppress(NotLinearError, TooLargeError):
@@ -79,7 +86,7 @@ def _field(net: Network, graph: Any, parts: list[Any], ax: Axes | None, legend: 
     words = [_caption(net, cycle, len(part)) for cycle, part in zip(listed, parts, strict=False)]
     is_small = len(graph) <= _NAMED_STATES
     low, high = low - 0.15 * is_small, high + 0.15 * is_small
-    ax = canvas.axes(ax, *(high - low) * ((5.6, 4.2) / (high - low)).min())
+    ax = canvas.axes(ax, *(high - low) * ((7, 4.6) / (high - low)).min())
     named: list[tuple[str, Array, str]] = []
     ink, dot = canvas.ink_and_paper(ax)[0], float(np.clip(1500 / len(graph), 1.2, 22))
     for index, (cycle, centre, radius) in enumerate(zip(cycles, centres, radii, strict=True)):
@@ -87,7 +94,7 @@ def _field(net: Network, graph: Any, parts: list[Any], ax: Axes | None, legend: 
         colour = category(index) if index < len(listed) else GREY
         ends = np.array([(places[state], places[next(iter(graph[state]))]) for state in places])
         arcs: Any = centre + 0.92 * radius * _spirals(ends, len(cycle))
-        ring, thin = arcs[: len(cycle)], float(np.clip(dot / 12, 0.3, 0.9))
+        ring, thin = arcs[: len(cycle)], float(np.clip(dot / 4, 0.35, 0.9))
         ax.add_collection(LineCollection(arcs, colors=colour, linewidths=thin, alpha=0.55))
         ax.scatter(arcs[:, 0, 0], arcs[:, 0, 1], s=dot, color=colour, linewidths=0)
         size = min(math.sqrt(dot) + 2, 60 * radius / len(cycle) + 1)
@@ -202,16 +209,16 @@ def _shelved(radii: Array) -> Array:
     return np.array(centres)
 
 
-def basin_sizes(found: Any, *, most: int = 12, ax: Axes | None = None) -> Axes:
+def basin_sizes(found: Attractors, *, most: int = 12, ax: Axes | None = None) -> Axes:
     """Draw a bar for each of the largest basins, with its count of states.
 
     For sampled attractors, it is the share of the starts, with its confidence interval.
     """
-    if not hasattr(found, "network") or not hasattr(found, "count"):
+    if not isinstance(found, Attractors):
         raise NetworkError(f"Expected the result of rna.attractors, not {found!r:.60}.")
     net, shown = found.network, found[: require_count(most, "most", 1)]
-    is_sampled = hasattr(found, "samples")
-    sizes: Any = [getattr(a, "share" if is_sampled else "basin_size", None) for a in shown]
+    is_sampled = isinstance(found, SampledAttractors)
+    sizes = [a.share if is_sampled else a.basin_size for a in shown]
     if not sizes:
         raise NetworkError("No attractor was found, so there is no basin to draw.")
     if None in sizes:

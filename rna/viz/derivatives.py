@@ -7,6 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from rna._base.errors import NetworkError
+from rna.network import Network
 from rna.viz.digraph import draw
 
 
@@ -22,13 +23,15 @@ def paths(found: Any, of: Any = None, wrt: Any = None, **options: Any) -> Axes:
     >>> [text.get_text() for text in paths(verdict).get_legend().get_texts()]
     ['present', 'missing']
     """
-    if hasattr(found, "parts"):
-        from rna.symbolic import Derivative
+    from rna.symbolic import Derivative, Verdict
 
-        found = Derivative(found, of, wrt, notation=options.pop("notation", None))
-    missing = getattr(found, "missing_paths", ())
-    derivative = getattr(found, "derivative", found)
-    if not hasattr(type(derivative), "paths"):
+    derivative = found
+    missing = found.missing_paths if isinstance(found, Verdict) else ()
+    if isinstance(found, Network):
+        derivative = Derivative(found, of, wrt, notation=options.pop("notation", None))
+    elif isinstance(found, Verdict):
+        derivative = found.derivative
+    if not isinstance(derivative, Derivative):
         raise NetworkError(
             f"{found!r:.60} has no paths. Give a verdict on a derivative, or a network with of= "
             "and wrt=."

@@ -205,8 +205,8 @@ class Drawing:
             heads = list(scene.heads[chosen])
             if len(lines):
                 shades = hue or colours[chosen]
-                curves = PathCollection(lines, facecolors="none", edgecolors=shades, gid="arcs")
-                curves.set_linestyle(style)
+                look: Any = {"facecolors": "none", "edgecolors": shades, "linestyles": style}
+                curves = PathCollection(lines, gid="arcs", **look)
                 self._add(curves, widths[chosen], zorder)
                 tips = PolyCollection(heads, facecolors=shades, edgecolors=shades, gid="heads")
                 self._add(tips, 1.2 * (zorder - 1), zorder)

@@ -16,7 +16,7 @@ from rna.formula import Formula
 from rna.formula.precedence import Printed
 from rna.network import Network
 from rna.network.logic import ONE, ZERO, rule_of
-from rna.viz.formulas import atom, definition_latex, formula_latex, text_latex
+from rna.viz.formulas import aligned, atom, definition_latex, formula_latex, text_latex
 from rna.viz.text import is_vast, names_of, spelled, with_few_digits
 
 _LONGEST_ELEMENT = 400
@@ -65,15 +65,12 @@ class Equations:
     def __init__(self, net: Network, most: int, terms: int) -> None:
         self.net, self.terms, self._functions = net, terms, dict[Activation, str]()
         wiring = net.parts.wiring
-        uniform = net.parts.activations.is_uniform and net.parts.bias.is_uniform
-        is_tied = tap_weights(wiring, net.parts.weights) is not None
-        self.is_by_site = isinstance(wiring, Stencil) and is_tied
-        self.is_even = self.is_by_site and uniform
-        lines = (
-            self._of_sites(wiring) if isinstance(wiring, Stencil) and is_tied else self._of_nodes()
-        )
+        self.is_by_site = tap_weights(wiring, net.parts.weights) is not None
+        if self.is_by_site and isinstance(wiring, Stencil):
+            lines, total = self._of_sites(wiring), wiring.channels
+        else:
+            lines, total = self._of_nodes(), len(net) - len(net.parts.inputs)
         self.lines = list(islice(lines, most))
-        total = getattr(wiring, "channels", 0) if is_tied else len(net) - len(net.parts.inputs)
         self.left_out = total - len(self.lines)
 
     def _applied(self, place: int, argument: str) -> str:
@@ -149,4 +146,4 @@ class Equations:
         for activation, name in self._functions.items():
             argument = "" if isinstance(activation, Table) else "(x)"
             lines.append(f"{name}{argument} &= {definition_latex(activation)}")
-        return r"\begin{aligned} " + r" \\ ".join(lines) + r" \end{aligned}"
+        return aligned(lines)

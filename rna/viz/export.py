@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -79,7 +80,8 @@ def to_dot(net: Network, state: Any = None, *, labels: ArcLabels = True) -> str:
         ranks = ("; ".join(map(str, layer.tolist())) for layer in net.layer_places)
         lines += ["rankdir=LR", *(f"{{rank=same; {rank}}}" for rank in ranks)]
     sources, targets = (ends.tolist() for ends in net.arcs()[:2])
-    arcs = sources, targets, arc_labels(net, labels), signs_and_strengths(net)[0].tolist()
+    negative = signs_and_strengths(net)[0] & (not isinstance(labels, Mapping))
+    arcs = sources, targets, arc_labels(net, labels), negative.tolist()
     for source, target, text, is_negative in zip(*arcs, strict=True):
         options = [f"label={_quoted(text)}"] * bool(text) + [f'color="{NEGATIVE}"'] * is_negative
         lines.append(f"{source} -> {target}" + f" [{', '.join(options)}]" * bool(options))
@@ -120,18 +122,14 @@ def to_tikz(
         r"    unit/.style={draw, fill=white, inner sep=0pt}, arc/.style={->, shorten >=0.8pt},",
         r"    weight/.style={fill=white, inner sep=1pt, font=\footnotesize}]",
     ]
-    negative, weights = signs_and_strengths(net)[0], net.ring.to_elements(net.weight_vector)
-    looks = [
-        f", color={_colour(NEGATIVE)}" * bool(is_negative)
-        + f", opacity={opacity:.2f}" * (opacity < 1)
-        for is_negative, opacity in zip(
-            negative.tolist(), arc_opacities(scene).tolist(), strict=True
-        )
-    ]
+    negative = signs_and_strengths(net)[0] & sketch.shows_weights
+    opacities = arc_opacities(scene)
     for arc, shaft in enumerate(scene.shafts(to_tips=True)):
         curve = "{} .. controls {} and {} .. {}".format(*map(_point, shaft))
         ends = f"n{sketch.sources[arc]} to n{sketch.targets[arc]}"
-        lines.append(rf"  \draw[arc{looks[arc]}] {curve}; % {ends}")
+        look = f", color={_colour(NEGATIVE)}" if negative[arc] else ""
+        look += f", opacity={opacities[arc]:.2f}" if opacities[arc] < 1 else ""
+        lines.append(rf"  \draw[arc{look}] {curve}; % {ends}")
     for place, name in enumerate(sketch.names):
         (width, height), radius = 2 * scene.halves[place], scene.radii[place]
         options = ["unit", f"minimum width={width:.1f}pt", f"minimum height={height:.1f}pt"]
@@ -142,6 +140,7 @@ def to_tikz(
         text = name and f"${latex_text(name)}$"
         at = _point(scene.centres[place])
         lines.append(rf"  \node[{', '.join(options)}] (n{place}) at {at} {{{text}}};")
+    weights = net.ring.to_elements(net.weight_vector)
     for arc in scene.labelled:
         weight = element_latex(net.ring, weights[arc], label_digits(net.ring))
         text = weight if sketch.shows_weights else latex_text(sketch.labels[arc])

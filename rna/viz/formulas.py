@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import Any
 
@@ -46,6 +46,10 @@ _BRACKETS = r"\left(%s\right)"
 
 def text_latex(text: str) -> str:
     return latex_text(printable(elided(text, 80)))
+
+
+def aligned(lines: Iterable[str]) -> str:
+    return r"\begin{aligned} " + r" \\ ".join(lines) + r" \end{aligned}"
 
 
 def is_short(formula: Formula, most: int = 200) -> bool:

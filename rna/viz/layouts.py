@@ -155,7 +155,7 @@ def _majorised(hops: Array) -> Array:
     for _ in range(min(30_000 // len(hops), 120)):
         pushes = pulls / np.maximum(distances(points, points), 1e-4)
         points = ((weights - pushes) @ points + pushes.sum(axis=1)[:, None] * points) / totals
-    return points.astype(float)
+    return np.asarray(points, float)
 
 
 def _untangled(points: Array, edges: Array) -> Array:

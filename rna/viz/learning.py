@@ -17,7 +17,7 @@ from rings import Semiring
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
 from rna._base.limits import require_count
-from rna.learning import Multilayer
+from rna.learning import Multilayer, Training
 from rna.learning.cases import read_cases
 from rna.viz import canvas
 from rna.viz.palettes import CATEGORIES, GREY, category, distinct, hues, palette
@@ -39,16 +39,17 @@ def learning_curve(*runs: Any, ax: Axes | None = None, log: bool | None = None) 
     """
     is_named = len(runs) == 1 and isinstance(runs[0], Mapping)
     named = runs[0] if is_named else {f"run {i + 1}": run for i, run in enumerate(runs)}
+    trained = [run for run in named.values() if isinstance(run, Training)]
     curves = []
     for index, (name, run) in enumerate(zip(names_of(named), named.values(), strict=True)):
         style: Any = {"color": category(index), "ls": _DASHES[index // len(CATEGORIES) % 3]}
         if index >= _STYLES:
             style = {"color": GREY, "lw": 0.5, "zorder": 1}
         alone = len(named) == 1 and not is_named
-        curves.append(("training" if alone else name, _errors(getattr(run, "errors", run)), style))
-        if (held_out := getattr(run, "validation_errors", None)) is not None:
+        curves.append(("training" if alone else name, _errors(run), style))
+        if isinstance(run, Training) and run.validation_errors is not None:
             name = "validation" if alone else f"{name}, validation"
-            curves.append((name, _errors(held_out), style | {"ls": "--"}))
+            curves.append((name, _errors(run.validation_errors), style | {"ls": "--"}))
     if not curves:
         raise NetworkError("There is nothing to plot. Give at least one result of rna.train.")
     ax = canvas.axes(ax, 4.6, 2.9)
@@ -59,7 +60,7 @@ def learning_curve(*runs: Any, ax: Axes | None = None, log: bool | None = None) 
     everything = np.concatenate([errors for _, errors, _ in curves])
     if log is None:
         log = bool(len(everything) and 0 < 30 * everything.min() < everything.max())
-    measure = getattr(next(iter(named.values())), "measure", "error")
+    measure = " or ".join(dict.fromkeys(run.measure for run in trained)) or "error"
     ax.set(xlabel="epoch", ylabel=measure, yscale="log" if log else "linear")
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     canvas.open_frame(ax)
@@ -71,8 +72,11 @@ def learning_curve(*runs: Any, ax: Axes | None = None, log: bool | None = None) 
 
 
 def _errors(given: Any) -> Array:
+    from rna.models.boltzmann_learning import Learnt
+
+    errors = given.errors if isinstance(given, Training | Learnt) else given
     try:
-        return np.array([float(error) for error in given])
+        return np.array([float(error) for error in errors])
     except (TypeError, ValueError, OverflowError):
         raise NetworkError(
             f"Expected a result of training or a list of real errors, not {given!r:.60}."
@@ -99,7 +103,7 @@ def decision_regions(
     >>> decision_regions(mlp).images[0].get_size()
     (3, 3)
     """
-    mlp = Multilayer.from_network(getattr(mlp, "network", mlp))
+    mlp = Multilayer.from_network(mlp.network if isinstance(mlp, Training) else mlp)
     ring, resolution = mlp.ring, min(require_count(resolution, "resolution", 2), 2000)
     is_complex = isinstance(ring, rings.Complexes)
     if len(mlp.inputs) != 2 - is_complex:

@@ -139,7 +139,8 @@ class Diverging(Palette):
             bar.set_ticks([0, other, 10.0**top])
             bar.minorticks_off()
         if self.infinities:
-            bar.set_label(f"grey is {label(self.ring, self.infinities[0])}", fontsize=8)
+            ends = " or ".join(label(self.ring, end) for end in self.infinities)
+            bar.set_label(f"grey is {ends}", fontsize=8)
 
 
 class Phases(Palette):

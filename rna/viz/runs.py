@@ -85,6 +85,10 @@ def boxed(ring: Any, cells: Array, origin: tuple[int, ...]) -> _Frames:
     return _Frames(cells, shape, origin, palette(ring, cells, letters))
 
 
+def _is_lattice(net: Any) -> bool:
+    return not isinstance(net, Network) or isinstance(net.parts.wiring, Stencil)
+
+
 def _require_cells(count: int) -> None:
     if count > MAX_DRAWN_CELLS:
         raise TooLargeError(
@@ -155,8 +159,7 @@ def space_time(
     frames = _frames(net, states, steps, options)
     times, size = len(frames.cells), math.prod(frames.shape)
     pixels = _pixels(frames.palette, frames.cells.reshape(times, size, *net.ring.element_shape), ())
-    is_lattice = not isinstance(net, Network) or isinstance(net.parts.wiring, Stencil)
-    if is_lattice or size > NAMED_NODES:
+    if _is_lattice(net) or size > NAMED_NODES:
         ax, aspect = _grid_axes(ax, times, size, 5.4)
         left = frames.origin[0] if len(frames.shape) == 1 else 0
         _image(ax, pixels, first, left, aspect=aspect)
@@ -194,7 +197,7 @@ def cells_on(frames: _Frames, ax: Axes | None, legend: bool) -> tuple[Axes, Call
 def _stage(
     net: Any, frames: _Frames, ax: Axes | None, layout: Layout, legend: bool
 ) -> tuple[Axes, Callable[[int], None]]:
-    if layout is None and (not isinstance(net, Network) or isinstance(net.parts.wiring, Stencil)):
+    if layout is None and (_is_lattice(net) or len(frames.shape) > 1):
         return cells_on(frames, ax, legend)
     states = frames.cells.reshape(-1, len(net), *net.ring.element_shape)
     sketch = sketch_of(net)
@@ -211,7 +214,7 @@ def snapshot(
     ax: Axes | None = None,
     legend: bool = True,
 ) -> Axes:
-    """Draw one state: as cells on a lattice or in a given `shape`, and else on the digraph.
+    """Draw one state: as cells if the nodes form a grid or get a `shape`, else on the digraph.
 
     >>> from rna import models
     >>> snapshot(models.life((4, 6)), np.eye(4, 6, dtype=int)).images[0].get_size()

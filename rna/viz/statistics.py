@@ -11,19 +11,20 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
+from rna.damage import Curve
+from rna.dynamics import Stability
 from rna.viz import canvas
 from rna.viz.palettes import BLUE, GREY, category
 from rna.viz.text import names_of
 
 
-def damage_curve(curves: Any, *, ax: Axes | None = None) -> Axes:
+def damage_curve(curves: Curve | Mapping[Any, Curve], *, ax: Axes | None = None) -> Axes:
     """Plot the mean score at each level of damage, in a band that holds 90% of the trials.
 
     `curves` is one from `rna.damage`, or a mapping from names to several.
     """
-    is_named = isinstance(curves, Mapping)
-    named = curves if is_named else {"": curves}
-    if not named or not all(hasattr(curve, "band") for curve in named.values()):
+    named = curves if isinstance(curves, Mapping) else {"": curves}
+    if not named or not all(isinstance(curve, Curve) for curve in named.values()):
         raise NetworkError(f"Expected a curve from rna.damage, not {curves!r:.60}.")
     names, lines = names_of(named), []
     ax = canvas.axes(ax, 4.6, 2.9)
@@ -35,14 +36,14 @@ def damage_curve(curves: Any, *, ax: Axes | None = None) -> Axes:
     ax.set_ylabel(curve.measure, **canvas.LITERAL)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     canvas.open_frame(ax)
-    if is_named:
+    if named is curves:
         canvas.legend(ax, lines, names)
     return ax
 
 
-def spectrum(stability: Any, *, ax: Axes | None = None) -> Axes:
+def spectrum(stability: Stability, *, ax: Axes | None = None) -> Axes:
     """Plot the eigenvalues of a result of `rna.stability`, against the unit circle."""
-    if not hasattr(stability, "eigenvalues"):
+    if not isinstance(stability, Stability):
         raise NetworkError(f"Expected the result of rna.stability, not {stability!r:.60}.")
     values, ax = np.asarray(stability.eigenvalues, complex), canvas.axes(ax, 2.9, 2.7)
     circle = np.exp(2j * np.pi * np.linspace(0, 1, 200))
@@ -60,7 +61,7 @@ def histogram(values: Array, name: str, unit: str, weights: Array | None = None)
     gap = np.diff(levels).min() if len(levels) > 1 else 1
     if np.ptp(levels) <= 60 * gap:
         ax.bar(levels, np.bincount(found, weights), 0.8 * gap, color=BLUE)
-        ax.set_xlim(levels[0] - 2 * gap, levels[-1] + 2 * gap)
+        ax.set_xlim(levels[0] - gap, levels[-1] + gap)
     else:
         ax.hist(values, 40, weights=weights, color=BLUE)
     ax.xaxis.set_major_locator(MaxNLocator(4, integer=bool((levels % 1 == 0).all())))

@@ -86,6 +86,7 @@ DISPLAYED = {
     "Settled": (lambda: ring_of("Z/2", "x").settle({TAG: 1, "p": 0, "q": 0}), f"{TAG}: 1"),
     "Attractors": (lambda: rna.attractors(models.budding_yeast()), "1,764"),
     "counted": (lambda: rna.attractors(models.elementary(204, 70)), "2^70"),
+    "asynchronous": (lambda: rna.attractors(ring_of("Z/2", "x"), "asynchronous"), "111"),
     "SampledAttractors": (lambda: rna.sample_attractors(ring_of("Z/2", "x"), 9, seed=0), "share"),
     "Attractor": (lambda: rna.attractors(ring_of("Z/2", "x"))[0], TAG),
     "FixedPoints": (lambda: rna.fixed_points(ring_of("Z/3", "x")), "3 fixed points"),
@@ -164,6 +165,17 @@ def test_a_network_shows_its_triple_drawing_and_equations():
     assert shown.says(r"\mathbb{Z}")
     assert {"2", "−3", "5"} <= set(shown.texts)
     assert shown.says(r"y_{\text{a}} &:= 5\,y_{\text{a}} - 3\,y_{\text{b}}")
+
+
+def test_a_fit_shows_the_biases_that_it_found():
+    fit = rna.solve_weights(rna.Multilayer.dense([2, 1], "x", "Z/5"), X, [3, 4, 4, 0])
+    assert page(fit).says(r"y_{\text{x1}} + y_{\text{x2}} + 3")
+
+
+def test_a_proof_states_its_conditions_once():
+    rule = r"\delta_j = f'(a_j) \sum_k \delta_k w_{kj}"
+    verdict = rna.check_derivative(rna.Multilayer.dense([1, 1, 1]), rule, notation="paper")
+    assert "".join(page(verdict).texts).count(verdict.conditions[0]) == 1
 
 
 def test_names_appear_as_typed():

@@ -52,6 +52,11 @@ def test_a_state_takes_any_shape():
     np.testing.assert_array_equal(painted(ax), [[1, 0, 0], [0, 1, 1]])
 
 
+def test_a_memory_of_pictures_shows_pictures():
+    picture = np.where(np.eye(3, 4), 1, -1)
+    assert viz.snapshot(models.hopfield([picture]), picture).images[0].get_size() == (3, 4)
+
+
 def test_an_animation_saves_each_state_and_needs_no_network(tmp_path):
     film = viz.animate(models.life((6, 6)), np.pad(GLIDER, (0, 3)), 2)
     film.save(tmp_path / "run.gif", writer="pillow")
@@ -80,6 +85,13 @@ def test_too_many_states_become_bars():
     assert len(ax.patches) == 12
     assert ax.texts[0].get_text().startswith(f"{found[0].basin_size:,}")
     assert_readable(ax)
+
+
+def test_bars_follow_the_schedule_that_was_asked_for(monkeypatch):
+    monkeypatch.setattr("rna.viz.attractors.MAX_DRAWN_STATES", 16)
+    net = models.elementary(110, 6)
+    largest = rna.attractors(net, "sequential")[0].basin_size
+    assert texts(viz.basins(rna.attractors(net), "sequential"))[0].split(", ")[0] == f"{largest:,}"
 
 
 def test_learning_curves():

@@ -1,24 +1,31 @@
-"""Rich displays. Each is a function from an object to HTML, listed under its class's name.
-
-Going by names keeps a display of one thing from importing the modules of all the others.
-"""
+"""Rich displays: a function from each type of object to HTML."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from rings.markup import Html, or_plain
-from rna.viz.displays import dynamics, energy, learning, networks, symbolic
-from rna.viz.displays.pieces import record
+from rna._base.interrupts import import_whole
+from rna.viz.displays import networks as networks
+from rna.viz.displays.pieces import display
 
-_TOPICS = networks, dynamics, energy, learning, symbolic
-_DISPLAYS = {name: display for topic in _TOPICS for name, display in topic.DISPLAYS.items()}
+# A package's displays load with the first of its objects, since they import all its types.
+_TOPICS = {
+    "rna.dynamics": "dynamics",
+    "rna.energetics": "energy",
+    "rna.damage": "energy",
+    "rna.learning": "learning",
+    "rna.symbolic": "symbolic",
+    "rna.models": "models",
+    "rna.io": "models",
+}
 
 
 def rendered(value: Any) -> Html:
-    """Return the display of the nearest class that has one, or else a table of the attributes."""
-    ours = (kind.__name__ for kind in type(value).__mro__ if kind.__module__.startswith("rna."))
-    return next((_DISPLAYS[name] for name in ours if name in _DISPLAYS), record)(value)
+    for kind in type(value).__mro__:
+        if topic := _TOPICS.get(".".join(kind.__module__.split(".")[:2])):
+            import_whole(f"{__name__}.{topic}")
+    return display(value)
 
 
 def html_of(value: Any) -> str | None:
@@ -26,4 +33,4 @@ def html_of(value: Any) -> str | None:
 
 
 def html_of_expression(value: Any) -> str | None:
-    return or_plain(symbolic.expression, value)
+    return or_plain(import_whole(f"{__name__}.symbolic").expression, value)

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import heapq
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING
 
 from rings.markup import Html, beside, block, card, facts, table
 from rna.learning import Gradient, Training
+from rna.learning.quantising.report import Quantised
+from rna.learning.verdicts import Fit
 from rna.viz.digraph import draw
+from rna.viz.displays.networks import picture_and_equations
 from rna.viz.displays.pieces import (
     ROWS,
-    Displays,
     brief,
+    display,
     figure,
-    is_drawable,
     more,
     title_of,
     value_text,
@@ -23,13 +25,17 @@ from rna.viz.learning import learning_curve
 from rna.viz.sketch import LABELLED_ARCS
 from rna.viz.text import label, names_of
 
+if TYPE_CHECKING:
+    from rna.models.boltzmann_learning import Learnt
+
 _USUAL = (None, False, 0)
 
 
-def _curve(run: Any) -> Html:
+def progress(run: Training | Learnt) -> Html:
     return figure(lambda: learning_curve(run)) if len(run.errors) > 1 else Html()
 
 
+@display.register
 def training(run: Training) -> Html:
     chosen = {k: v for k, v in run.settings.items() if all(v is not usual for usual in _USUAL)}
     errors = [brief(float(run.errors[at])) for at in (0, -1)[-run.epochs :]] if run.epochs else []
@@ -41,30 +47,27 @@ def training(run: Training) -> Html:
         ("seconds", f"{run.seconds:.3g}"),
         *((name.replace("_", " "), brief(value)) for name, value in chosen.items()),
     )
-    return card(f"{type(run).__name__}: {run.method}, {run.status}", beside(_curve(run), summary))
+    return card(f"{type(run).__name__}: {run.method}, {run.status}", beside(progress(run), summary))
 
 
-def fit(found: Any) -> Html:
-    net = found.network
-    picture = found.status == "found" and is_drawable(net) and figure(lambda: draw(net))
+@display.register
+def fit(found: Fit) -> Html:
+    answer = picture_and_equations(found.network) if found.status == "found" else ""
     reasons = dict.fromkeys(str(why) for why in (found.reason, found.certificate) if why)
-    return card(title_of(found), *map(block, reasons), beside(picture, _curve(found)))
+    return card(title_of(found), *map(block, reasons), answer, block(progress(found)))
 
 
-def quantised(report: Any) -> Html:
+@display.register
+def quantised(report: Quantised) -> Html:
     title, *findings = repr(report).splitlines()
     widest = heapq.nlargest(6, report.ranges, key=lambda v: max(map(abs, report.ranges[v])))
-    rows = zip(names_of(widest), map(report.ranges.get, widest), strict=True)
-    ranges = table(
-        ([name, *map(brief, ends)] for name, ends in rows), ["widest sums", "from", "to"]
-    )
+    named = zip(names_of(widest), widest, strict=True)
+    rows = ([name, *map(brief, report.ranges[node])] for name, node in named)
+    ranges = table(rows, ["widest sums", "from", "to"])
     return card(title, *map(block, findings), ranges)
 
 
-def learnt(run: Any) -> Html:
-    return card(title_of(run), block(_curve(run)))
-
-
+@display.register
 def gradient(found: Gradient) -> Html:
     net, ring = found.network, found.network.ring
     title = f"Gradient, at the error {brief(found.error)}"
@@ -84,12 +87,3 @@ def gradient(found: Gradient) -> Html:
     arcs = islice(found.weights.items(), ROWS)
     weights = table(([f"{u} → {v}", value_text(ring, w)] for (u, v), w in arcs), ["arc", "∂E/∂w"])
     return card(title, beside(block(weights, more(net.arc_count - ROWS)), biases))
-
-
-DISPLAYS: Displays = {
-    "Training": training,
-    "Fit": fit,
-    "Quantised": quantised,
-    "Learnt": learnt,
-    "Gradient": gradient,
-}

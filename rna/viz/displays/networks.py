@@ -16,14 +16,17 @@ from rna.activations import Activation, Expression, Split, Table
 from rna.engine.stencil import Stencil, tap_weights
 from rna.formula import scalar_function
 from rna.learning import Multilayer
-from rna.network import Network
+from rna.network import Network, Settled
+from rna.network.infinite import Configuration, History, InfiniteLattice, InfiniteNetwork
+from rna.network.infinite.lattice import SettledPattern
 from rna.schedules import Schedule
 from rna.viz import canvas
 from rna.viz.digraph import draw
 from rna.viz.displays.pieces import (
     DRAWN_CELLS,
     ROWS,
-    Displays,
+    brief,
+    display,
     figure,
     is_drawable,
     listed,
@@ -32,9 +35,9 @@ from rna.viz.displays.pieces import (
     value_text,
 )
 from rna.viz.equations import Equations
-from rna.viz.formulas import definition_latex, is_short
+from rna.viz.formulas import aligned, definition_latex, is_short
 from rna.viz.palettes import BLUE
-from rna.viz.runs import boxed, cells_on, snapshot, space_time
+from rna.viz.runs import boxed, cells_on, space_time
 from rna.viz.text import elided
 
 _TURNS = {
@@ -47,18 +50,24 @@ _TURNS = {
 }
 
 
+@display.register
 def network(net: Network) -> Html:
+    return card(type(net).__name__, _triple(net), picture_and_equations(net))
+
+
+def picture_and_equations(net: Network) -> Html:
     wiring = net.parts.wiring
     equations = Equations(net, ROWS if len(net) <= 2 * ROWS else 5, 9)
     picture = Html()
     if isinstance(wiring, Stencil) and (len(wiring.shape) > 1 or len(net) > ROWS):
-        picture = _neighbourhood(net, wiring)
+        picture = _neighbourhood(net)
     elif is_drawable(net):
         picture = figure(lambda: draw(net))
     formulas = block(math(equations.latex)) if equations.lines else Html()
-    if equations.is_by_site and not equations.is_even:
+    is_uniform = net.parts.activations.is_uniform and net.parts.bias.is_uniform
+    if equations.is_by_site and not is_uniform:
         formulas = joined([formulas, note("Biases and activations are those of the first site.")])
-    return card(type(net).__name__, _triple(net), beside(picture, formulas))
+    return beside(picture, formulas)
 
 
 def _triple(net: Network) -> Html:
@@ -91,18 +100,15 @@ def _triple(net: Network) -> Html:
     )
 
 
-def _activation_name(activation: Activation) -> str:
-    if (
-        isinstance(activation, Expression)
-        and activation.name is None
-        and not is_short(activation.formula)
-    ):
-        return "a long formula"
-    return elided(str(activation), 60)
+def _activation_name(f: Activation) -> str:
+    is_long = isinstance(f, Expression) and f.name is None and not is_short(f.formula)
+    return "a long formula" if is_long else elided(str(f), 60)
 
 
-def _neighbourhood(net: Network, stencil: Stencil) -> Html:
+def _neighbourhood(net: Network) -> Html:
     """Return the weight with which a site reads each neighbour, laid out as they lie."""
+    stencil = net.parts.wiring
+    assert isinstance(stencil, Stencil)
     weights, axes = tap_weights(stencil, net.parts.weights), len(stencil.extent)
     if weights is None or stencil.channels > 1 or axes > 2 or not 0 < len(stencil.taps) <= 81:
         return Html()
@@ -125,6 +131,7 @@ def _neighbourhood(net: Network, stencil: Stencil) -> Html:
     return table(map(row, steps if axes == 2 else [0]), header, keyed=True)
 
 
+@display.register
 def activation(f: Activation) -> Html:
     formula = math(f"{'f' if isinstance(f, Table) else 'f(x)'} = {definition_latex(f)}")
     inner = f.inner if isinstance(f, Split) else f
@@ -164,27 +171,29 @@ def _graph(ys: Any) -> Axes:
     return ax
 
 
+@display.register
 def schedule(turns: Schedule) -> Html:
     rows = [(i + 1, listed(group, len(group), 20)) for i, group in enumerate(turns.groups[:ROWS])]
     groups = table(rows, keyed=True) if rows else ""
     return card(turns.kind, block(_TURNS[turns.kind]), groups, more(len(turns.groups) - ROWS))
 
 
-def infinite_lattice(plane: Any) -> Html:
+@display.register
+def infinite_lattice(plane: InfiniteLattice) -> Html:
     site = plane.unit
     equations = block(math(Equations(site, 5, 9).latex))
-    return card(title_of(plane), beside(_neighbourhood(site, site.parts.wiring), equations))
+    return card(title_of(plane), beside(_neighbourhood(site), equations))
 
 
-def infinite_network(net: Any) -> Html:
+@display.register
+def infinite_network(net: InfiniteNetwork) -> Html:
     right = r"\sum_{u \to v} w_{uv}\,y_u + b_v"
     lines = [rf"y_v &:= f{'' if net.activation else '_v'}\Big({right}\Big)"]
     lines += [f"f(x) &= {definition_latex(net.activation)}"] if net.activation else []
-    formula = r"\begin{aligned} " + r" \\ ".join(lines) + r" \end{aligned}"
-    return card(title_of(net), block(math(formula)))
+    return card(title_of(net), block(math(aligned(lines))))
 
 
-def cells(state: Any) -> Html:
+def cells(state: Configuration) -> Html:
     """Return a picture of a configuration, unless its box is empty or vast."""
     if not 0 < np.prod(state.shape, dtype=float) <= DRAWN_CELLS:
         return Html()
@@ -192,11 +201,13 @@ def cells(state: Any) -> Html:
     return block(figure(lambda: cells_on(frames, None, True)[0]))
 
 
-def configuration(state: Any) -> Html:
+@display.register
+def configuration(state: Configuration) -> Html:
     return card(title_of(state), cells(state))
 
 
-def history(states: Any) -> Html:
+@display.register
+def history(states: History) -> Html:
     first, last = states[0], states[-1]
     if len(first.lengths) == 1 and len(states) <= 1000:
         ends = [end for s in states if len(s) for end in (s.origin[0], s.origin[0] + s.shape[0])]
@@ -207,23 +218,10 @@ def history(states: Any) -> Html:
     )
 
 
-def pattern(found: Any) -> Html:
-    net, state = found.network, found.state
-    picture = Html()
-    if not isinstance(net, Network):
-        picture = cells(state)
-    elif len(net) <= DRAWN_CELLS:
-        picture = block(figure(lambda: snapshot(net, state)))
-    return card(title_of(found), picture, *(note(elided(line, 200)) for line in found.comments[:4]))
-
-
-DISPLAYS: Displays = {
-    "Pattern": pattern,
-    "Network": network,
-    "Activation": activation,
-    "Schedule": schedule,
-    "InfiniteLattice": infinite_lattice,
-    "InfiniteNetwork": infinite_network,
-    "Configuration": configuration,
-    "History": history,
-}
+@display.register
+def settled(end: Settled) -> Html:
+    times = ("transient", brief(end.transient)), ("period", brief(end.period))
+    shift = ("shift", end.shift if isinstance(end, SettledPattern) else None)
+    if isinstance(end.state, Configuration):
+        return card("Settled", facts(*times, shift), configuration(end.state))
+    return card("Settled", facts(*times, ("state", brief(end.state))))

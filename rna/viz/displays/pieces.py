@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import reprlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from functools import singledispatch
 from itertools import islice
 from typing import Any
 
@@ -18,8 +19,6 @@ from rna._base.limits import describe_count
 from rna.network import Network
 from rna.viz import canvas
 from rna.viz.text import elided, names_of, printable, spelled
-
-Displays = dict[str, Callable[[Any], Html]]
 
 ROWS = 12
 # A display draws no more than it can at once.
@@ -51,17 +50,13 @@ def value_text(ring: Semiring, element: Any) -> str:
     return printable(elided(spelled(ring, element, 4), 60))
 
 
-def state_table(net: Network, states: Array, captions: Sequence[str] = ()) -> Html:
+def state_table(net: Network, states: Array) -> Html:
     """Return a row for each state, under the names of the first nodes."""
     ring, shown = net.ring, min(len(net), 24)
     rows = states.reshape(len(states), len(net), *ring.element_shape)[:, :shown]
     dots = ["…"] * (shown < len(net))
     cells = [[*(value_text(ring, a) for a in ring.to_elements(row)), *dots] for row in rows]
-    header = [*names_of(islice(net.nodes, shown)), *dots]
-    if not captions:
-        return table(cells, header)
-    lines = ([caption, *row] for caption, row in zip(captions, cells, strict=True))
-    return table(lines, ["", *header], keyed=True)
+    return table(cells, [*names_of(islice(net.nodes, shown)), *dots])
 
 
 def brief(value: Any, most: int = ROWS) -> Any:
@@ -85,20 +80,13 @@ def brief(value: Any, most: int = ROWS) -> Any:
     return elided(str(value), 200)
 
 
-def attributes(value: Any, *left_out: str) -> Html:
-    """Return a table of an object's public data."""
-    if dataclasses.is_dataclass(value):
-        known = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    else:
-        known = vars(value)
-    return facts(
-        *(
-            (name.replace("_", " "), brief(item))
-            for name, item in known.items()
-            if not (name[0] == "_" or name in left_out or item is None or callable(item))
-        )
+@singledispatch
+def display(value: Any) -> Html:
+    """Return the display that is registered for a type, or else a table of the dataclass."""
+    known = ((field.name, getattr(value, field.name)) for field in dataclasses.fields(value))
+    rows = (
+        (name.replace("_", " "), brief(item))
+        for name, item in known
+        if not (name[0] == "_" or item is None or callable(item))
     )
-
-
-def record(value: Any) -> Html:
-    return card(type(value).__name__, attributes(value))
+    return card(type(value).__name__, facts(*rows))

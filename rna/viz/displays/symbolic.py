@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import re
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rings.markup import Html, beside, block, card, code, facts, math, note, table, tag
 from rna._base.errors import RNAError
 from rna._base.limits import describe_count
+from rna.symbolic import Derivative, GradientCheck, SymbolicGradient, Verdict, Verdicts, Witness
+from rna.symbolic.derivatives import Path
 from rna.viz.derivatives import paths
-from rna.viz.displays.pieces import ROWS, Displays, brief, figure, is_drawable, more, title_of
-from rna.viz.formulas import is_short, text_latex
+from rna.viz.displays.pieces import ROWS, brief, display, figure, is_drawable, more, title_of
+from rna.viz.formulas import aligned, is_short, text_latex
 from rna.viz.palettes import GREEN, GREY, RED
 from rna.viz.text import elided, names_of
-
-if TYPE_CHECKING:
-    from rna.symbolic import Derivative, SymbolicGradient, Verdict, Verdicts, Witness
-    from rna.symbolic.derivatives import Path
 
 _DRAWN_PATHS = 500
 _WRITTEN_PATHS = 8
@@ -39,7 +37,7 @@ def _path_count(slope: Derivative | None) -> int | None:
         return None
 
 
-def _picture(found: Any, slope: Derivative | None) -> Html:
+def _picture(found: Derivative | Verdict, slope: Derivative | None) -> Html:
     if slope is None or not 0 < (_path_count(slope) or 0) <= _DRAWN_PATHS:
         return Html()
     return figure(lambda: paths(found)) if is_drawable(slope.network) else Html()
@@ -55,13 +53,15 @@ def _equation(slope: Derivative) -> Html:
     first, *rest = [path.latex() for path in slope.paths[:_WRITTEN_PATHS]] or ["0"]
     lines = [f"{name} ={{}} & {first}", *(f"& {'' if t[0] == '-' else '+'} {t}" for t in rest)]
     lines += [rf"& + \cdots \text{{ ({count:,} paths in all)}}"] * (count > _WRITTEN_PATHS)
-    return math(r"\begin{aligned} " + r" \\ ".join(lines) + r" \end{aligned}")
+    return math(aligned(lines))
 
 
+@display.register
 def derivative(slope: Derivative) -> Html:
     return card("Derivative", block(_equation(slope)), block(_picture(slope, slope)))
 
 
+@display.register
 def path(route: Path) -> Html:
     term = block(math(route.latex())) if len(route.nodes) <= ROWS else ""
     return card(elided(" → ".join(names_of(route.nodes)), 200), term)
@@ -84,6 +84,7 @@ def expression(value: Any) -> Html | None:
     return formula and block(formula)
 
 
+@display.register
 def gradient(found: SymbolicGradient) -> Html:
     # Each entry is worked out when it is read, which only a small network can afford here.
     if found.network.arc_count > 4 * ROWS:
@@ -92,7 +93,7 @@ def gradient(found: SymbolicGradient) -> Html:
         [" → ".join(names_of(arc)), _typeset(found.weights[arc]) or "a long expression"]
         for arc in islice(found.weights, 6)
     ]
-    listing = block(table(rows, ["arc", "∂E/∂w"]))
+    listing = block(table(rows, ["arc", "∂E/∂w"], keyed=True))
     return card(title_of(found), listing, more(len(found.weights) - len(rows)))
 
 
@@ -107,17 +108,17 @@ def _claim(found: Verdict) -> Html:
     return code(elided(found.formula, 200)) if isinstance(found.formula, str) else Html()
 
 
+@display.register
 def witness(point: Witness) -> Html:
     functions = {f"{name}(x)": text for name, text in point.functions.items()}
     sides = ("the formula", brief(point.formula)), ("the truth", brief(point.expected))
     return card("Witness", facts(*sides, ("at", brief(functions | point.point, 4 * ROWS))))
 
 
+@display.register
 def verdict(found: Verdict) -> Html:
     slope = found.derivative
     parts: list[Any] = [block(_claim(found)), block(found.summary)]
-    if found.conditions:
-        parts.append(note(f"Provided that {' and '.join(found.conditions)}."))
     if found.verdict == "refuted" and slope is not None:
         parts += [note("What holds:"), block(_equation(slope))]
     evidence = witness(found.witness) if found.witness is not None else Html()
@@ -125,6 +126,7 @@ def verdict(found: Verdict) -> Html:
     return card(_mark(found.verdict), *parts, beside(_picture(found, slope), narrow))
 
 
+@display.register
 def verdicts(found: Verdicts) -> Html:
     rows = list(enumerate(found, 1))
     # In a long table, the failures are what matters.
@@ -135,20 +137,10 @@ def verdicts(found: Verdicts) -> Html:
     return card(title_of(found), block(table(lines)), more(len(rows) - len(shown)))
 
 
-def gradient_check(found: Any) -> Html:
+@display.register
+def gradient_check(found: GradientCheck) -> Html:
     rows = ([name, brief(given), brief(right)] for name, given, right in found.mismatches[:ROWS])
     listing = table(rows, ["by", "found", "expected"]) if found.mismatches else ""
     return card(
         _mark(found.verdict), block(found.hint), listing, more(len(found.mismatches) - ROWS)
     )
-
-
-DISPLAYS: Displays = {
-    "GradientCheck": gradient_check,
-    "Derivative": derivative,
-    "Path": path,
-    "SymbolicGradient": gradient,
-    "Verdict": verdict,
-    "Verdicts": verdicts,
-    "Witness": witness,
-}

@@ -29,7 +29,9 @@ class Pictures:
     def __init__(self, session: Session) -> None:
         self.session, net = session, session.network
         self.is_lattice = isinstance(net.parts.wiring, Stencil)
-        self._points = positions(net, None) if is_drawable(net) and not self.is_lattice else None
+        self.is_grid = len(net.parts.wiring.shape) > 1
+        has_cells = self.is_lattice or self.is_grid
+        self._points = positions(net, None) if is_drawable(net) and not has_cells else None
         self._scene: Scene | None = None
         self._texts: list[str] = []
 
@@ -46,8 +48,7 @@ class Pictures:
             "div", state_table(session.network, session.history[-1][None]), classes="rna-state"
         )
         pictures = beside(self._digraph(), *(self._learning() or [self._run()]))
-        is_grid = len(session.network.parts.wiring.shape) > 1
-        return joined([self.status(), "" if is_grid else block(values), pictures])
+        return joined([self.status(), "" if self.is_grid else block(values), pictures])
 
     @property
     def _is_learning(self) -> bool:
@@ -72,7 +73,7 @@ class Pictures:
         session, net = self.session, self.session.network
         if len(net) > 4 * DRAWN_CELLS:
             return Html()
-        if len(net.parts.wiring.shape) > 1:
+        if self.is_grid:
             return figure(lambda: snapshot(net, session.state))
         states = np.stack(session.history)[0 if self.is_lattice else -_SHOWN_TIMES :]
         first = session.time + 1 - len(states)
