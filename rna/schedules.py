@@ -92,7 +92,7 @@ asynchronous = Schedule("asynchronous")
 
 def sequential(order: Iterable[Hashable] | None = None) -> Schedule:
     """The nodes update one after another: in the given order, or else in the network's."""
-    return Schedule("sequential", () if order is None else _groups([order]))
+    return Schedule("sequential", () if order is None else _in_order([order]))
 
 
 def blocks(*groups: Iterable[Hashable]) -> Schedule:
@@ -102,7 +102,13 @@ def blocks(*groups: Iterable[Hashable]) -> Schedule:
 
 def block_parallel(*lists: Iterable[Hashable]) -> Schedule:
     """Substep t updates node t mod its length of every list together, until all lists restart."""
-    return Schedule("block_parallel", _groups(lists))
+    return Schedule("block_parallel", _in_order(lists))
+
+
+def _in_order(lists: Sequence[Iterable[Hashable]]) -> tuple[tuple[Hashable, ...], ...]:
+    if any(isinstance(nodes, set | frozenset) for nodes in lists):
+        raise NetworkError("A set has no order, and this schedule needs one. Give a list.")
+    return _groups(lists)
 
 
 def _groups(groups: Sequence[Iterable[Hashable]]) -> tuple[tuple[Hashable, ...], ...]:
@@ -110,8 +116,8 @@ def _groups(groups: Sequence[Iterable[Hashable]]) -> tuple[tuple[Hashable, ...],
         if not isinstance(group, Iterable):
             raise NetworkError(f"A schedule takes lists of nodes. Write [{group!r}].")
     lists = tuple(map(tuple, groups))
-    if any(isinstance(node, list | set | np.ndarray) for nodes in lists for node in nodes):
-        raise NetworkError("Give each list of nodes as its own argument: blocks([0], [1, 2]).")
+    if not all(isinstance(node, Hashable) for nodes in lists for node in nodes):
+        raise NetworkError("Give lists of nodes, each as its own argument: blocks([0], [1, 2]).")
     return lists
 
 

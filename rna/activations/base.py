@@ -33,7 +33,7 @@ class Activation(Displayed, ABC):
     def with_options(self, **options: Any) -> Activation:
         raise NetworkError(f"The activation {self} takes no option {next(iter(options), '')!r}.")
 
-    def __call__(self, x: Any = None, ring: Semiring | None = None, **options: Any) -> Any:
+    def __call__(self, x: Any = None, ring: Semiring | str | None = None, **options: Any) -> Any:
         """Evaluate at a value or an array; or, given only options, return that variant.
 
         The ring defaults to the smallest of Z, Q, R, C and Symbolic that holds x and allows f.
@@ -47,7 +47,7 @@ class Activation(Displayed, ABC):
             return variant if x is None else variant(x, ring)
         if x is None:
             return self
-        for candidate in _rings_holding(x) if ring is None else [ring]:
+        for candidate in _rings_holding(x) if ring is None else [rings.parse(ring)]:
             try:
                 function, inputs = self.rule(candidate).function, candidate.array(x)
                 break
@@ -58,7 +58,7 @@ class Activation(Displayed, ABC):
         try:
             with np.errstate(all="ignore"):
                 outputs = [function(a) for a in candidate.to_elements(inputs)]
-        except (ArithmeticError, RingError) as error:
+        except (ArithmeticError, ValueError) as error:
             raise ActivationError(f"The activation {self} fails at {x!r}: {error}.") from None
         if inputs.shape == candidate.element_shape:
             return outputs[0]
@@ -74,7 +74,10 @@ class Activation(Displayed, ABC):
 def _rings_holding(x: Any) -> list[Semiring]:
     if isinstance(x, Fraction):
         return [rings.Rationals(), rings.Reals()]
-    kind = np.asarray(x).dtype.kind
+    try:
+        kind = np.asarray(x).dtype.kind
+    except ValueError:  # It is ragged, which the ring will say.
+        kind = "f"
     if kind in "biu" or isinstance(x, int):
         return [rings.Integers(), rings.Reals()]
     if kind == "O":

@@ -37,6 +37,8 @@ class Expression(Activation):
         name: str | None = None,
         **parameters: Any,
     ) -> None:
+        if not isinstance(formula, str | Formula):
+            raise FormulaError(f"Expected the text of a formula in x, not {formula!r:.60}.")
         if X.value in parameters:
             raise FormulaError("x is the net input, and cannot be a parameter. Use another letter.")
         self.template = parse(formula, ("x", *parameters)) if isinstance(formula, str) else formula
@@ -49,7 +51,7 @@ class Expression(Activation):
         values = {key: element(value) for key, value in self.parameters.items()}
         return substitute(self.template, values) if values else self.template
 
-    def __call__(self, x: Any = None, ring: Semiring | None = None, **options: Any) -> Any:
+    def __call__(self, x: Any = None, ring: Semiring | str | None = None, **options: Any) -> Any:
         if isinstance(x, Traced) and not options:
             return x.through(self.formula, x=x)
         return super().__call__(x, ring, **options)

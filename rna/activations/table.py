@@ -40,8 +40,8 @@ class Table(Activation):
     """
 
     def __init__(self, values: Iterable[Any] | Mapping[Any, Any], default: Any = None) -> None:
-        if isinstance(values, str) or not isinstance(values, Iterable):
-            raise NetworkError(f"A Table takes a list or a mapping of outputs, not {values!r}.")
+        if isinstance(values, str | set | frozenset) or not isinstance(values, Iterable):
+            raise NetworkError(f"A Table takes a list or a mapping of outputs, not {values!r:.60}.")
         self.keys = _as_tuple(values) if isinstance(values, Mapping) else None
         outputs = values.values() if isinstance(values, Mapping) else values
         self.values, self.default = _as_tuple(outputs), hashable(default)

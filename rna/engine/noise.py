@@ -100,7 +100,7 @@ def log_ratio(p: Array, q: Array) -> Array:
 
 def read_scales(ring: rings.Semiring, noise: Any, steps: int) -> Array | None:
     """Return a scale for each step, given one for all or for each; or None if there is no noise."""
-    if type(noise) is int and noise == 0:
+    if isinstance(noise, (int, float)) and noise == 0:
         return None
     try:
         given = np.asarray(noise, np.float64)

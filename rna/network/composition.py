@@ -14,7 +14,7 @@ from rna._base.arrays import Array, frozen
 from rna._base.errors import NetworkError, RingMismatchError
 from rna._base.limits import require_choice
 from rna.engine import Labels, Wiring
-from rna.network.network import Network
+from rna.network.network import Network, require_network
 from rna.network.nodes import NONE, Nodes, PerNode
 from rna.network.parts import Parts
 
@@ -66,7 +66,7 @@ def subnetwork(network: Network, nodes: Iterable[Hashable], *, boundary: str = "
     inputs, so that the given nodes compute exactly what they did.
     """
     require_choice(boundary, "boundary", ("cut", "inputs"))
-    parts, wiring = network.parts, network.parts.wiring
+    parts, wiring = require_network(network).parts, network.parts.wiring
     chosen = np.array(sorted(parts.nodes.places(nodes, "the subnetwork")), np.intp)
     targets, kept = wiring.targets(), chosen
     inside = np.isin(targets, chosen)

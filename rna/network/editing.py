@@ -15,7 +15,7 @@ from rna._base.errors import NetworkError, RingMismatchError, TooLargeError
 from rna._base.limits import MAX_ALPHABET, listed_within
 from rna.activations import as_activation
 from rna.engine import Labels
-from rna.network.nodes import PerNode
+from rna.network.nodes import Nodes, PerNode
 from rna.network.parts import Alphabet, Parts
 from rna.network.reading import naming
 from rna.network.states import is_mapping
@@ -35,6 +35,8 @@ def _weights(parts: Parts, value: Any) -> dict[str, Any]:
     if value is None:
         return {"weights": Labels.absent(ring.from_elements([ring.one]), count)}
     places = None
+    if _is_series(value) and all(isinstance(label, tuple) for label in value.index):
+        value = value.to_dict()
     if is_mapping(value, ring):
         runs = [arcs_named(parts, arc) for arc in value]
         places = np.array([arc for run in runs for arc in run], np.intp)
@@ -66,7 +68,7 @@ def _bias(parts: Parts, value: Any) -> dict[str, Any]:
     ring, nodes = parts.ring, parts.nodes
     if value is None:
         return {"bias": Labels.absent(ring.from_elements([ring.zero]), len(nodes))}
-    places = None
+    places, value = None, by_node(nodes, value)
     if is_mapping(value, ring):
         places = np.array([nodes.position(node, "bias") for node in value], np.intp)
         value = list(value.values())
@@ -75,6 +77,15 @@ def _bias(parts: Parts, value: Any) -> dict[str, Any]:
         return f"The bias of node {nodes[node]!r}"
 
     return {"bias": _relabelled(ring, parts.bias, places, value, describe, "nodes")}
+
+
+def by_node(nodes: Nodes, value: Any) -> Any:
+    """Return a pandas Series as a mapping, if its labels name nodes; anything else as it is."""
+    return value.to_dict() if _is_series(value) and nodes.are_meant_by(value.index) else value
+
+
+def _is_series(value: Any) -> bool:
+    return hasattr(value, "loc") and value.ndim == 1
 
 
 def _relabelled(

@@ -36,7 +36,11 @@ class Nodes(Sequence[Hashable]):
         if isinstance(names, Nodes | range):
             return names if isinstance(names, Nodes) else cls(names)
         nodes = cls(tuple(names.tolist() if isinstance(names, np.ndarray) else names))
-        if len(nodes.positions) < len(nodes):
+        try:
+            distinct = len(nodes.positions)
+        except TypeError as error:
+            raise NetworkError(f"A node's name must be hashable, as tuples are: {error}.") from None
+        if distinct < len(nodes):
             twice = Counter(nodes).most_common(1)[0][0]
             raise NetworkError(f"The node {twice!r} is named twice. Give each node its own name.")
         return nodes
@@ -71,6 +75,12 @@ class Nodes(Sequence[Hashable]):
             twice = self[Counter(places).most_common(1)[0][0]]
             raise NetworkError(f"The node {twice!r} appears twice in {role}. Name it once.")
         return tuple(sorted(places) if isinstance(nodes, set | frozenset) else places)
+
+    def are_meant_by(self, labels: Any) -> bool:
+        """Whether a pandas index names nodes. Integers do only if they are just the nodes."""
+        if labels.dtype.kind in "iu":
+            return len(labels) == len(self) and set(labels) == set(self)
+        return any(label in self for label in labels)
 
     def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
         return self.position(value)

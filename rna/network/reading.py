@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
@@ -53,9 +53,15 @@ def as_ring(ring: Any) -> Semiring:
     return rings.parse(ring)
 
 
+def differs(ring: Semiring, a: Array, b: Array) -> Array:
+    """Return which elements of two arrays differ."""
+    unequal = a != b
+    axes = tuple(range(-len(ring.element_shape), 0))
+    return np.asarray(unequal.any(axis=axes) if axes else unequal)
+
+
 def is_zero(ring: Semiring, elements: Array) -> Array:
-    zero = ring.from_elements([ring.zero])
-    return np.asarray((elements == zero).all(axis=tuple(range(-len(ring.element_shape), 0))))
+    return ~differs(ring, elements, ring.from_elements([ring.zero]))
 
 
 def bare_parts(
@@ -73,8 +79,9 @@ def from_arcs(
     ring: Semiring, nodes: Nodes, sources: Any, targets: Any, weights: Any, weighted: Any = None
 ) -> Parts:
     sources, targets = (_positions(ends, len(nodes)) for ends in (sources, targets))
-    if len(sources) != len(targets) or (weights is not None and len(weights) != len(sources)):
-        raise NetworkError("sources, targets and weights must have the same length.")
+    columns = [column for column in (targets, weights, weighted) if column is not None]
+    if not all(isinstance(column, Sized) and len(column) == len(sources) for column in columns):
+        raise NetworkError("sources, targets and weights must each list one value for each arc.")
     require_memory(24 * len(nodes), f"A network of {len(nodes):,} nodes", "Use fewer.")
     wiring, order = Wiring.sorting(len(nodes), sources, targets)
     if weights is None:
@@ -143,10 +150,12 @@ def from_matrix(
 ) -> Parts:
     """Read a square matrix, in which the ring's zero means no arc."""
     sparse = hasattr(matrix, "tocoo")
-    if hasattr(matrix, "columns") and names is None:
-        names = list(matrix.columns)
-        if set(matrix.index) == set(names):
-            matrix = matrix.loc[names]
+    if hasattr(matrix, "columns"):
+        names = list(matrix.columns if names is None else names)
+        if matrix.shape == (len(set(names)),) * 2 and set(matrix.columns) == set(names):
+            # Rows without the same labels are in the order of the columns.
+            matrix = matrix if set(matrix.index) == set(names) else matrix.set_axis(matrix.columns)
+            matrix = matrix.loc[names, names]
     shape = matrix.shape if hasattr(matrix, "shape") else _shape_of_lists(matrix)
     if len(shape) < 2 or shape[0] != shape[1]:
         raise NetworkError(f"The matrix must be square, but its shape is {tuple(shape)}.")

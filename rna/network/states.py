@@ -91,7 +91,7 @@ def read_states(
     shape = shape or (len(nodes),)
     as_mappings = False
     if not isinstance(x, np.ndarray):
-        x = _by_label(x, nodes)
+        x = _by_label(x, nodes, role)
         if as_mappings := is_mapping(x, ring):
             x = _listed(nodes, x, role)
         elif as_mappings := isinstance(x, list | tuple) and bool(x) and is_mapping(x[0], ring):
@@ -121,12 +121,14 @@ def among_zeros(ring: Semiring, size: int, places: Sequence[int] | Array, given:
     return states
 
 
-def _by_label(x: Any, nodes: Nodes) -> Any:
-    """Read a pandas object by its labels, where those are the nodes."""
+def _by_label(x: Any, nodes: Nodes, role: str) -> Any:
+    """Read a pandas object by its labels, where those name nodes."""
     if not hasattr(x, "loc"):
         return x
     labels = x.columns if x.ndim == 2 else x.index
-    return x[list(nodes)] if set(labels) == set(nodes) else x
+    if not nodes.are_meant_by(labels):
+        return x
+    return x[_listed(nodes, {label: label for label in labels}, role)]
 
 
 def _listed(nodes: Nodes, mapping: Any, role: str) -> list[Any]:

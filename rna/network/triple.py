@@ -17,7 +17,7 @@ from rna.engine.lowering import dimension_of
 from rna.network import reading
 from rna.network.alphabets import letters_of, listed_alphabets
 from rna.network.binding import circuit_of
-from rna.network.editing import edited, mapped
+from rna.network.editing import by_node, edited, mapped
 from rna.network.nodes import Nodes, PerNode
 from rna.network.parts import Alphabet, Parts
 from rna.network.states import is_mapping
@@ -43,6 +43,7 @@ class Triple(Displayed):
         weight_key: str | None = "weight",
     ) -> None:
         parts, biases = reading.from_graph(reading.as_ring(ring), graph, weight_key)
+        bias = by_node(parts.nodes, bias)
         if bias is None or is_mapping(bias, parts.ring):
             bias = {**biases, **(bias or {})}
         roles = {"inputs": inputs, "outputs": outputs, "alphabet": alphabet}

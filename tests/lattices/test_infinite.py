@@ -183,6 +183,10 @@ def test_a_tree_needs_only_its_active_region():
         (lambda: LIFE.step([1, 1, 1]), "state"),
         (lambda: LIFE.step(GLIDER, "asynchronous"), "all its nodes at once"),
         (lambda: LIFE.graph, "window"),
+        (
+            lambda: rna.InfiniteLattice(models.hpp((2, 2))).step({}).window((0, 0, 3), (1, 1, 2)),
+            "ends",
+        ),
         (lambda: pascal().step({0: 1}), "nodes="),
         (lambda: pascal(bias=1, successors=lambda n: [n, n + 1]).step({}), r"f\(bias\) = 0"),
         (lambda: pascal().step({0: 0.5}, [0]), "node 0"),

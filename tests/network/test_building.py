@@ -139,6 +139,26 @@ def test_threshold_ties_are_exact(tie, expected):
     assert [net.step({0: 1, 1: 1, 2: 1, "v": y})["v"] for y in (0, 1)] == expected
 
 
+def test_pandas_labels_that_name_nodes_are_read_as_them():
+    backwards = pd.Series({"b": 1, "a": 2})
+    assert pair(bias=backwards).bias == pair().replace(bias=backwards).bias == {"a": 2, "b": 1}
+    assert pair(bias=pd.Series([1, 2])).bias == {"a": 1, "b": 2}
+    weights = {("a", "b"): 4, ("b", "a"): 5}
+    for arcs in (weights, dict(reversed(weights.items()))):
+        assert pair().replace(weights=pd.Series(arcs)).weights == weights
+    frame = pd.DataFrame([[0, 4], [5, 0]], index=[*"ab"], columns=[*"ab"])
+    assert rna.Network.from_adjacency("Z", frame, "x", nodes="ba").weights == weights
+    assert rna.Network.from_adjacency("Z", frame, "x", nodes="uv").weights["u", "v"] == 4
+
+
+def test_a_ring_may_be_named_wherever_one_is_given():
+    assert act.power(3)(2, "Z/7") == 1
+
+
+def test_no_noise_allows_any_number_of_steps():
+    assert pair().run([1, 0], 10**30, noise=0.0).tolist() == pair().run([1, 0], 10**30).tolist()
+
+
 MISTAKES = [
     (lambda: rna.Network("Z/7", nx.DiGraph([("a", "b", {"weight": 0.5})]), "x"), "'a' → 'b'.*0.5"),
     (lambda: pair("Z").replace(weights=2.0**60), "rounded|2\\^53|2⁵³"),
@@ -173,6 +193,17 @@ MISTAKES = [
     (lambda: rna.Network("Z/7", [[1]], "x"), "from_"),
     (lambda: rna.Network.from_matrix("Z", [[1, 2]], "x"), "square"),
     (lambda: rna.models.random("Z", 3, 4, "x"), "in_degree"),
+    (lambda: pair().step(pd.Series({"b": 1, "A": 2})), "no node 'A'"),
+    (lambda: pair().step([1, 0], schedules.sequential({"a", "b"})), "set has no order"),
+    (lambda: pair().step([1, 0], schedules.sequential(["a", {}])), "lists of nodes"),
+    (lambda: act.Table({0, 1, 5}), "list or a mapping"),
+    (lambda: act.Expression(3), "text of a formula"),
+    (lambda: act.tanh([[1], [1, 2]]), "ragged"),
+    (lambda: act.Function(math.log)(0), "fails at 0"),
+    (lambda: rna.subnetwork(3, ["a"]), "finite network"),
+    (lambda: rna.Network.from_arcs("Z", "ab", [0], [1], 3, "x"), "for each arc"),
+    (lambda: rna.Network.from_arcs("Z", "ab", [0], [1], [3], "x", weighted=[]), "for each arc"),
+    (lambda: rna.Network.from_arcs("Z", [[1], [2]], [0], [1], [3], "x"), "hashable"),
 ]
 
 

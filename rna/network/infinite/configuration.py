@@ -21,13 +21,6 @@ from rna._base.wording import counted
 Lengths = tuple[int | None, ...]
 
 
-def differs(ring: Semiring, a: Array, b: Array) -> Array:
-    """Return which elements of two arrays differ."""
-    unequal = a != b
-    axes = tuple(range(-len(ring.element_shape), 0))
-    return np.asarray(unequal.any(axis=axes) if axes else unequal)
-
-
 def read_index(node: Any, lengths: Lengths, role: str = "A node") -> tuple[int, ...]:
     index = tuple(node) if isinstance(node, tuple | list | np.ndarray) else (node,)
     if len(index) != len(lengths) or not all(isinstance(i, numbers.Integral) for i in index):
@@ -82,6 +75,9 @@ class Configuration(Displayed, Mapping[Hashable, Any]):
         sides = [require_count(side, "Each length in shape") for side in np.ravel(shape).tolist()]
         if len(sides) != len(corner):
             raise NetworkError(f"shape must have {len(corner)} lengths, not {shape!r:.60}.")
+        for axis, (first, side, length) in enumerate(zip(corner, sides, self.lengths, strict=True)):
+            if length is not None and first + side > length:
+                raise NetworkError(f"Axis {axis} ends at {length - 1}. Use a shorter window.")
         dtype = np.result_type(self.elements, self.background)
         _require_box([*sides, *self.ring.element_shape], dtype)
         box = np.empty((*sides, *self.ring.element_shape), dtype)

@@ -16,17 +16,11 @@ from rna._base.errors import NetworkError
 from rna._base.limits import MAX_ACTIVE_NODES, MAX_SETTLING_NODES, require_count, require_memory
 from rna.engine.stencil import Stencil
 from rna.network.infinite.common import Infinite, first_repeat, require_synchronous
-from rna.network.infinite.configuration import (
-    Configuration,
-    History,
-    Lengths,
-    differs,
-    read_index,
-)
+from rna.network.infinite.configuration import Configuration, History, Lengths, read_index
 from rna.network.infinite.tiles import Tiles
 from rna.network.lattice import read_shape, resized, stencil_of
 from rna.network.network import INFINITE_BUDGET, Network
-from rna.network.reading import naming
+from rna.network.reading import differs, naming
 from rna.network.settling import Settled
 from rna.schedules import Schedule, synchronous
 

@@ -19,9 +19,10 @@ from rna._base.arrays import Array
 from rna._base.errors import ActivationError, NetworkError, TooLargeError
 from rna._base.progress import Progress
 from rna.network.infinite.common import require_room
-from rna.network.infinite.configuration import Configuration, differs
+from rna.network.infinite.configuration import Configuration
 from rna.network.network import Network
 from rna.network.nodes import Nodes
+from rna.network.reading import differs
 
 Key = tuple[int, ...]
 # A window's side, by the number of axes without end. An eighth of it at each end is halo.
