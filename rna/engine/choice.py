@@ -23,7 +23,7 @@ from rna.engine.stencil import Stencil
 PATIENCE_SECONDS = 5e-3
 _SUPPOSED_REPEATS = 5
 _PREPARING_AN_ARC_SECONDS = 1e-7
-_CALLING_A_KERNEL_SECONDS = 8e-6
+_LOOK_UPS_A_KERNEL_CALL = 6
 ASKED, SMALL, LARGE = "it was asked for", "the job is small", "the job is large"
 
 _forced: ContextVar[str | None] = ContextVar("forced path", default=None)
@@ -93,15 +93,14 @@ class Job(NamedTuple):
         return wiring.extent[-1] >= 16 or wiring.arc_count > 2**22
 
     def is_brief(self) -> bool:
-        """Whether the matrix path would be done before a kernel had started."""
+        """Whether it is only a few tiny products, whose sums are looked up in a table."""
         circuit, states, steps, stages = self
-        if not (is_tiny(circuit, len(states)) and has_matrix_form(circuit, stages)):
+        if steps * len(stages.ends) > _LOOK_UPS_A_KERNEL_CALL or not is_tiny(circuit, len(states)):
             return False
         try:
-            backend = matrix_backend(circuit, stages, len(states))
+            return matrix_backend(circuit, stages, len(states)).is_looked_up
         except UnrepresentableError:
             return False
-        return steps * backend.calling_seconds <= _CALLING_A_KERNEL_SECONDS
 
     def uncompiled_path(self) -> str:
         # The other two paths add in the same order, and so break a threshold's near-ties alike.

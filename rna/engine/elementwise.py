@@ -106,7 +106,7 @@ class _Each(NDArrayOperatorsMixin):
 
     real, imag = property(np.real), property(np.imag)
     # `isinstance` asks for the class, by which a function could tell this from a number.
-    __class__ = property(_refuse)  # type: ignore[assignment]
+    __class__ = property(_refuse)
     __getattr__ = __array__ = __bool__ = __hash__ = __repr__ = __format__ = _refuse
     __float__ = __complex__ = __int__ = __round__ = __floor__ = __ceil__ = __trunc__ = _refuse
 

@@ -30,8 +30,6 @@ _BLAS_WORTHY_ARCS = 2**11
 _TINY_PRODUCTS = 2**12
 # How many outputs are worth working out ahead, and how long a table they may fill.
 _MAX_TABULATED, _MAX_TABLE = 2**10, 2**15
-# What NumPy's calls cost a stage, however few the numbers.
-_LOOK_UP_SECONDS, _RULE_SECONDS = 1e-6, 6e-6
 
 
 def matrix_backend(circuit: Circuit, stages: Stages, count: int) -> MatrixBackend:
@@ -158,12 +156,9 @@ class MatrixBackend:
         self._row_type = dtype if self._floating else np.dtype(np.int64)
         self._product_type = None if dtype == self._row_type else dtype
         self._stages = [_Stage(self._numbers, nodes, limbs) for nodes in stages.blocks]
-        is_looked_up = all(stage.table is not None for stage in self._stages)
-        self._stepped = self._steps if is_looked_up else np.errstate(all="ignore")(self._steps)
-        self.calling_seconds = sum(
-            _RULE_SECONDS * len(stage.groups) if stage.table is None else _LOOK_UP_SECONDS
-            for stage in self._stages
-        )
+        self.is_looked_up = all(stage.table is not None for stage in self._stages)
+        quietly = np.errstate(all="ignore")(self._steps)
+        self._stepped = self._steps if self.is_looked_up else quietly
         kind = "dense" if all(stage.dense for stage in self._stages) else "sparse"
         kind += " (BLAS)" * (kind == "dense" and dtype.kind == "f")
         pieces = f", in {len(limbs)} exact limbs" if len(limbs) > 1 else ""

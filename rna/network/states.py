@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
@@ -17,9 +17,8 @@ from rna.engine.threads import converted
 from rna.network.nodes import Nodes
 from rna.network.reading import naming
 
-_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
-# From here on the ring's own check, which makes no mask, is the quicker.
-_MANY = 2**16
+# A set checks a few values sooner than NumPy, and the ring checks many floats without a mask.
+_FEW, _MANY = 24, 2**16
 
 
 class States(NamedTuple):
@@ -152,15 +151,24 @@ def elements_test(ring: Semiring, dtype: np.dtype[Any], size: int) -> Callable[[
             return lambda x: True
         if ring.size is not None and ring.numbered and ring.dtype != object:
             bound = min(ring.size, 1 << 8 * dtype.itemsize - (dtype.kind == "i"))
-            return partial(_all_below, bound, _UNSIGNED[dtype.itemsize])
+            return _all_below(bound, dtype.itemsize, size <= _FEW)
     if isinstance(ring, rings.Reals | rings.Complexes) and dtype == ring.dtype and size < _MANY:
         return all_finite
     return lambda x: False
 
 
-def _all_below(bound: int, unsigned: np.dtype[Any], x: Array) -> bool:
-    x = x.view(unsigned)  # A negative number is now large, so one pass checks both ends.
-    return bool((x.item(x.argmax()) if x.size < 256 else int(x.max())) < bound)
+@lru_cache(maxsize=64)
+def _all_below(bound: int, itemsize: int, are_few: bool) -> Callable[[Array], bool]:
+    if are_few and bound <= 256:
+        residues = frozenset(range(bound))
+        return lambda x: residues.issuperset(x.ravel().tolist())
+    unsigned = np.dtype(f"u{itemsize}")
+
+    def test(x: Array) -> bool:
+        x = x.view(unsigned)  # A negative number is now large, so one pass checks both ends.
+        return bool((x.item(x.argmax()) if x.size < 256 else int(x.max())) < bound)
+
+    return test
 
 
 def _converted(ring: Semiring, nodes: Nodes, x: Any, axes: tuple[int, ...], role: str) -> Array:

@@ -244,14 +244,13 @@ def test_one_state_with_mixed_activations(ring, rng):
     check_path(net, "compiled", net.random_state(rng), steps=2)
 
 
-@pytest.mark.parametrize(("steps", "path"), [(1, "matrix"), (2, "compiled")])
-def test_a_loop_of_steps_follows_its_values_as_they_grow(steps, path):
+def test_a_loop_of_steps_follows_its_values_as_they_grow():
     net, x = rna.Network.from_matrix("Z", [[0, 3], [5, 0]], "x"), np.array([1, 1])
     for _ in range(2000):
-        net.run(x, steps)
-    assert net.explain().path == path
-    for _ in range(60 // steps):
-        x = net.run(x, steps)
+        net.step(x)
+    assert net.explain().path == "compiled"
+    for _ in range(60):
+        x = net.step(x)
     assert x.tolist() == [15**30] * 2
 
 
