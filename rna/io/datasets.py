@@ -28,6 +28,7 @@ _DECIMALS = re.compile(r"[-+.0-9eE]*")
 _REALS = rings.Reals()
 # With fewer rows, one may be the sum of the others by chance.
 _ROWS_TO_TELL_SUMS = 8
+_SAMPLE_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -164,6 +165,12 @@ def _split(
     table: Table, known: Collection[str], header: bool | None
 ) -> tuple[list[str] | None, Table]:
     names, rows = table.split()
+    # One word among its numbers does not make the first case a header.
+    while names is not None and not header and _is_a_case(names, rows):
+        above = table[: len(table) - len(rows)]
+        spanning = np.flatnonzero(above.widths >= rows.usual_width())
+        names = table.row(spanning[-2]) if len(spanning) > 1 else None
+        rows = table[spanning[-1] :]
     if header is False:
         return None, rows if names is None else table[len(table) - len(rows) - 1 :]
     words = [name for name in known if not is_number(name)]
@@ -174,6 +181,18 @@ def _split(
     if names is None and (header or _names_words(rows)):
         return rows.row(0), rows[1:]
     return names, rows
+
+
+def _is_a_case(row: list[str], below: Table) -> bool:
+    """Whether all but one of a row's cells are numbers, or categories of the rows below."""
+    sample = below[:_SAMPLE_ROWS]
+    words = [(at, cell) for at, cell in enumerate(row) if not (is_number(cell) or is_missing(cell))]
+    odd = [(at, cell) for at, cell in words if cell not in sample.column(at)]
+    if len(odd) != 1:
+        return False
+    ((at, cell),) = odd
+    # A header may be like "id,2019,2020", but a spoilt number has a digit.
+    return mostly_numbers(sample.column(at)) and bool(re.match(r"\W*\d|.*\W\d", cell) or words[1:])
 
 
 def _names_words(rows: Table) -> bool:

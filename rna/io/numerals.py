@@ -11,9 +11,9 @@ from typing import Any
 from rna._base.errors import FileError
 from rna.io.files import quoted
 
-_UNSIGNED = r"(?:[.,]?\d[\d.,\xa0\u202f]*(?:e[-+]?\d+)?(?:/\d+)?|inf(?:inity)?)"
+_UNSIGNED = r"(?:[.,]?\d[\d.,]*(?:e[-+]?\d+)?(?:/\d+)?|inf(?:inity)?)"
 _NUMBER = re.compile(
-    rf"[-+−]?{_UNSIGNED}(?:[ij]|[-+]{_UNSIGNED}[ij])?|\(-?{_UNSIGNED}[-+]{_UNSIGNED}j\)",
+    rf"[-+]?{_UNSIGNED}(?:[ij]|[-+]{_UNSIGNED}[ij])?|\(-?{_UNSIGNED}[-+]{_UNSIGNED}j\)",
     re.IGNORECASE,
 )
 _SIGN = re.compile(
@@ -41,7 +41,7 @@ def is_number(cell: str) -> bool:
     >>> [is_number(cell) for cell in ("1/3", "-2,5", "1e-3", "NA", "x1")]
     [True, True, True, False, False]
     """
-    return _NUMBER.fullmatch(cell) is not None
+    return _NUMBER.fullmatch(_without_typography(cell)) is not None
 
 
 def is_missing(cell: str) -> bool:

@@ -23,6 +23,12 @@ def test_a_first_row_with_missing_values_is_data():
     assert (header, body.column(1)) == (["kind", "x", "y"], ["NA", "1", "3"])
 
 
+@pytest.mark.parametrize("number", ["７．４", "1 234", "−1\xa0234,5"])
+def test_a_first_row_with_a_typeset_number_is_data(number):
+    header, body = parse_table(f"x;y\n{number};1\n2;3\n4;5\n", "t").split()
+    assert (header, len(body)) == (["x", "y"], 3)
+
+
 def test_lines_count_blanks_comments_and_breaks_in_cells():
     table = parse_table('a,b\n\n# note\n"c\nd",e\n,\nf,\n', "t")
     assert table.lines.tolist() == [1, 4, 7]
