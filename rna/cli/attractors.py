@@ -69,7 +69,9 @@ def _first_states(attractor: Attractor, limit: int) -> Any:
 
 
 def _exact(number: int | None) -> int | str | None:
-    return number if number is None or number <= 2**53 else rings.Integers().format(number)
+    if number is None or states.is_json_number(number):
+        return number
+    return rings.Integers().format(number)
 
 
 def execute(options: argparse.Namespace) -> None:

@@ -92,12 +92,13 @@ def as_text(state: NDArray[Any], net: Network) -> list[str]:
 def as_json(state: NDArray[Any], net: Network) -> list[Any]:
     """Return a state's values as numbers where JSON keeps them exact, and as text elsewhere."""
     return [
-        value if _is_json_number(value) else net.ring.format(value)
+        value if is_json_number(value) else net.ring.format(value)
         for value in net.ring.to_elements(state)
     ]
 
 
-def _is_json_number(value: object) -> bool:
+def is_json_number(value: object) -> bool:
+    """Tell whether every reader of JSON keeps this value exact."""
     if isinstance(value, int):
         return abs(value) <= _LARGEST_JSON_INTEGER
     return isinstance(value, float) and math.isfinite(value)

@@ -127,20 +127,20 @@ def build_network(arcs: ArcList, options: Options) -> Network:
 class _Columns(NamedTuple):
     """Arcs whose weights are in the ring, with a mask of those that were `given`."""
 
-    sources: Array
-    targets: Array
+    sources: Any
+    targets: Any
     weights: Any
     given: Any
 
     def rows(self, chosen: Array) -> Self:
-        return self._make(None if column is None else column[chosen] for column in self)
+        return type(self)(*(None if column is None else column[chosen] for column in self))
 
     def reversed(self) -> Self:
         return self._replace(sources=self.targets, targets=self.sources)
 
     def with_reverses(self, chosen: Array) -> Self:
         pairs = zip(self, self.rows(chosen).reversed(), strict=True)
-        return self._make(None if old is None else np.concatenate([old, new]) for old, new in pairs)
+        return type(self)(*(None if a is None else np.concatenate([a, b]) for a, b in pairs))
 
     def is_symmetric(self) -> bool:
         one, other = (arcs.rows(np.lexsort(arcs[:2])) for arcs in (self, self.reversed()))
