@@ -20,7 +20,7 @@ Layout = str | Mapping[Hashable, Any] | None
 
 _PIVOTS = 50
 # Up to this size, Floyd and Warshall's cubic method ends before SciPy would have loaded.
-_CUBIC_NODES = 200
+_CUBIC_NODES = 400
 _UNTANGLED_NODES = 20
 
 
@@ -126,7 +126,7 @@ def _hops(edges: Array, count: int) -> Array:
     lengths = np.sqrt(np.bincount(edges.ravel())[edges].min(axis=1).clip(2) / 2)
     first, second = edges.T
     if count <= _CUBIC_NODES:
-        hops = np.where(np.eye(count), 0, np.inf)
+        hops = np.where(np.eye(count), 0, np.inf).astype(np.float32)
         hops[first, second] = hops[second, first] = lengths
         for through in hops:
             np.minimum(hops, through[:, None] + through, out=hops)

@@ -159,8 +159,9 @@ def test_a_vast_drawing_is_refused():
         viz.draw(models.life((1000, 1000)))
 
 
-def test_a_long_ring_is_drawn_as_one():
-    points = positions(rna.Network("Z", nx.cycle_graph(200), "x"), None)
+@pytest.mark.parametrize("nodes", [200, 450])
+def test_a_long_ring_is_drawn_as_one(nodes):
+    points = positions(rna.Network("Z", nx.cycle_graph(nodes), "x"), None)
     radii = np.linalg.norm(points - points.mean(axis=0), axis=1)
     assert radii.max() < 1.2 * radii.min()
 
