@@ -12,6 +12,8 @@ ANALYTIC = frozenset(
 )
 COMPARISONS = frozenset({"lt", "le", "eq", "ne"})
 CONDITIONS = COMPARISONS | {"and", "or", "not"}
+# What needs an order, and is smooth only piece by piece.
+ORDERED = CONDITIONS | {"abs", "min", "max", "floor", "floordiv", "mod"}
 CONSTANTS = frozenset({"number", "element"})
 
 

@@ -1,7 +1,8 @@
-"""An activation's value and slope over a real ring, in the form that the backward sweep takes."""
+"""An activation's value and slope in a ring's coordinates, in the form that the backward sweep takes."""
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -14,7 +15,7 @@ from rna.engine.backward.formulas import Curve
 from rna.engine.lowering import dimension_of
 from rna.formula import Formula, substitute
 from rna.formula.differentiate import ZERO, differentiate, pullback, symbols_of
-from rna.formula.lower import coordinate
+from rna.formula.lower import NotLowerableError, coordinate
 
 if TYPE_CHECKING:
     from rna.learning.multilayer import Multilayer
@@ -43,7 +44,7 @@ def _curve(mlp: Multilayer, rule: int, node: int) -> Curve:
         acts_on = base if isinstance(activation, Split) else ring
         if inner.derivative is not None:
             if acts_on != base:
-                refuse_activation(mlp, node, f" over {ring}, as a stated one is of a real variable")
+                refuse_activation(mlp, node, f" over {ring}, as a stated one is of one coordinate")
             return _stated(inner, inner.derivative, base, dimension_of(ring))
         if traced := inner.traced(acts_on):
             formulas = (traced if acts_on == ring else Split(traced)).rule(ring).formulas
@@ -52,7 +53,10 @@ def _curve(mlp: Multilayer, rule: int, node: int) -> Curve:
     names = symbols_of(formulas)
     if names and all(differentiate(f, x) is ZERO for f in formulas for x in names):
         refuse_activation(mlp, node, " to descend: it is flat between its jumps")
-    return Curve(formulas, pullback(formulas, base))
+    try:
+        return Curve(formulas, pullback(formulas, base))
+    except NotLowerableError:
+        refuse_activation(mlp, node, f" whose coordinates lie in {base}")
 
 
 def _innermost(activation: Activation | None) -> Activation | None:
@@ -69,8 +73,10 @@ def _stated(function: Function, derivative: Activation, base: Semiring, d: int) 
         return Curve(tuple(substitute(f, x) for x in on), tuple(slopes))
     value_at, slope_at = (_entrywise(each, base) for each in (function, derivative))
 
+    times = base.mul if base.is_exact else operator.mul
+
     def slopes_at(values: Sequence[Any]) -> list[Any]:
-        return [g * slope_at(a) for a, g in zip(values[:d], values[2 * d :], strict=True)]
+        return [times(g, slope_at(a)) for a, g in zip(values[:d], values[2 * d :], strict=True)]
 
     return Curve(lambda values: list(map(value_at, values)), slopes_at)
 

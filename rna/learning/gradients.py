@@ -83,9 +83,9 @@ class Gradient(Displayed):
 def gradient(network: Network, X: Any, D: Any, *, loss: GivenLoss = None) -> Gradient:
     """Return the derivatives of E = ½ Σ_cases Σ_outputs |y − d|², for any acyclic network.
 
-    Over C, the quaternions and every other algebra over R or Q, it is the real gradient, coordinate
-    by coordinate. Over other commutative rings it is the formal derivative Σ (y − d) ∂y/∂w, and
-    `error` is None if the ring has no ½. `loss` is as in `train`.
+    Over every algebra over R or Q, and over non-commutative ones such as matrices over Z/n, it is
+    the gradient coordinate by coordinate. Elsewhere it is the formal derivative Σ (y − d) ∂y/∂w,
+    for which the values must commute. `error` is None without a ½. `loss` is as in `train`.
 
     >>> mlp = Multilayer.from_matrices([[[3]]], "x**2", "Q")
     >>> found = gradient(mlp, [[1]], [[4]])
@@ -120,7 +120,7 @@ def gradient(network: Network, X: Any, D: Any, *, loss: GivenLoss = None) -> Gra
 def jacobian(network: Network, X: Any) -> Array:
     """Return ∂yᵢ/∂xⱼ, by (case, output, input); a single row has no axis of cases.
 
-    Over an algebra of d real coordinates, each output and each input has d places in a row.
+    Where the gradient is taken in d coordinates, each output and each input has d places in a row.
 
     >>> jacobian(Multilayer.from_matrices([[[1, 2]]], "x**2", "Z"), [1, 1])
     array([[ 6, 12]])

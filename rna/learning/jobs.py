@@ -40,6 +40,16 @@ def is_real(ring: Semiring) -> bool:
     return isinstance(base, rings.Reals | rings.Rationals)
 
 
+def is_by_coordinates(ring: Semiring) -> bool:
+    """Whether the gradient over a ring with coordinates is taken in each of them.
+
+    That needs a commutative base. A commutative ring that is not real has its formal derivative.
+    """
+    if ring.coordinates is None:
+        return False
+    return is_real(ring) or (ring.coordinates.base.is_commutative and not ring.is_commutative)
+
+
 def plan_of(mlp: Multilayer) -> Plan:
     """Return the plan of a network over a real ring, if all its activations have derivatives."""
     parts = mlp.parts

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from rna.formula.numeric import straight_line
 from rna.formula.tree import CONDITIONS, walk
 from rna.learning import Multilayer, gradient
 from rna.learning.cases import read_cases, read_pairs
+from rna.learning.jobs import is_by_coordinates, is_real
 from rna.network import Network
 from rna.symbolic.answers import read_answer
 from rna.symbolic.model import Quantity, spellings
@@ -94,9 +96,7 @@ def check_gradient(
     if tolerance is not None and not (is_number and 0 <= tolerance < np.inf):
         raise NetworkError(f"tolerance must be a number of at least 0, not {tolerance!r}.")
     if D is None:
-        count = len(read_cases(ring, mlp.inputs, X, "X").array)
-        D = ring.from_elements([ring.zero] * (count * len(mlp.outputs)))
-        D, loss = D.reshape(count, len(mlp.outputs), *ring.element_shape), loss or "y"
+        D, loss = _for_sum_of_outputs(mlp, read_cases(ring, mlp.inputs, X, "X").array, loss)
     patterns, targets = (cases.array for cases in read_pairs(ring, *mlp.ends, X, D))
 
     def answer(rows: Any) -> dict[Quantity, Any]:
@@ -125,6 +125,21 @@ def check_gradient(
         )
     verdict = "differs" if wrong else "not differentiable" if kinks else "agrees"
     return GradientCheck(verdict, " ".join(hints), mlp, len(found), tuple(wrong), tuple(kinks))
+
+
+def _for_sum_of_outputs(mlp: Multilayer, X: Array, loss: str | None) -> tuple[Array, str | None]:
+    """Return targets and a loss whose gradient is that of the sum of the outputs."""
+    ring: Any = mlp.ring
+    shape = len(X), len(mlp.outputs), *ring.element_shape
+    zeros = ring.from_elements([ring.zero] * (len(X) * len(mlp.outputs))).reshape(shape)
+    if is_real(ring):
+        return zeros, loss or "y"
+    if not isinstance(ring, rings.Ring):
+        return zeros, loss
+    # Other rings have only the squared error, whose slope is 1 where each output misses by 1.
+    miss = reduce(ring.add, ring.coordinates.basis) if is_by_coordinates(ring) else ring.one
+    targets = [ring.sub(y, miss) for y in ring.to_elements(mlp.forward(X))]
+    return ring.from_elements(targets).reshape(shape), loss
 
 
 def _expected(mlp: Multilayer, wanted: list[Quantity], X: Array, D: Array, loss: Any) -> Array:
