@@ -18,6 +18,7 @@ from rna.formula.differentiate import ONE, ZERO, minus, plus, times
 from rna.formula.operations import whole_exponent
 from rna.formula.parse import NAMED_NUMBERS
 from rna.formula.tree import CONSTANTS
+from rna.learning.jobs import is_by_coordinates
 
 PI, IMAGINARY = Formula("pi"), Formula("i")
 EULER = Formula("exp", ONE)
@@ -85,6 +86,8 @@ class Algebra:
         self.is_complex = isinstance(ring, rings.Complexes)
         self.is_ordered = self.is_real and not self.coordinates
         self.is_hypercomplex = self.is_real and not self.is_ordered
+        # Whether E is a sum over coordinates, and its gradient is taken in each.
+        self.is_by_coordinates = is_by_coordinates(ring)
         if self.coordinates and not self.commutes and not self._associates():
             raise NotDifferentiableError(
                 f"Products in {ring} are not associative, so a formula without brackets has no "
@@ -98,12 +101,17 @@ class Algebra:
     @cached_property
     def conjugates_transpose(self) -> bool:
         """Whether multiplying by conj(w), on either side, is the transpose of multiplying by w."""
-        assert self.coordinates is not None
+        if not (self.coordinates and self.is_by_coordinates):
+            return False
         table, conjugation = self.coordinates.table, self.coordinates.conjugation
-        return conjugation is not None and all(
-            np.array_equal(np.tensordot(conjugation, side, 1), side.transpose(0, 2, 1))
+        is_residues = isinstance(self.base, rings.IntegersMod)
+        if conjugation is None or not (self.is_real or is_residues):
+            return False
+        gaps = (
+            np.tensordot(conjugation.astype(object), side, 1) - side.transpose(0, 2, 1)
             for side in (table, table.transpose(1, 0, 2))
         )
+        return not any((gap % self.base.size if is_residues else gap).any() for gap in gaps)
 
     def constant(self, leaf: Formula) -> Formula:
         """Return an activation's constant as an exact number, or else as an element."""

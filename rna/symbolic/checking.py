@@ -164,6 +164,8 @@ def _conditions(judge: Judge, reader: Reader) -> Iterator[str]:
         yield "no activation is at a kink"
     if judge.has_poles:
         yield "the formula is defined"
+    if any(curve.stated for curve in judge.model.curves.values()):
+        yield "f' is the derivative that was stated for the activation"
     if judge.shrunk:
         yield "the targets sum to 1"
     if reader.skipped:

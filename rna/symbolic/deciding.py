@@ -16,7 +16,7 @@ from rna._base.errors import TimeLimitError
 from rna.engine.linear.matrices import is_prime
 from rna.formula import Formula
 from rna.formula.differentiate import ONE, minus, plus
-from rna.formula.tree import CONDITIONS, walk
+from rna.formula.tree import ORDERED, walk
 from rna.symbolic.algebra import total
 from rna.symbolic.arithmetic import arithmetic_of
 from rna.symbolic.equations import Equations, quantities_in
@@ -28,7 +28,6 @@ from rna.symbolic.reading import Claim
 
 _MAX_LISTED_POINTS = 2**16
 _SAME = "The two sides have the same normal form."
-_PIECEWISE = CONDITIONS | {"abs", "min", "max", "floor"}
 
 
 class Decision(NamedTuple):
@@ -60,7 +59,7 @@ class Judge:
         self.sampler = Sampler(arithmetic_of(self.algebra), self.definition, self.shrunk)
         typed = list(walk(claim.right for claim in claims))
         self.has_poles = any(map(_may_be_undefined, typed))
-        self.is_piecewise = any(node.op in _PIECEWISE for node in typed) or any(
+        self.is_piecewise = any(node.op in ORDERED for node in typed) or any(
             curve.has_formula and curve.is_piecewise for curve in set(model.curves.values())
         )
         self.is_discrete = not self.algebra.is_real or isinstance(self.algebra.base, rings.Integers)

@@ -100,7 +100,7 @@ class Equations:
     def _error(self) -> Formula:
         if self.loss is not None:
             return self.loss
-        size = "abs" if self.model.algebra.is_hypercomplex else None
+        size = "abs" if self.model.algebra.is_by_coordinates else None
         misses = (Formula(size, miss) if size else miss for miss in self._misses.values())
         return Formula("div", total(Formula("pow", miss, number(2)) for miss in misses), number(2))
 
@@ -146,7 +146,7 @@ class Equations:
         algebra, root = self.model.algebra, of
         while root.kind == "∂":
             root = root.at[0]
-        if not algebra.is_hypercomplex or root.kind not in ("E", "δ"):
+        if not algebra.is_by_coordinates or root.kind not in ("E", "δ"):
             return (Rules if algebra.commutes else OrderedRules)(self.model)
         usual = of == ERROR and self.loss is None and not self.model.softmax
         if usual and algebra.conjugates_transpose:

@@ -79,7 +79,7 @@ class Prover(Interpreter[Poly]):
                 return form.power(args[0], node.args[1].value)
             case "apply" | "split":
                 return form.opaque((op, node.value), *args)
-        if not self.algebra.is_real:
+        if not self.algebra.is_real and not (op == "conj" and self.algebra.conjugates_transpose):
             raise UnprovableError(f"{op} is not a polynomial")
         if op == "conj" or (op == "re" and self.algebra.is_ordered):
             return self._conjugate(args[0])

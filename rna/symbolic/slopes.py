@@ -9,16 +9,14 @@ from typing import Any
 
 from rna._base.errors import NotDifferentiableError
 from rna.activations import Activation, Expression, Function, Split, as_activation
-from rna.engine.lowering import base_of
 from rna.formula import Formula, X, fold, substitute
-from rna.formula.differentiate import differentiate, times
-from rna.formula.tree import COMPARISONS, CONDITIONS, walk
+from rna.formula.differentiate import ZERO, differentiate, times
+from rna.formula.tree import COMPARISONS, ORDERED, walk
 from rna.learning import Multilayer
 from rna.symbolic.algebra import Algebra, Sandwiches, sandwiches, total
 
 # The value of a comparison in an activation or a derivative. Where it ties, there is no slope.
 KINK = "kink"
-_ORDERED = CONDITIONS | {"abs", "min", "max", "floor", "floordiv", "mod"}
 
 
 def with_kinks(slope: Formula) -> Formula:
@@ -27,17 +25,17 @@ def with_kinks(slope: Formula) -> Formula:
     def visit(node: Formula, args: list[Formula]) -> Formula:
         if node.op in COMPARISONS:
             return Formula(node.op, *args, value=KINK)
-        return (
-            node
-            if all(a is b for a, b in zip(args, node.args, strict=True))
-            else (Formula(node.op, *args, value=node.value))
-        )
+        is_same = all(a is b for a, b in zip(args, node.args, strict=True))
+        return node if is_same else Formula(node.op, *args, value=node.value)
 
     return fold([slope], visit)[0]
 
 
 class Curve:
-    """An activation, as a formula in x. If it `is_split`, that acts on each coordinate."""
+    """An activation, as a formula in x. If it `is_split`, that acts on each coordinate.
+
+    A `stated` derivative is taken on trust, as it is by `gradient`.
+    """
 
     def __init__(self, activation: Activation, algebra: Algebra, node: Any) -> None:
         self.activation, self.algebra, self._node = activation, algebra, node
@@ -45,6 +43,7 @@ class Curve:
         while isinstance(activation, Split):
             activation = activation.inner
         self._inner = activation
+        self.stated = activation.derivative if isinstance(activation, Function) else None
         self._derivatives: dict[int, Formula] = {}
 
     def refusal(self, why: str, remedy: str) -> NotDifferentiableError:
@@ -54,16 +53,24 @@ class Curve:
 
     @cached_property
     def formula(self) -> Formula:
-        inner, ring = self._inner, self.algebra.ring
+        return self._formula_of(self._inner, "is not a formula")
+
+    @cached_property
+    def _stated_slope(self) -> Formula:
+        fault = "has a stated derivative that is not a formula"
+        return self._formula_of(self.stated, fault) if self.stated else ZERO
+
+    def _formula_of(self, inner: Activation, fault: str) -> Formula:
         if isinstance(inner, Function):
-            inner = inner.traced((self.is_split and base_of(ring)) or ring) or inner
+            acts_on = self.algebra.base if self.is_split else self.algebra.ring
+            inner = inner.traced(acts_on) or inner
         if not isinstance(inner, Expression):
             remedy = 'Write it as a formula in x, or pass activation="f" to leave it unspecified'
-            raise self.refusal("is not a formula", remedy)
+            raise self.refusal(fault, remedy)
         formula, algebra = self.algebra.exact(inner.formula), self.algebra
         used = {node.op for node in walk([formula])}
         is_scalar = algebra.is_ordered or (self.is_split and algebra.is_real)
-        if not is_scalar and (self.is_split or used & (_ORDERED | {"conj", "re", "im", "arg"})):
+        if not is_scalar and (self.is_split or used & (ORDERED | {"conj", "re", "im", "arg"})):
             remedy = "Use a polynomial"
             if algebra.is_real:
                 remedy += " or act.split(f), or compare numbers with rna.check_gradient"
@@ -73,35 +80,41 @@ class Curve:
     @property
     def has_formula(self) -> bool:
         try:
-            return self.formula is not None
+            return bool(self.formula and self._stated_slope)
         except NotDifferentiableError:
             return False
 
     @cached_property
     def is_piecewise(self) -> bool:
-        return any(node.op in _ORDERED for node in walk([self.formula]))
+        return any(node.op in ORDERED for node in walk([self.formula, self._stated_slope]))
 
     @cached_property
     def sandwiches(self) -> Sandwiches:
+        if self.stated:
+            remedy = "Leave out derivative=, or use act.split(f)"
+            raise self.refusal("has a stated derivative, which needs factors that commute", remedy)
         return sandwiches(self.formula, X.value)
 
     def derivative(self, order: int) -> Formula:
         """Return a derivative of the formula, in x."""
-        for lower in range(len(self._derivatives), order + 1):
-            found = self._derivatives.get(lower - 1, self.formula)
-            if lower and (self.algebra.commutes or self.is_split):
-                found = with_kinks(differentiate(found))
-            elif lower:
-                found = total(times(*pair) for pair in sandwiches(found, X.value))
-            self._derivatives[lower] = found
+        if order not in self._derivatives:
+            self._derivatives[order] = self._derive(order) if order else self.formula
         return self._derivatives[order]
+
+    def _derive(self, order: int) -> Formula:
+        if not (self.algebra.commutes or self.is_split):
+            maps = sandwiches(self.derivative(order - 1), X.value) if order > 1 else self.sandwiches
+            return total(times(*pair) for pair in maps)
+        if order == 1 and self.stated:
+            return self._stated_slope
+        return with_kinks(differentiate(self.derivative(order - 1)))
 
     def at(self, a: Formula, order: int = 0, y: Formula | None = None) -> Formula:
         """Return f(a) or a derivative, through y = f(a) where that is given and shorter."""
         formula = self.derivative(order)
         if self.is_split:
             return self.algebra.split(formula, a)
-        if y is None:
+        if y is None or self.stated:
             return substitute(formula, {X.value: a})
         whole = self.formula
 

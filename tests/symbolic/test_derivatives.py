@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import sympy
 
+import rings
 import rna
 from rna import Multilayer
 
@@ -147,3 +148,38 @@ def test_a_python_function_is_differentiated_as_it_really_runs():
 
     assert slope(lambda x: sympy.tanh(x)) == slope("tanh")
     assert slope(lambda x: x**2 if x > 0 else 0).startswith("Piecewise")
+
+
+def test_a_stated_derivative_is_the_one_that_the_gradient_uses():
+    surrogate = rna.activations.Function(lambda a: float(a >= 0), derivative="1/(1 + x**2)")
+    lent = rna.activations.Function(lambda a: a**2, derivative="3*x")
+    mlp = Multilayer.dense([1, 1, 1], lent)
+    formula = rna.symbolic_gradient(mlp).weights["x1", "h1_1"].xreplace(point_of(mlp, [2], [1]))
+    assert float(formula) == pytest.approx(rna.gradient(mlp, [2], [1]).weights["x1", "h1_1"])
+    right, wrong = (rna.check_derivative(mlp, f"{n} a_j", "y_j", "a_j") for n in (3, 2))
+    assert (right.verdict, wrong.verdict) == ("proved", "refuted")
+    assert "stated" in right.summary
+    opaque = Multilayer.dense([1, 1], surrogate)
+    assert rna.derivative(opaque, "y", "b") == 1 / (1 + Symbol("a[o1]") ** 2)
+    unknown = Multilayer.dense([1, 1], rna.activations.Function(np.tanh, derivative=np.cbrt))
+    with pytest.raises(rna.NotDifferentiableError, match="stated derivative that is not a formula"):
+        rna.derivative(unknown, "y", "b")
+
+
+@pytest.mark.parametrize(
+    ("ring", "slope"),
+    [
+        (rings.Matrices(rings.IntegersMod(2), 2), "(y - d) conj(x)"),
+        (rings.Quaternions(rings.IntegersMod(3)), "(y - d) conj(x)"),
+        (rings.Quaternions(rings.Integers()), "(y - d) conj(x)"),
+        (rings.Clifford(rings.Integers(), 0, 1), "(y - d) x"),
+    ],
+    ids=str,
+)
+def test_the_errors_derivative_is_the_gradients_in_every_ring(ring, slope, rng):
+    mlp = Multilayer.dense([1, 1], "x", ring)
+    assert rna.check_derivative(mlp, slope, "E", "w").verdict == "proved"
+    x, d = ring.sample(rng, 2)
+    miss = ring.sub(ring.to_elements(mlp.forward([[x]]))[0], d)
+    expected = ring.mul(miss, ring.conjugate(x) if "conj" in slope else x)
+    assert rna.gradient(mlp, [[x]], [[d]]).weights["x1", "o1"] == expected
