@@ -24,10 +24,14 @@ MAX_DIVISION_FREE = 64
 
 
 def _solve_floats(matrix: Array, target: tuple[Any, ...]) -> list[Any]:
-    solution = np.linalg.solve(matrix.astype(float), np.array(target))
-    # Rounding can hide a zero pivot; then the equations hold only by cancelling noise.
-    if (np.abs(matrix) @ np.abs(solution)).max() * np.finfo(matrix.dtype).eps > 0.01:
-        raise ZeroDivisionError
+    noise, matrix = 100 * np.finfo(matrix.dtype).eps, matrix.astype(float)
+    solution = np.linalg.solve(matrix, np.array(target))
+    # Rounding can hide a zero pivot. Large terms that cancel are a sign of that, and the spectral
+    # radius tells it from a matrix that is only badly scaled.
+    if (np.abs(matrix) @ np.abs(solution)).max() * noise > 1:
+        growth = np.abs(np.linalg.inv(matrix)) @ np.abs(matrix)
+        if np.abs(np.linalg.eigvals(growth)).max() * noise > 1:
+            raise ZeroDivisionError
     return list(solution.tolist())
 
 

@@ -9,8 +9,12 @@ from itertools import islice
 from typing import Any
 
 from rings.base import Ring, Semiring
+from rings.exact import Rationals
+from rings.fields import FiniteField, PrimeField
+from rings.hypercomplex import Octonions
 from rings.latex import latex_text
 from rings.markup import Html, beside, card, facts, math, table, tag
+from rings.quotients import Quotient
 
 _TABULATED = 16
 _LISTED = 64
@@ -47,7 +51,9 @@ def ring_html(ring: Semiring) -> Html:
     kind = "ring" if isinstance(ring, Ring) else "semiring"
     if is_known and ring.is_commutative:
         kind = f"commutative {kind}"
-    if type(ring).__name__ == "Octonions":
+    if isinstance(ring, PrimeField | FiniteField | Rationals):
+        kind = "field"
+    if isinstance(ring, Octonions):
         kind = f"non-associative {kind}"
     coordinates = ring.coordinates if is_built_in(ring) else None
     summary = facts(
@@ -58,6 +64,7 @@ def ring_html(ring: Semiring) -> Html:
         ("zero, one", f"{_short(ring, ring.zero)}, {_short(ring, ring.one)}"),
         ("characteristic", _count(ring.characteristic) if is_known else None),
         ("arithmetic", ("exact" if ring.is_exact else "floating point") if is_known else None),
+        ("modulus", ring._modulus_text if isinstance(ring, Quotient) else None),
         ("coordinates", coordinates and f"{coordinates.dimension} over {coordinates.base}"),
     )
     tables = []

@@ -70,6 +70,7 @@ def test_inverses_among_zero_divisors():
     assert matrices.inverse(((2, 3), (3, 2))) == ((2, 3), (3, 2))
     assert rings.Quaternions().inverse((1e-200, 0.0, 0.0, 0.0))[0] == pytest.approx(1e200)
     assert rings.Matrices(n=2).inverse(((1e-20, 0.0), (0.0, 2.0))) == ((1e20, 0), (0, 0.5))
+    assert rings.Matrices(n=2).inverse(((1.0, 1e20), (0.0, 1.0))) == ((1, -1e20), (0, 1))
 
 
 @pytest.mark.parametrize("base", [parse("Q[i]"), parse("Z/101 × Q"), Clock(101)], ids=str)
