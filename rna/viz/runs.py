@@ -15,8 +15,9 @@ from matplotlib.ticker import MaxNLocator
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import MAX_DRAWN_CELLS, MAX_FRAMES, require_count
+from rna.dynamics import Attractor
 from rna.engine.stencil import Stencil
-from rna.network import Network, require_network
+from rna.network import Network, Settled, require_network
 from rna.network.infinite import Configuration, History, InfiniteLattice
 from rna.viz import canvas
 from rna.viz.digraph import Drawing, longest_texts
@@ -50,6 +51,8 @@ def _frames(net: Any, states: Any, steps: int | None, options: dict[str, Any]) -
     # A history displays itself without its lattice, so one of its configurations gives the ring.
     if not isinstance(net, InfiniteLattice | Configuration):
         require_network(net)
+    if isinstance(states, Attractor | Settled):
+        states = states.states if isinstance(states, Attractor) and steps is None else states.state
     if steps is not None:
         if isinstance(net, Network):
             _require_cells(len(net) * (require_count(steps, "steps") + 1))
@@ -150,7 +153,8 @@ def space_time(
     """Draw every node's value at every time. A lattice runs downwards, and named nodes across.
 
     `states` is a trajectory or, with `steps`, the state that starts one; `options`, such as
-    schedule and seed, then go to `net.trajectory`. `first` is the time of the first state.
+    schedule and seed, then go to `net.trajectory`. `first` is the time of the first state. An
+    attractor stands for its states, and the result of `settle` for its state.
 
     >>> from rna import models
     >>> space_time(models.elementary(90, 7), [0, 0, 0, 1, 0, 0, 0], 3).images[0].get_size()
@@ -220,7 +224,7 @@ def snapshot(
     >>> snapshot(models.life((4, 6)), np.eye(4, 6, dtype=int)).images[0].get_size()
     (4, 6)
     """
-    frames = _frames(net, state, None, {})
+    frames = _frames(net, state.state if isinstance(state, Attractor) else state, None, {})
     if len(frames.cells) != 1:
         one_state(net, state)
     if shape is None:

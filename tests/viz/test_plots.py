@@ -178,3 +178,12 @@ def test_a_long_key_leaves_the_plot_its_room():
 def test_regions_give_each_element_its_own_colour():
     ax = viz.decision_regions(rna.Multilayer.from_matrices([[[1, 1]]], "x", "Z/17"))
     assert len(np.unique(np.asarray(ax.images[0].get_array())[0], axis=0)) == 17
+
+
+def test_results_stand_for_their_states():
+    net = models.elementary(170, 3)
+    cycle, settled = rna.attractors(net)[0], net.settle([0, 0, 1])
+    assert viz.space_time(net, cycle).images[0].get_size() == (3, 3)
+    assert viz.space_time(net, settled, 4).images[0].get_size() == (5, 3)
+    pictures = [viz.snapshot(net, x).images[0].get_array() for x in (cycle, settled, [0, 0, 1])]
+    assert all((picture == pictures[-1]).all() for picture in pictures)
