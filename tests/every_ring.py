@@ -102,7 +102,7 @@ NAMED = [
     GF(8, modulus="x^3 + x^2 + 1"),
     rings.GaloisRing(2, 2, 2),
     rings.Quotient(IntegersMod(6), "x^2"),
-    rings.Quotient(GF(4), "x^2 + x + 2"),
+    rings.Quotient(GF(4), "y^2 + y + 2"),
     rings.Quotient(Rationals(), "x^3 - x/2 - 2"),
     rings.Quotient(Integers(), "x - 3"),
     rings.Quaternions(),

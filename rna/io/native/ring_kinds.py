@@ -24,6 +24,10 @@ def _galois_arguments(ring: Any) -> tuple[Any, ...]:
     return ring.p, ring.k, ring.rank, ring.polynomial[::-1]
 
 
+def _quotient_arguments(ring: Any) -> tuple[Any, ...]:
+    return ring.polynomial[::-1], *([ring.variable] if ring.variable != "x" else [])
+
+
 def _algebra_arguments(ring: Any) -> tuple[Any, ...]:
     table, one = ring._arguments()
     return tuple(tuple(map(tuple, row)) for row in table), one
@@ -53,7 +57,7 @@ _KINDS = {
     "PrimeField": _Kind(PrimeField, lambda ring: (ring.modulus,)),
     "FiniteField": _Kind(FiniteField, _galois_arguments),
     "GaloisRing": _Kind(rings.GaloisRing, _galois_arguments),
-    "Quotient": _Kind(rings.Quotient, lambda ring: (ring.polynomial[::-1],)),
+    "Quotient": _Kind(rings.Quotient, _quotient_arguments),
     "Quaternions": _Kind(rings.Quaternions),
     "Octonions": _Kind(rings.Octonions),
     "Duals": _Kind(rings.Duals),
