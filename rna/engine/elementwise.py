@@ -119,6 +119,7 @@ for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "
 def _operand(argument: Any, role: str = "v") -> Any:
     if type(argument) is _Each and role == "v":
         return argument._entries
+    argument = argument[()] if type(argument) is np.ndarray else argument
     is_table = role == "t" and np.asarray(argument).ndim <= 1
     if is_table or argument is None or isinstance(argument, numbers.Number | np.bool_):
         return argument

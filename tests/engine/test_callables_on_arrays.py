@@ -55,6 +55,7 @@ FOR_ARRAYS = [
     lambda x: np.interp(x, [0, 1], [1, 3]) + np.polyval([1, 2, 3], x),
     lambda x: (x + 1e8) - 1e8,
     lambda x: x > 0.7,
+    lambda x: np.float64(2) * x + np.array(0.5) * (np.float64(0.1) < x),
     lambda x: x,
     lambda x: 3,
 ]
