@@ -39,7 +39,9 @@ def default_tolerance(ring: rings.Semiring) -> float:
 def agree(ring: rings.Semiring, a: Array, b: Array, tolerance: float) -> Array:
     """Return whether states by (..., node, *element) are equal, or within the tolerance."""
     same: Array
-    if tolerance and isinstance(ring, rings.Product) and ring.dtype == object:
+    if (own := ring.coordinates) and isinstance(own.base, rings.Symbolic):
+        return np.asarray(agree(own.base, own.split(a), own.split(b), tolerance).all(axis=-1))
+    if isinstance(ring, rings.Product) and ring.dtype == object and not ring.size:
         factors = zip(ring.factors, ring.factor_arrays(a), ring.factor_arrays(b), strict=True)
         verdicts = [agree(f, x, y, 0 if f.is_exact else tolerance) for f, x, y in factors]
         return np.asarray(np.all(verdicts, axis=0))

@@ -2,6 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
+import rings
 import rna
 from tests.oracle import fixed_schedules
 
@@ -78,3 +79,12 @@ def test_has_learnt():
 
 def test_outputs_that_keep_cycling_have_learnt_nothing():
     assert not loop("Z/2", 1, "x + 1").has_learnt([[0]], [[0]])
+
+
+@pytest.mark.parametrize(
+    "ring", [rings.Duals(rings.Symbolic()), rings.Product(rings.Symbolic(), rings.Integers())]
+)
+def test_expressions_inside_an_element_are_compared_by_value(ring):
+    net, x = loop(ring, ring.one, "x**2"), ring.convert(("s + 1", 0))
+    assert net.has_learnt([[x]], [[("s**2 + 2*s + 1", 0)]], steps=1)
+    assert not net.has_learnt([[x]], [[("s**2 + 1", 0)]], steps=1)
