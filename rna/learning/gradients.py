@@ -60,7 +60,7 @@ class Gradient(Displayed):
     def deltas(self) -> dict[Hashable, Any]:
         ring: Any = self.network.ring
         signals, free = self._by_node, np.flatnonzero(self.network.parts.free()).tolist()
-        if is_real(ring):
+        if signals.dtype.kind in "fc":
             signals = -signals
         else:
             negatives = ring.from_elements(list(map(ring.neg, ring.to_elements(signals))))

@@ -230,3 +230,10 @@ def test_small_jobs_load_no_compiler():
         "assert not {'numba', 'scipy', 'sympy', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_deltas_over_a_product_of_real_algebras():
+    ring = rings.Product(rings.Reals(), rings.Quaternions())
+    X, D = (ring.from_elements([a])[None] for a in (ring.one, ring.zero))
+    deltas = rna.gradient(arc(ring.one, ring=ring), X, D).deltas["o1"]
+    assert ring.to_elements(deltas) == [ring.neg(ring.one)]
