@@ -16,6 +16,7 @@ from rna.learning.cases import read_cases, read_pairs
 from rna.learning.multilayer import Multilayer
 from rna.learning.unrolling import with_values
 from rna.network import Network
+from rna.network.settling import agree, default_tolerance
 
 N = TypeVar("N", bound=Network)
 _INTERPRETED = 1000
@@ -54,12 +55,12 @@ def states_of(mlp: Multilayer, patterns: Array, nodes: Iterable[int]) -> Array:
 
 
 def wrong_outputs(mlp: Multilayer, patterns: Array, targets: Array) -> Array:
-    """Run the network, and return a mask by (case, output) of the targets that it misses."""
+    """Run the network, and return a mask by (case, output) of what `has_learnt` calls a miss."""
     # A network that runs only once is not worth preparing for a small job.
     is_small = mlp.ring.is_exact and len(patterns) * (len(mlp) + mlp.arc_count) < _INTERPRETED
     with forced_path("interpreted") if is_small else nullcontext():
-        differ = np.asarray(mlp.forward(patterns)).reshape(targets.shape) != targets
-    return np.asarray(differ.reshape(*targets.shape[:2], -1).any(axis=2))
+        outputs = np.asarray(mlp.forward(patterns)).reshape(targets.shape)
+    return ~agree(mlp.ring, outputs[:, :, None], targets[:, :, None], default_tolerance(mlp.ring))
 
 
 def with_learnt(network: N, slots: Sequence[Array], values: Array) -> N:

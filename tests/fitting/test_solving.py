@@ -13,7 +13,7 @@ import rna
 from rna import activations as act
 from rna import schedules
 from rna._base.deadlines import off_the_clock, seconds_left, time_limited
-from rna.learning.fitting import halves, linear, portfolio, searches
+from rna.learning.fitting import halves, layers, portfolio, searches
 from tests.fitting.brute import planted, truth_table
 
 BITS, XOR, CUBE = truth_table(2, 2), [0, 1, 1, 0], "x**3 + 1"
@@ -100,8 +100,8 @@ def test_a_linear_layer_over_the_integers_is_decided(rng):
     D = X @ [17, -33, 10**12] + 9
     assert_found(rna.solve_weights(node, X, D), X, D)
     for cases, targets, bound, lacking in [
-        (X, D + (np.arange(10) == 0), None, "no solution"),
-        (2 * X, D, None, "no whole solution"),
+        (X, D + (np.arange(10) == 0), None, "no solution in Z"),
+        (2 * X, D, None, "no solution in Z"),
         (X, D, 100, "within the bound"),
     ]:
         fit = rna.solve_weights(node, cases, targets, bound=bound)
@@ -113,8 +113,8 @@ def test_a_linear_layer_over_the_integers_is_decided(rng):
 
 
 def test_a_dense_layer_is_eliminated_once(rng, monkeypatch):
-    systems, system = [], linear.System
-    monkeypatch.setattr(linear, "System", lambda *given: systems.append(given) or system(*given))
+    systems, system = [], layers.System
+    monkeypatch.setattr(layers, "System", lambda *given: systems.append(given) or system(*given))
     teacher, X = rna.Multilayer.dense([8, 6], "x", "Z/7"), rng.integers(7, size=(40, 8))
     assert rna.solve_weights(teacher, X, teacher.forward(X)).network == teacher
     assert len(systems) == 1
@@ -298,12 +298,10 @@ def test_a_recurrent_network_with_hidden_nodes_is_unrolled():
 @pytest.mark.parametrize(
     ("ring", "activation", "options", "message"),
     [
-        ("R", act.sigmoid, {}, "node 'o1' has the activation sigmoid. Use rna.train"),
-        ("C", "x", {}, "not over C.*Use rna.reinforce"),
+        ("C", "x", {"bound": 2}, "only Z, Q and R take a bound"),
         ("Z/5", "x", {"bound": 2}, "Leave out bound="),
         ("Z", "x", {"bound": 0}, "bound must be at least 1"),
         ("Z", "x", {"time_limit": -1}, "time_limit must be"),
-        ("Z/1000003", CUBE, {}, "only a linear layer"),
     ],
 )
 def test_bad_requests_are_refused(ring, activation, options, message):
@@ -313,8 +311,6 @@ def test_bad_requests_are_refused(ring, activation, options, message):
 
 def test_bad_cases_are_refused():
     node = rna.Multilayer.dense([2, 1], act.heaviside)
-    with pytest.raises(rna.RNAError, match="X.*whole numbers"):
-        rna.solve_weights(node, BITS / 2, XOR)
     with pytest.raises(rna.RNAError, match="no cases"):
         rna.solve_weights(node, [], [])
     net = rna.models.random("Z/7", 4, 2, CUBE, seed=0)

@@ -1,8 +1,9 @@
-"""Ring elements as exact numbers: positions in a finite ring, or else the numbers themselves."""
+"""Ring elements as the entries of plain arrays: positions in a finite ring, or else numbers."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterable
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -10,16 +11,21 @@ from typing import Any
 import numpy as np
 
 import rings
-from rings import Semiring
+from rings import RingError, Semiring
 from rings.base import MAX_TABULATED
-from rna._base.arrays import Array, frozen
-from rna._base.errors import TimeLimitError
-from rna._base.limits import MAX_SEARCHED_ELEMENTS
-from rna.activations import Activation, identity
-from rna.engine import Rule
+from rings.semirings import Tropical
+from rna._base.arrays import Array
 from rna.engine.kernels.fitting import UNDEFINED
+from rna.network.settling import agree, default_tolerance
 
-_INTEGERS = rings.Integers()
+NUMBERS = rings.Integers | rings.Rationals | rings.Reals
+
+
+def codes_of(ring: Semiring) -> Codes:
+    if ring.size or isinstance(ring, rings.Integers | rings.Rationals):
+        return Codes(ring)
+    is_native = isinstance(ring, rings.Reals | rings.Complexes | Tropical)
+    return Floats(ring) if is_native else Boxes(ring)
 
 
 def exactly(number: Any) -> int | Fraction:
@@ -28,15 +34,21 @@ def exactly(number: Any) -> int | Fraction:
 
 
 class Codes:
-    """A ring's arithmetic on arrays of codes. In Q and R, one that is not whole is a Fraction."""
+    """A ring's arithmetic on arrays of codes. In Z, Q and R these are ints or Fractions."""
+
+    # Whether equal elements have equal codes, and arithmetic on them never rounds.
+    are_exact = True
 
     def __init__(self, ring: Semiring) -> None:
         self.ring, self.size = ring, ring.size or 0
         self.modulus = self.size if isinstance(ring, rings.IntegersMod) else 0
         self.has_tables = 0 < self.size <= MAX_TABULATED
-        self.dtype: Any = np.int64 if 0 < self.size < 2**31 else object
         self.has_fractions = isinstance(ring, rings.Rationals | rings.Reals)
-        self.zero = self.code(ring.zero)
+        self.zero, self.one = self.code(ring.zero), self.code(ring.one)
+
+    @cached_property
+    def dtype(self) -> Any:
+        return np.int64 if 0 < self.size < 2**31 else object
 
     def code(self, element: Any) -> Any:
         return self.ring.index_of(element) if self.size else exactly(element)
@@ -45,14 +57,25 @@ class Codes:
         return self.ring.element_at(int(code)) if self.size else self.ring.convert(code)
 
     def of(self, elements: Array) -> Array:
-        """Return the codes of data. Floats must be whole, or rounding could defy a proof."""
-        if isinstance(self.ring, rings.Rationals):
+        if self.has_fractions:
             return np.asarray(np.frompyfunc(exactly, 1, 1)(elements), object)
-        codes = self.ring.indices(elements) if self.size else _INTEGERS.array(elements)
-        return codes.astype(self.dtype)
+        return (self.ring.indices(elements) if self.size else elements).astype(self.dtype)
 
     def elements(self, codes: Array) -> Array:
-        return self.ring.at(codes) if self.size else self.ring.array(codes.tolist(), ndim=1)
+        if self.size:
+            return self.ring.at(codes)
+        return self.ring.array(codes.ravel().tolist(), ndim=1).reshape(codes.shape)
+
+    def full(self, shape: Any, code: Any) -> Array:
+        return np.full(shape, code, self.dtype)
+
+    def small(self, reach: int) -> list[Any]:
+        """Return the ring's zero, and what it has of 0, 1, −1, … ±reach."""
+        found = [self.zero]
+        for n in sorted(range(reach, -reach - 1, -1), key=abs):
+            with suppress(RingError):
+                found.append(self.code(self.ring.literal(n)))
+        return list(dict.fromkeys(found))
 
     @cached_property
     def tables(self) -> Array:
@@ -64,67 +87,91 @@ class Codes:
         if self.has_tables:
             add, mul = self.tables
             return np.asarray(add[total, mul[weight, y]])
-        if not self.size or self.modulus:
+        if self.modulus or isinstance(self.ring, NUMBERS | rings.Complexes):
             total = total + weight * y
             return np.asarray(total % self.modulus if self.size else total)
         ring, element = self.ring, self.element
 
-        def one(total: int, weight: int, y: int) -> Any:
+        def one(total: Any, weight: Any, y: Any) -> Any:
             return self.code(ring.add(element(total), ring.mul(element(weight), element(y))))
 
         return np.asarray(np.frompyfunc(one, 3, 1)(total, weight, y), self.dtype)
 
+    def differ(self, outputs: Array, targets: Array) -> Array:
+        """Return where outputs miss their targets, as `has_learnt` judges."""
+        if self.are_exact:
+            return np.asarray(outputs != targets)
+        is_undefined = outputs == UNDEFINED
+        sides = np.where(is_undefined, targets, outputs), targets
+        y, d = (self.elements(side[..., None]) for side in sides)
+        return np.asarray(is_undefined | ~agree(self.ring, y, d, default_tolerance(self.ring)))
 
-class Map:
-    """An activation on codes, which gives UNDEFINED where it fails."""
+    def alike(self, code: Any, others: Iterable[Any]) -> Any:
+        """Return the first of some codes that stands for the same element, or else this one."""
+        for other in () if self.are_exact else others:
+            if not self.differ(self.full(1, other), self.full(1, code))[0]:
+                return other
+        return code
 
-    def __init__(self, codes: Codes, activation: Activation, rule: Rule) -> None:
-        self.codes, self.activation, self.rule = codes, activation, rule
-        formula = getattr(activation, "formula", None)
-        self.is_identity = formula == identity.formula and rule.lowered is not None
-        self.is_tabulated = 0 < codes.size <= MAX_SEARCHED_ELEMENTS
 
-    def at(self, a: Any) -> Any:
-        try:
-            return self.codes.code(self.rule.function(self.codes.element(a)))
-        except (TimeLimitError, MemoryError):
-            raise
-        except Exception:  # As in a run, whatever an activation raises means that it is undefined.
-            return UNDEFINED
+class Floats(Codes):
+    """R, C and the tropical semirings, whose elements are their own codes."""
 
-    @cached_property
-    def table(self) -> Array:
-        return frozen(np.array([self.at(a) for a in range(self.codes.size)], np.int64))
-
-    @cached_property
-    def is_partial(self) -> bool:
-        """Whether it is known to fail somewhere."""
-        if self.is_identity or not self.is_tabulated:
-            return self.rule.keys is not None
-        return bool((self.table == UNDEFINED).any())
-
-    def __call__(self, a: Array) -> Array:
-        if self.is_identity:
-            return a
-        if self.is_tabulated:
-            return np.asarray(self.table[a])
-        outputs = {value: self.at(value) for value in set(a.ravel().tolist())}
-        return np.asarray(np.frompyfunc(outputs.__getitem__, 1, 1)(a))
+    are_exact = False
 
     @cached_property
-    def preimages(self) -> Callable[[int], list[int]]:
-        """In a finite ring: the net inputs that give an output."""
-        if self.is_identity:
-            return lambda y: [y]
-        found: dict[int, list[int]] = {}
-        for a, y in enumerate(self.table.tolist()):
-            found.setdefault(y, []).append(a)
-        return lambda y: found.get(y, [])
+    def dtype(self) -> Any:
+        return self.ring.dtype
 
-    @cached_property
-    def image(self) -> set[int] | None:
-        """Every output that it has, if those are known."""
-        if self.is_identity or self.codes.size:
-            return None if self.is_identity else set(self.table.tolist())
-        outputs = self.activation.finite_range(self.codes.ring)
-        return None if outputs is None else set(outputs)
+    def code(self, element: Any) -> Any:
+        return element
+
+    def element(self, code: Any) -> Any:
+        return type(self.ring.one)(code)
+
+    def of(self, elements: Array) -> Array:
+        return elements
+
+    def elements(self, codes: Array) -> Array:
+        return codes
+
+    def multiply_add(self, total: Any, weight: Any, y: Any) -> Array:
+        if isinstance(self.ring, Tropical):
+            add = np.maximum if isinstance(self.ring, rings.MaxPlus) else np.minimum
+            return np.asarray(add(total, weight + y))
+        return super().multiply_add(total, weight, y)
+
+
+class _Box:
+    """An element that NumPy will not take for a sequence."""
+
+    __slots__ = ("element",)
+
+    def __init__(self, element: Any) -> None:
+        self.element = element
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Box) and bool(self.element == other.element)
+
+    def __hash__(self) -> int:
+        return hash(self.element)
+
+
+class Boxes(Codes):
+    """Any other infinite ring, by its own + and ·."""
+
+    are_exact = False
+
+    def code(self, element: Any) -> Any:
+        return _Box(element)
+
+    def element(self, code: Any) -> Any:
+        return code.element
+
+    def of(self, elements: Array) -> Array:
+        shape = elements.shape[: elements.ndim - len(self.ring.element_shape)]
+        return np.fromiter(map(_Box, self.ring.to_elements(elements)), object).reshape(shape)
+
+    def elements(self, codes: Array) -> Array:
+        elements = self.ring.from_elements([box.element for box in codes.flat])
+        return elements.reshape(codes.shape + self.ring.element_shape)

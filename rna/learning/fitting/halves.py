@@ -13,13 +13,13 @@ from itertools import groupby
 
 import numpy as np
 
-import rings
 from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline
 from rna.engine.kernels import meeting
 from rna.engine.linear.matrices import product
-from rna.engine.lowering import base_of, split
+from rna.engine.lowering import split
 from rna.engine.patience import kernel_for
+from rna.learning.fitting.layers import is_modular
 from rna.learning.fitting.puzzles import Method, Puzzle, Race
 from rna.learning.fitting.terms import Group, Sums, Terms
 
@@ -35,8 +35,7 @@ _HEAD_START = 2**25
 
 
 def can_meet(puzzle: Puzzle) -> bool:
-    modular = isinstance(base_of(puzzle.codes.ring), rings.IntegersMod)
-    return modular and puzzle.codes.has_tables and puzzle.ends_in_sums
+    return is_modular(puzzle.codes) and puzzle.codes.has_tables and puzzle.ends_in_sums
 
 
 def meeting_halfway(race: Race) -> Method:
@@ -88,7 +87,7 @@ class _Search:
         must cancel.
         """
         puzzle, size, cases = self.puzzle, self.puzzle.codes.size, len(self.puzzle.counts)
-        options = [entry for by_case in puzzle.preimages for entry in by_case]
+        options = [roots.found for by_case in puzzle.preimages for roots in by_case]
         entries = [output * cases + int(self.references[output]) for output in self.sums.biases]
         guesses, sharpness = math.prod(len(options[entry]) for entry in entries), 1
         for entry in puzzle.choices.ravel().argsort(kind="stable").tolist():

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from rna.learning.fitting.puzzles import Race, Unit
+from typing import Any
+
+from rna.learning.fitting.puzzles import Puzzle, Race, Unit
 from rna.learning.verdicts import contradicting
 
 INSPECTION = "inspection"
@@ -12,8 +14,8 @@ def inspect(race: Race) -> None:
     """Offer the start, and count the mistakes that no values can avoid."""
     puzzle = race.puzzle
     wrong = race.offer(puzzle.start, INSPECTION)
-    if not puzzle.units:
-        row = puzzle.rows[wrong[0].argmax()]
+    if not puzzle.free:
+        row = puzzle.rows[wrong.any(axis=0).argmax()]
         reason = f"Row {row} of D is missed by an output that no unknown can change."
         race.prove(race.mistakes, INSPECTION, reason)
         return
@@ -25,22 +27,27 @@ def inspect(race: Race) -> None:
         _inspect_output(race, puzzle.unit(row), wanted, repeated)
 
 
+def out_of_reach(puzzle: Puzzle, unit: Unit, case: int, target: Any) -> str:
+    shown = puzzle.codes.ring.format(puzzle.codes.element(target))
+    return (
+        f"Row {puzzle.rows[case]} of D asks node {unit.name!r} for {shown:.100}, which its "
+        f"activation {unit.map.activation} never gives."
+    )
+
+
 def _inspect_output(race: Race, unit: Unit, wanted: list[int], repeated: list[list[int]]) -> None:
     """Raise the floor by targets out of reach, and by those outvoted on the same pattern."""
     puzzle, image = race.puzzle, unit.map.image if unit.table is None else None
+    wanted = wanted if image is None else [puzzle.codes.alike(y, image) for y in wanted]
     strays = [] if image is None else [c for c, target in enumerate(wanted) if target not in image]
     if strays:
-        shown = puzzle.codes.ring.format(puzzle.codes.element(wanted[strays[0]]))
-        reason = (
-            f"Row {puzzle.rows[strays[0]]} of D asks node {unit.name!r} for {shown}, which its "
-            f"activation {unit.map.activation} never gives."
-        )
+        reason = out_of_reach(puzzle, unit, strays[0], wanted[strays[0]])
         race.prove(race.floor + int(puzzle.counts[strays].sum()), INSPECTION, reason)
     for cases in repeated:
         votes: dict[int, list[int]] = {}
         for case in cases:
             if image is None or wanted[case] in image:
-                votes.setdefault(wanted[case], []).append(case)
+                votes.setdefault(puzzle.codes.alike(wanted[case], votes), []).append(case)
         if len(votes) > 1:
             counts = [int(puzzle.counts[own].sum()) for own in votes.values()]
             reason = contradicting([puzzle.rows[own[0]] for own in votes.values()][:2], unit.name)

@@ -1,167 +1,131 @@
-"""A last layer's parameters by linear algebra, in Z, Z/n or any module over Z/n."""
+"""Methods that undo the outputs' activations, and solve for the last layer by linear algebra."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count, islice
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import numpy as np
 
-import rings
 from rna._base.arrays import Array
-from rna.engine.linear.matrices import System, product, residues, solve_rational, span
-from rna.engine.lowering import base_of, join, split
-from rna.learning.fitting.codes import Codes
+from rna._base.errors import UndecidedError
+from rna.engine.linear.matrices import span
+from rna.learning.fitting.inspection import out_of_reach
+from rna.learning.fitting.layers import Equation, Layer, is_modular
 from rna.learning.fitting.puzzles import Method, Puzzle, Race
-from rna.learning.separation import exact_product
+from rna.learning.fitting.roots import is_associative
 
 METHOD = "linear algebra"
-# (output, case, net input)
-Equation = tuple[int, int, int]
-_SYSTEMS_IN_A_TURN = 128
+ROUNDED = (
+    "A solution was worked out, but rounding makes it miss. Scale the data towards 1, or work "
+    "over an exact ring."
+)
+_SYSTEMS_IN_A_TURN = 16
 # With so many more equations than unknowns, the first system seldom leaves any undetermined.
 _SPARE_EQUATIONS = 8
-# The outputs of a dense layer are separate puzzles, with the same codes and the same matrix.
-_last_system: WeakKeyDictionary[Codes, System] = WeakKeyDictionary()
+_LARGEST_GUESS = 9
 
 
 def has_linear_outputs(puzzle: Puzzle) -> bool:
-    """Whether the outputs' net inputs are linear in unknowns that no other unit reads."""
-    if not (puzzle.ends_in_sums and isinstance(base_of(puzzle.codes.ring), rings.IntegersMod)):
-        return False
+    """Whether linear algebra suits the outputs. Small rings have searches for the awkward cases."""
+    if not (puzzle.ends_in_sums and puzzle.codes.has_tables):
+        return puzzle.ends_in_sums
     last = _unknowns(puzzle, puzzle.outputs)
-    hidden = set(range(len(puzzle.known), len(puzzle.known) + len(puzzle.units)))
-    return bool(last) and not set(last) & set(_unknowns(puzzle, list(hidden - {*puzzle.outputs})))
+    return is_modular(puzzle.codes) and bool(last) and not last & _unknowns(puzzle, puzzle.hidden)
 
 
-def _unknowns(puzzle: Puzzle, rows: list[int]) -> list[int]:
+def _unknowns(puzzle: Puzzle, rows: Iterable[int]) -> set[int]:
     units = map(puzzle.unit, rows)
     read = {variable for unit in units for variable in (unit.bias, *(v for v, _ in unit.arcs))}
-    return sorted(variable for variable in read if puzzle.is_free[variable])
+    return {variable for variable in read if puzzle.is_free[variable]}
 
 
-class _Layer:
-    """The outputs' net inputs, as linear forms in their unknowns' coordinates."""
+def _fits(race: Race, layer: Layer, bound: int = 0) -> Iterator[bool]:
+    """Search a layer's unknowns. After each system, tell if the search has left nothing out.
 
-    def __init__(self, puzzle: Puzzle, values: Array) -> None:
-        self.puzzle, self.values, ring = puzzle, values, puzzle.codes.ring
-        self.unknowns = _unknowns(puzzle, puzzle.outputs)
-        self.modulus = (ring.coordinates.base if ring.coordinates else ring).size or 0
-        table = ring.coordinates.table if ring.coordinates else np.ones((1, 1, 1), np.int64)
-        self.dimension = len(table)
-        # Takes y's coordinates to the matrix of w ↦ w·y.
-        self.action = residues(table.transpose(1, 2, 0).reshape(len(table), -1), self.modulus)
-        size = len(puzzle.known) + len(puzzle.units)
-        hidden = [row for row in range(len(puzzle.known), size) if row not in puzzle.outputs]
-        self.y = puzzle.evaluate(values, hidden)[0]
-
-    def _coordinates(self, codes: Array) -> Array:
-        own = self.puzzle.codes
-        return residues(split(own.ring, own.elements(codes)), self.modulus)
-
-    def solved(self, equations: list[Equation]) -> Array | None:
-        """Return values that satisfy the equations, if there are any."""
-        puzzle, codes, d, n = self.puzzle, self.puzzle.codes, self.dimension, self.modulus
-        outputs, cases, goals = np.array(equations, codes.dtype).reshape(-1, 3).T
-        forms: Array = np.zeros((len(self.values), len(goals), d, d), self.action.dtype)
-        for output in set(outputs.tolist()):
-            unit, own = puzzle.unit(puzzle.outputs[output]), np.flatnonzero(outputs == output)
-            forms[unit.bias, own] += np.eye(d, dtype=np.int64)
-            read = np.array([self.y[row] for _, row in unit.arcs], codes.dtype)
-            read = read.reshape(-1, len(puzzle.counts))[:, cases[own].astype(np.intp)]
-            matrices = product(self._coordinates(read.ravel()), self.action, n)
-            slots = np.array([variable for variable, _ in unit.arcs], np.intp)
-            np.add.at(forms, (slots[:, None], own), matrices.reshape(*read.shape, d, d))
-        forms = forms.transpose(1, 2, 0, 3).reshape(len(goals) * d, len(self.values), d) % n
-        values = self.values.copy()
-        values[self.unknowns] = codes.zero
-        given = self._coordinates(values).reshape(-1, 1)
-        offsets = product(forms.reshape(len(forms), len(given)), given, n).ravel()
-        matrix = forms[:, self.unknowns].reshape(len(forms), len(self.unknowns) * d)
-        system = _last_system.get(codes)
-        if system is None or not np.array_equal(system.a, matrix):
-            system = _last_system[codes] = System(matrix, n)
-        found = system.solution(self._coordinates(goals).ravel() - offsets)
-        if found is None:
-            return None
-        values[self.unknowns] = codes.of(join(codes.ring, found.reshape(-1, d)))
-        return values
-
-
-def _fits(race: Race, values: Array) -> Iterator[bool]:
-    """Search the last layer's unknowns, and tell after each system whether a fit has been offered.
-
-    A missed target becomes an equation for each net input that gives it, so the search is complete.
+    A missed target becomes an equation for each net input that is known to give it.
     """
-    puzzle, layer = race.puzzle, _Layer(race.puzzle, values)
+    puzzle = race.puzzle
     rng = np.random.default_rng(0)  # Like puzzles then start from the same cases.
+    # Floats gain accuracy from every case.
+    enough = len(layer.unknowns) + _SPARE_EQUATIONS if puzzle.codes.ring.is_exact else None
 
     def forced(entries: Array) -> list[Equation]:
-        chosen = rng.permutation(np.argwhere(entries & (puzzle.choices == 1)))
-        some = chosen[: len(layer.unknowns) + _SPARE_EQUATIONS].tolist()
-        return [(output, case, puzzle.preimages[output][case][0]) for output, case in some]
+        chosen = rng.permutation(np.argwhere(entries & (puzzle.choices == 1)))[:enough]
+        return [(output, case, 0) for output, case in chosen.tolist()]
 
     pending = [forced(np.ones(puzzle.targets.shape, bool))]
     while pending:
-        equations = pending.pop()
-        if (found := layer.solved(equations)) is not None:
-            wrong = race.offer(found, METHOD)
-            if not wrong.any():
-                yield True
-                return
-            if more := forced(wrong):
-                pending.append(equations + more)
-            else:
-                output, case = np.argwhere(wrong)[puzzle.choices[wrong].argmin()].tolist()
-                options = puzzle.preimages[output][case]
-                pending += [[*equations, (output, case, a)] for a in options]
-        yield False
-
-
-def eliminating(race: Race) -> Method:
-    """Decide a puzzle whose units are all outputs."""
-    for systems, fitted in enumerate(_fits(race, race.puzzle.start), 1):
-        if fitted:
+        if (found := layer.solved(equations := pending.pop())) is None:
+            yield True
+            continue
+        if bound:
+            found[layer.unknowns] = [
+                min(max(round(w), -bound), bound) for w in found[layer.unknowns]
+            ]
+        if not (wrong := race.offer(found, METHOD)).any():
+            yield False
             return
+        if any(wrong[output, case] for output, case, _ in equations):
+            yield bool(bound) and layer.is_determined
+            continue
+        if more := forced(wrong):
+            pending.append(equations + more)
+        else:
+            output, case = np.argwhere(wrong)[puzzle.choices[wrong].argmin()].tolist()
+            places = reversed(range(puzzle.choices[output, case]))
+            pending += [[*equations, (output, case, place)] for place in places]
+        yield True
+
+
+def _can_undo(race: Race) -> bool:
+    """Whether a net input is known for every target. If one has none, that is a proof."""
+    puzzle, reasons = race.puzzle, []
+    for output, case in np.argwhere(puzzle.choices == 0).tolist():
+        unit = puzzle.unit(puzzle.outputs[output])
+        if puzzle.preimages[output][case].are_all:
+            race.prove(1, METHOD, out_of_reach(puzzle, unit, case, puzzle.targets[output, case]))
+            return False
+        reasons.append(
+            f"No net input was found at which the activation {unit.map.activation} of node "
+            f"{unit.name!r} gives row {puzzle.rows[case]} of D."
+        )
+    if puzzle.codes.are_exact and not puzzle.codes.size:
+        return not reasons  # The searches go on, and say why they end.
+    race.obstacles += reasons[:1]
+    return not reasons
+
+
+def eliminating(race: Race, bound: int = 0) -> Method:
+    """Fit a puzzle whose units are all outputs. That decides it, if their preimages are known."""
+    puzzle, is_complete = race.puzzle, True
+    if not _can_undo(race):
+        return
+    layer = Layer(puzzle, puzzle.start, puzzle.free)
+    for systems, is_sound in enumerate(_fits(race, layer, bound), 1):
+        is_complete &= is_sound
         if not systems % _SYSTEMS_IN_A_TURN:
             yield
-    _refute(race, "solution")
-
-
-def _refute(race: Race, lacking: str) -> None:
-    names = ", ".join(repr(unit.name) for unit in race.puzzle.units[:5])
-    race.prove(1, METHOD, f"The linear equations for the weights into {names} have no {lacking}.")
-
-
-def over_integers(race: Race, bound: int) -> Method:
-    """Decide one linear node over Z, unless its cases leave a choice of fractions."""
-    puzzle = race.puzzle
-    unknowns, matrix, offsets = puzzle.form(puzzle.units[0], puzzle.known)
-    goals = puzzle.targets[0] - offsets
-    # The normal equations are few, and have the same solutions if there are any.
-    found, freedom = solve_rational(exact_product(matrix.T, matrix), exact_product(matrix.T, goals))
-    solution, values = np.array(found, object), puzzle.start.copy()
-    is_whole = not (solution % 1).any()
-    values[unknowns] = solution // 1
-    if (matrix @ (values[unknowns] if is_whole else solution) != goals).any():
-        _refute(race, "solution")
-    elif is_whole and not 0 < bound < abs(solution).max():
-        race.offer(values, METHOD)
-    elif not freedom:
-        _refute(race, "whole solution" + " within the bound" * is_whole)
-    yield
+    if is_complete and all(roots.are_all for own in puzzle.preimages for roots in own):
+        names = ", ".join(repr(unit.name) for unit in puzzle.units[:5])
+        within = "within the bound" if bound else f"in {puzzle.codes.ring}"
+        reason = f"The linear equations for the weights into {names} have no solution {within}."
+        race.prove(1, METHOD, reason)
+    elif race.mistakes and not (is_complete or bound):
+        race.obstacles.append(ROUNDED)
 
 
 def has_linear_hidden_units(puzzle: Puzzle) -> bool:
     """Whether they compose to an affine map, as they do if products are associative."""
-    rows = enumerate(puzzle.units, len(puzzle.known))
-    is_known = isinstance(puzzle.codes.ring, rings.IntegersMod | rings.GaloisRing)
-    return is_known and all(unit.map.is_identity for row, unit in rows if row not in puzzle.outputs)
+    are_affine = all(puzzle.unit(row).map.is_affine for row in puzzle.hidden)
+    return are_affine and is_associative(puzzle.codes.ring)
 
 
-def collapsing(race: Race) -> Method:
+def collapsing(race: Race, persists: bool) -> Method:
     """Fit linear layers as if they were one, and have the first of them carry that one's rows."""
     puzzle, codes, known = race.puzzle, race.puzzle.codes, len(race.puzzle.known)
     slots = np.arange(len(puzzle.outputs) * (known + 1)).reshape(-1, known + 1)
@@ -170,7 +134,7 @@ def collapsing(race: Race) -> Method:
         for row, (*arcs, bias) in zip(puzzle.outputs, slots.tolist(), strict=True)
     ]
     shape = {"units": units, "outputs": list(range(known, known + len(units)))}
-    unknowns = {"start": np.zeros(slots.size, codes.dtype), "free": list(range(slots.size))}
+    unknowns = {"start": codes.full(slots.size, codes.zero), "free": list(range(slots.size))}
     flat = Race(replace(puzzle, **shape, **unknowns), race.rng)  # type: ignore[arg-type]
     yield from eliminating(flat)
     if flat.floor:
@@ -181,17 +145,56 @@ def collapsing(race: Race) -> Method:
     firsts = [unit for unit in puzzle.units if all(row < known for _, row in unit.arcs)]
     pairs = zip(firsts, rows, strict=False)
     kept = {v: own[row] for unit, own in pairs for v, row in unit.arcs if puzzle.is_free[v]}
-    yield from guessing(race, kept)
+    yield from islice(guessing(race, kept), None if persists else 1)
 
 
-def guessing(race: Race, kept: dict[int, int]) -> Method:
+def is_wide(puzzle: Puzzle) -> bool:
+    """Whether the outputs may have nearly as many weights as it takes to fit any targets."""
+    maps = (puzzle.unit(row).map for row in puzzle.outputs)
+    if not (puzzle.codes.size and all(own.is_tabulated or own.coefficients for own in maps)):
+        return True
+    each = math.log(puzzle.codes.size)
+    needed = (each - np.log(np.maximum(puzzle.choices, 1))).sum(axis=1)
+    weights = np.array([len(puzzle.unit(row).arcs) + 1 for row in puzzle.outputs])
+    return bool(np.maximum(needed - weights * each, 0).sum() < 8) or not puzzle.choices.all()
+
+
+def guessing(race: Race, kept: dict[int, Any]) -> Method:
     """Draw all that is not `kept` at random and solve for the outputs, as suits a wide layer."""
-    puzzle, codes = race.puzzle, race.puzzle.codes
+    puzzle = race.puzzle
+    biases = {puzzle.unit(row).bias for row in puzzle.outputs} & set(puzzle.free)
+    own = _unknowns(puzzle, puzzle.outputs) - _unknowns(puzzle, puzzle.hidden)
+    # An elimination favours its first unknowns, and a bias needs no division.
+    unknowns = [*sorted(own & biases), *sorted(own - biases)]
+    if not _can_undo(race):
+        return
+    if biases - own:  # With no weights, hidden nodes cannot spoil a bias that they share.
+        yield from _attempt(race, Layer(puzzle, puzzle.start, sorted(biases)))
     for attempt in count(1):
         values = puzzle.start.copy()
-        values[puzzle.free] = codes.of(codes.ring.sample_array(race.rng, len(puzzle.free)))
-        values[list(kept)] = list(kept.values())
-        for _ in islice(_fits(race, values), puzzle.targets.size + 1):
-            yield
+        values[puzzle.free] = _drawn(puzzle, race.rng, attempt)
+        values[list(kept)], values[unknowns] = list(kept.values()), puzzle.codes.zero
+        yield from _attempt(race, Layer(puzzle, values, unknowns))
         # Where it has failed often, it stands back for the others.
         yield from [None] * attempt.bit_length()
+
+
+def _attempt(race: Race, layer: Layer) -> Method:
+    # Other hidden values may give equations that the ring can decide.
+    with suppress(UndecidedError):
+        for systems, _ in enumerate(_fits(race, layer), 1):
+            if systems > race.puzzle.targets.size:
+                break
+            if not systems % _SYSTEMS_IN_A_TURN:
+                yield
+    yield
+
+
+def _drawn(puzzle: Puzzle, rng: np.random.Generator, attempt: int) -> Array:
+    """Draw from the whole of a small ring, and elsewhere from the least whole numbers."""
+    codes, number = puzzle.codes, len(puzzle.free)
+    if codes.size and attempt % 2:
+        return codes.of(codes.ring.sample_array(rng, number))
+    reach = 1 + int(rng.integers(min(attempt, _LARGEST_GUESS)))
+    letters = np.array(codes.small(reach), codes.dtype)
+    return np.asarray(letters[rng.integers(len(letters), size=number)])

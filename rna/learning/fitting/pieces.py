@@ -10,18 +10,15 @@ import networkx as nx
 import numpy as np
 
 import rings
-from rings import RingError
 from rna._base.arrays import Array
-from rna._base.errors import NetworkError, RingMismatchError, TooLargeError
-from rna._base.limits import MAX_SEARCHED_ELEMENTS
 from rna.activations import Table, identity
 from rna.engine.kernels.fitting import UNDEFINED
 from rna.learning.features import states_of, with_learnt
-from rna.learning.fitting.codes import Codes, Map
+from rna.learning.fitting.codes import Codes, codes_of
+from rna.learning.fitting.maps import Map
 from rna.learning.fitting.puzzles import Puzzle, Unit
 from rna.learning.multilayer import Multilayer
 from rna.learning.parameters import trainable
-from rna.learning.separation import Step
 
 
 class Layout:
@@ -33,7 +30,7 @@ class Layout:
     """
 
     def __init__(self, mlp: Multilayer, tables: Mapping[int, int]) -> None:
-        self.mlp, self.codes, parts = mlp, Codes(mlp.ring), mlp.parts
+        self.mlp, self.codes, parts = mlp, codes_of(mlp.ring), mlp.parts
         self._maps: dict[int, Map] = {}
         biased = parts.bias.revalued(parts.bias.values, np.ones(len(parts.bias.values), bool))
         self.masks = [mask & (not tables) for mask in trainable(replace(parts, bias=biased))]
@@ -75,7 +72,6 @@ class Layout:
             if links:
                 live.add(node)
                 joined.union(node, *links)
-                self._require_searchable(node)
         pieces: dict[int, list[int]] = {}
         for node in order:
             if node in live:
@@ -83,51 +79,27 @@ class Layout:
         self.pieces, self.live = list(pieces.values()), live
         self.fixed = [node for node in order if node not in live]
 
-    def _require_searchable(self, node: int) -> None:
-        ring, name, own = self.mlp.ring, self.mlp.nodes[node], self.map(node)
-        if isinstance(ring, rings.Reals | rings.Rationals) and not isinstance(own.activation, Step):
-            raise NetworkError(
-                f"Over {ring} only threshold nodes are fitted exactly, since just their weights "
-                f"can be scaled to integers, but node {name!r} has the activation "
-                f"{own.activation}. Use rna.train, or rna.reinforce."
-            )
-        if self.codes.size > MAX_SEARCHED_ELEMENTS and not own.is_identity:
-            raise TooLargeError(
-                f"{ring} has over {MAX_SEARCHED_ELEMENTS:,} elements, so only a linear layer is "
-                f"fitted, but node {name!r} has the activation {own.activation}. Use a smaller "
-                "ring, or rna.reinforce."
-            )
-
     def _start(self) -> Array:
         """Return codes for the variables that live nodes read, with unknown parameters at zero."""
         parts, codes = self.mlp.parts, self.codes
-        start = np.full(len(self.is_free), codes.zero, codes.dtype)
+        start = codes.full(len(self.is_free), codes.zero)
         read = np.zeros(len(start), bool)
         read[[variable for node in self.live for variable in self._variables(node)]] = True
         given = np.flatnonzero(read & ~self.is_free)
         values = np.concatenate([parts.weights.values, parts.bias.values])
-        start[given] = self.coded(values[given], "A frozen weight or bias")
+        start[given] = codes.of(values[given])
         for node, first in reversed(self.tables.items()):
             table = self.map(node).table
             start[first : first + codes.size] = np.where(table == UNDEFINED, codes.zero, table)
         return start
 
-    def coded(self, elements: Array, name: str) -> Array:
-        try:
-            return self.codes.of(elements)
-        except RingError as error:
-            raise RingMismatchError(
-                f"{name}: {str(error).rstrip('.')}. Floats round, so exact fitting over R takes "
-                "only whole numbers. Build the network over Q, or use rna.perceptron."
-            ) from None
-
     def puzzles(self, patterns: Array, targets: Array) -> list[tuple[Puzzle, list[int]]]:
         """Return a puzzle for each piece, with its variables, and for each output that is fixed."""
-        states, wanted = states_of(self.mlp, patterns, self.fixed), self.coded(targets, "D")
+        states, wanted = states_of(self.mlp, patterns, self.fixed), self.codes.of(targets)
         read = {source for node in self.live for _, source in self.arcs[node]}
         known = sorted(read.union(self.outputs) - self.live)
         values = np.zeros((len(patterns), len(self.mlp)), self.codes.dtype)
-        values[:, known] = self.coded(states[:, known], "X")
+        values[:, known] = self.codes.of(states[:, known])
         fixed = [[node] for node in self.outputs if node not in self.live]
         return [self._puzzle(nodes, values, wanted) for nodes in self.pieces + fixed]
 
@@ -166,6 +138,9 @@ class Layout:
             self.start[variables],
             np.flatnonzero(self.is_free[variables]).tolist(),
         )
+        if isinstance(self.codes.ring, rings.Reals) and _has_few_outputs(puzzle):
+            exact = Codes(self.codes.ring)
+            puzzle = puzzle.over(exact, exact.of, lambda own: Map(exact, own.activation, own.rule))
         return puzzle, variables
 
     def network_with(self, values: Array) -> Multilayer:
@@ -179,3 +154,12 @@ class Layout:
             for first in set(self.tables.values())
         }
         return mlp.replace(activation={mlp.nodes[v]: tables[at] for v, at in self.tables.items()})
+
+
+def _has_few_outputs(puzzle: Puzzle) -> bool:
+    """Whether all values are among a few that are known, so that floats can be taken exactly."""
+    images = [unit.map.image for unit in puzzle.units]
+    if not images or None in images:
+        return False
+    pairs = zip(puzzle.outputs, puzzle.targets.tolist(), strict=True)
+    return all(set(wanted) <= (puzzle.unit(row).map.image or set()) for row, wanted in pairs)

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator
+from functools import partial
 from itertools import count, repeat
 
 import numpy as np
 
+import rings
 from rna._base.arrays import Array
-from rna._base.errors import MissingExtraError, TimeLimitError, TooLargeError
-from rna.learning.fitting import halves, linear, searches, thresholds
-from rna.learning.fitting.puzzles import Method, Race
+from rna._base.errors import MissingExtraError, TimeLimitError, TooLargeError, UndecidedError
+from rna.engine.linear.factoring import prime_factors
+from rna.learning.fitting import halves, linear, quotients, searches, smooth, thresholds
+from rna.learning.fitting.inspection import inspect
+from rna.learning.fitting.lifting import Lifting
+from rna.learning.fitting.puzzles import Method, Puzzle, Race
 
 _SAMPLING = "fitting samples"
 # So few choices are tried sooner than any other method can start.
@@ -19,8 +24,8 @@ _FEW = 2**13
 _HEAD_START = 4
 
 
-def compete(race: Race, bound: int, obstacles: list[str]) -> Method:
-    """Give each method a turn, until the race is over. Why any dropped out goes in `obstacles`."""
+def compete(race: Race, bound: int = 0) -> Method:
+    """Give each method a turn, until the race is over."""
     methods = list(_methods(race, bound))
     while methods:
         for method in methods.copy():
@@ -30,67 +35,111 @@ def compete(race: Race, bound: int, obstacles: list[str]) -> Method:
                 methods.remove(method)
             except TimeLimitError:
                 raise
-            except (TooLargeError, MissingExtraError) as error:
-                obstacles.append(str(error))
+            except (TooLargeError, MissingExtraError, UndecidedError) as error:
+                race.obstacles.append(str(error))
                 methods.remove(method)
             if race.is_over:
                 return
             yield
 
 
+def why_undecided(puzzle: Puzzle, bound: int) -> Iterator[str]:
+    """Yield the reason, if there is one, why no search need settle a puzzle."""
+    ring = puzzle.codes.ring
+    if thresholds.are_thresholds(puzzle) or _is_linear(puzzle):
+        return
+    if ring.size or bound:
+        if not (searches.is_searchable(puzzle) or quotients.can_reduce(puzzle)):
+            yield f"The equations are not linear, and {ring} has too many elements to search."
+    elif ring.is_exact:
+        yield (
+            f"The equations are not linear, and no general method decides such over {ring}: for Z "
+            "there can be none (Hilbert's tenth problem), and for Q that is an open question."
+        )
+    else:
+        yield (
+            f"The equations are not linear, and over {ring} a root is known only to within "
+            "rounding, so finding none proves nothing."
+        )
+
+
+def _is_one_layer(puzzle: Puzzle) -> bool:
+    return puzzle.ends_in_sums and not puzzle.hidden
+
+
+def _is_linear(puzzle: Puzzle) -> bool:
+    return _is_one_layer(puzzle) and all(unit.map.is_affine for unit in puzzle.units)
+
+
 def _methods(race: Race, bound: int) -> Iterator[Method]:
-    puzzle, size = race.puzzle, race.puzzle.codes.size
-    are_thresholds = thresholds.are_thresholds(puzzle)
-    if size:
-        yield from _algebraic_methods(race)
-    elif len(puzzle.units) == len(puzzle.outputs) == 1:
-        if are_thresholds:
+    puzzle, codes = race.puzzle, race.puzzle.codes
+    are_thresholds, is_searchable = (
+        thresholds.are_thresholds(puzzle),
+        searches.is_searchable(puzzle),
+    )
+    if are_thresholds:
+        if len(puzzle.units) == len(puzzle.outputs) == 1:
             yield thresholds.separating(race, bound)
-        elif puzzle.units[0].map.is_identity:
-            yield linear.over_integers(race, bound)
-    if not (size or bound):
+    elif not (is_searchable and 0 < codes.size ** min(len(puzzle.free), 64) <= _FEW):
+        yield from _algebraic_methods(race, bound)
+    if is_searchable and (codes.size or bound):
+        yield searches.backtracking(race, bound)
+        yield searches.annealing(race, repeat(bound))
+        if codes.are_exact:
+            yield _later(_satisfying(race, bound))
+    elif is_searchable and codes.are_exact:
         yield _deepening(race)
         # Weights of 1, then of 1 and 2, then of 1, 2 and 4, and so on.
         yield searches.annealing(race, (2**k for n in count(1) for k in range(min(n, 6))))
         if are_thresholds:
             yield _later(thresholds.labelling(race))
-    elif searches.is_searchable(puzzle):
-        yield searches.backtracking(race, bound)
-        yield searches.annealing(race, repeat(bound))
-        yield _later(_satisfying(race, bound))
 
 
-def _algebraic_methods(race: Race) -> Iterator[Method]:
-    """Yield those that use the structure of a finite ring."""
-    puzzle = race.puzzle
-    if puzzle.codes.size ** min(len(puzzle.free), 64) <= _FEW and searches.is_searchable(puzzle):
+def _algebraic_methods(race: Race, bound: int) -> Iterator[Method]:
+    """Yield those that use the structure of the ring. Most can only tell if a fit is exact."""
+    puzzle, exact = race.puzzle, list[Callable[[Race], Method]]()
+    is_open = not (_is_linear(puzzle) or race.floor)
+    is_product = isinstance(puzzle.codes.ring, rings.Product) and not puzzle.codes.size
+    if is_product and quotients.can_reduce(puzzle):
+        yield _reducing(race)
         return
-    is_linear, is_one_layer = (
-        linear.has_linear_outputs(puzzle),
-        len(puzzle.units) == len(puzzle.outputs),
-    )
-    exact: list[Callable[[Race], Method]] = []
-    if is_linear and is_one_layer:
-        exact.append(linear.eliminating)
-    elif is_linear and linear.has_linear_hidden_units(puzzle) and not race.floor:
-        yield linear.collapsing(race)
-    elif is_linear and _is_wide(race):
-        yield linear.guessing(race, {})
+    residuals = smooth.residuals_of(puzzle) if is_open and not bound else None
+    if linear.has_linear_outputs(puzzle):
+        if not (puzzle.hidden or residuals):
+            exact.append(partial(linear.eliminating, bound=bound))
+        elif puzzle.hidden and is_open and not bound:
+            if linear.has_linear_hidden_units(puzzle):
+                yield linear.collapsing(race, persists=not residuals)
+            elif not residuals and linear.is_wide(puzzle):
+                yield linear.guessing(race, {})
+    if residuals:
+        yield smooth.least_squares(race, residuals)
     if halves.can_meet(puzzle):
         exact.append(halves.meeting_halfway)
     if not race.floor:
         yield from (method(race) for method in exact)
-    if exact and race.fewest:
+    if is_open and quotients.can_reduce(puzzle):
+        yield _reducing(race)
+    if exact and race.fewest and not bound:
         yield _sampling(race, exact[0])
 
 
-def _is_wide(race: Race) -> bool:
-    """Whether the outputs have nearly as many weights as it takes to fit any targets."""
-    puzzle, size = race.puzzle, race.puzzle.codes.size
-    odds = [[size / max(n, 1) for n in row] for row in puzzle.choices.tolist()]
-    needed = np.log(odds).sum(axis=1)
-    weights = np.array([len(puzzle.unit(row).arcs) + 1 for row in puzzle.outputs])
-    return bool(np.maximum(needed - weights * np.log(float(size)), 0).sum() < 8)
+def _reducing(race: Race) -> Method:
+    codes = race.puzzle.codes
+    if isinstance(codes.ring, rings.Product):
+        yield from quotients.by_factors(race, _settling)
+    elif not codes.modulus:
+        yield from _later(quotients.by_moduli(race, quotients.TEST_MODULI, _settling))
+    elif len(factors := prime_factors(codes.modulus)) > 1:
+        yield from quotients.by_moduli(race, [p**k for p, k in factors.items()], _settling)
+    else:
+        yield from Lifting(race, *factors).run(_settling)
+
+
+def _settling(race: Race) -> Method:
+    inspect(race)
+    if not race.is_over:
+        yield from compete(race)
 
 
 def _later(method: Method) -> Method:

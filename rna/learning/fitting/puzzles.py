@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Hashable, Iterable, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
@@ -12,7 +12,9 @@ import numpy as np
 from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline
 from rna.engine.kernels.fitting import UNDEFINED
-from rna.learning.fitting.codes import Codes, Map
+from rna.learning.fitting.codes import Codes
+from rna.learning.fitting.maps import Map
+from rna.learning.fitting.roots import Roots
 from rna.learning.verdicts import Certificate
 
 # A method yields after each few milliseconds' worth of work. It counts that work and never reads
@@ -58,8 +60,28 @@ class Puzzle:
             rows=self.rows[cases],
         )
 
+    def over(
+        self, codes: Codes, recode: Callable[[Array], Array], remap: Callable[[Map], Map]
+    ) -> Puzzle:
+        """Return the puzzle in other codes, of the same ring or of a quotient of it."""
+        maps = {own: remap(own) for own in {unit.map for unit in self.units}}
+        return replace(
+            self,
+            codes=codes,
+            units=[unit._replace(map=maps[unit.map]) for unit in self.units],
+            known=recode(self.known),
+            targets=recode(self.targets),
+            start=recode(self.start),
+        )
+
     def unit(self, row: int) -> Unit:
         return self.units[row - len(self.known)]
+
+    @cached_property
+    def hidden(self) -> list[int]:
+        """The rows of the units that are not outputs."""
+        rows = range(len(self.known), len(self.known) + len(self.units))
+        return sorted(set(rows) - set(self.outputs))
 
     @cached_property
     def is_free(self) -> list[bool]:
@@ -74,25 +96,33 @@ class Puzzle:
         return sinks == set(self.outputs) and all(unit.table is None for unit in self.units)
 
     @cached_property
-    def preimages(self) -> list[list[list[int]]]:
-        """By (output, case): the net inputs that give the target."""
-        pairs = zip(self.outputs, self.targets.tolist(), strict=True)
-        return [list(map(self.unit(row).map.preimages, wanted)) for row, wanted in pairs]
+    def preimages(self) -> list[list[Roots]]:
+        """By (output, case): net inputs that give the target."""
+        found = []
+        for row, wanted in zip(self.outputs, self.targets.tolist(), strict=True):
+            roots = {y: self.unit(row).map.preimages(y) for y in dict.fromkeys(wanted)}
+            found.append([roots[y] for y in wanted])
+        return found
 
     @cached_property
     def choices(self) -> Array:
-        """By (output, case): how many net inputs give the target."""
-        return np.array([list(map(len, options)) for options in self.preimages])
+        """By (output, case): how many net inputs are known to give the target."""
+        return np.array([[len(roots.found) for roots in own] for own in self.preimages])
 
-    def form(self, unit: Unit, y: Any) -> tuple[list[int], Array, Array]:
-        """In Z, Q or R: a unit's unknowns w, and the A and c of its net inputs A·w + c."""
-        columns: dict[int, Any] = {unit.bias: np.ones(len(self.counts), object)}
+    def form(
+        self, unit: Unit, y: Any, values: Array, is_unknown: Sequence[bool]
+    ) -> tuple[list[int], Array, Array]:
+        """Return a unit's unknowns w, and the A and c of its net inputs Σ wⱼ·A[case, j] + c."""
+        codes, cases = self.codes, len(self.counts)
+        columns, offsets = {unit.bias: codes.full(cases, codes.one)}, codes.full(cases, codes.zero)
         for variable, row in unit.arcs:
-            columns[variable] = columns.get(variable, 0) + y[row]
-        offsets = np.zeros(len(self.counts), object)
-        for variable in [variable for variable in columns if not self.is_free[variable]]:
-            offsets = offsets + self.start[variable] * columns.pop(variable)
-        matrix = np.array(list(columns.values()), object).reshape(len(columns), len(offsets)).T
+            tied = columns.get(variable)
+            columns[variable] = (
+                y[row] if tied is None else codes.multiply_add(tied, codes.one, y[row])
+            )
+        for variable in [variable for variable in columns if not is_unknown[variable]]:
+            offsets = codes.multiply_add(offsets, values[variable], columns.pop(variable))
+        matrix = np.array(list(columns.values()), codes.dtype).reshape(len(columns), cases).T
         return list(columns), matrix, offsets
 
     def evaluate(
@@ -104,11 +134,12 @@ class Puzzle:
         for row in range(len(self.known), len(y)) if rows is None else rows:
             check_deadline()
             unit = self.unit(row)
-            a = np.zeros(len(self.counts), codes.dtype) + values[unit.bias]
+            bias = values[unit.bias]
+            a = codes.full((*getattr(bias, "shape", ())[:-1], len(self.counts)), bias)
             for variable, source in unit.arcs:
                 a = codes.multiply_add(a, values[variable], y[source])
             y[row] = unit.map(a) if unit.table is None else np.asarray(values)[unit.table :][a]
-            if (unit.map.is_partial or not codes.size) and (undefined := y[row] == UNDEFINED).any():
+            if unit.map.may_fail and (undefined := y[row] == UNDEFINED).any():
                 faults = faults | undefined
                 if not (self.ends_in_sums and row in self.outputs):
                     y[row] = np.where(undefined, codes.zero, y[row])
@@ -128,6 +159,8 @@ class Race:
         self.mistakes = self.worst = int(puzzle.counts.sum()) * len(puzzle.outputs) + 1
         self.finder = self.prover = self.reason = ""
         self.certificate: Certificate | None = None
+        # Why methods dropped out.
+        self.obstacles: list[str] = []
 
     @property
     def ceiling(self) -> int:
@@ -143,7 +176,7 @@ class Race:
         puzzle = self.puzzle
         y, faults = puzzle.evaluate(values)
         wrong = np.array([y[row] for row in puzzle.outputs]).reshape(puzzle.targets.shape)
-        wrong = wrong != puzzle.targets
+        wrong = puzzle.codes.differ(wrong, puzzle.targets)
         mistakes = self.worst if faults.any() else int((wrong @ puzzle.counts).sum())
         if mistakes < self.mistakes:
             self.values, self.mistakes, self.finder = values.copy(), mistakes, method

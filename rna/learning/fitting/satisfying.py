@@ -74,7 +74,7 @@ def satisfying(race: Race, bound: int = 0) -> Method:
     if len(letters) ** 2 > _MOST_PAIRS:
         return
     problem = Constraints(race, [letters] * len(puzzle.free))
-    clauses, one = problem.clauses, codes.code(codes.ring.one)
+    clauses, one = problem.clauses, codes.one
     values = list(map(problem.constant, puzzle.start.tolist()))
     for variable, cases in zip(puzzle.free, problem.unknowns, strict=True):
         values[variable] = cases

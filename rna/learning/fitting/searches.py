@@ -14,6 +14,7 @@ from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_FITTED_SUM, MAX_SEARCHED_ELEMENTS
 from rna.engine.kernels import fitting
 from rna.engine.patience import kernel_for
+from rna.learning.fitting.codes import NUMBERS
 from rna.learning.fitting.puzzles import Method, Puzzle, Race
 
 # Products in a turn.
@@ -23,7 +24,8 @@ _COLDEST = 0.15
 
 def is_searchable(puzzle: Puzzle) -> bool:
     codes = puzzle.codes
-    return codes.has_tables or not codes.size or 0 < codes.modulus <= MAX_SEARCHED_ELEMENTS
+    is_small = codes.has_tables or 0 < codes.modulus <= MAX_SEARCHED_ELEMENTS
+    return is_small or isinstance(codes.ring, NUMBERS)
 
 
 def letters_of(puzzle: Puzzle, bound: int) -> list[int]:
@@ -39,10 +41,9 @@ def _machine(puzzle: Puzzle, bound: int) -> tuple[fitting.Net, Array, Array]:
     """Return the kernels' net, the values with every activation's table, and a state."""
     codes, units = puzzle.codes, puzzle.units
     pieces, tables, size = [puzzle.start], [], len(puzzle.start)
-    sizes = [
-        bound if free else abs(v) for v, free in zip(puzzle.start, puzzle.is_free, strict=True)
-    ]
     _require_whole(puzzle.known, puzzle.targets, puzzle.start)
+    pairs = zip(puzzle.start.tolist(), puzzle.is_free, strict=True)
+    sizes = [bound if free else abs(int(value)) for value, free in pairs]
     peaks = [magnitude(row) for row in puzzle.known]
     placed: dict[tuple[int, int], tuple[int, int]] = {}
     for unit in units:
@@ -80,7 +81,7 @@ def _machine(puzzle: Puzzle, bound: int) -> tuple[fitting.Net, Array, Array]:
         np.array(tables),
         np.empty((0, 0, 0), np.int64) if integers else codes.tables.astype(np.int64),
         codes.modulus,
-        codes.zero,
+        int(codes.zero),
         watched,
         puzzle.targets.astype(np.int64, order="C"),
         puzzle.counts.copy(),
@@ -91,7 +92,7 @@ def _machine(puzzle: Puzzle, bound: int) -> tuple[fitting.Net, Array, Array]:
 
 
 def _require_whole(*arrays: Array) -> None:
-    if any(array.dtype == object and (array % 1).any() for array in arrays):
+    if any(array.dtype.kind in "Of" and (array % 1).any() for array in arrays):
         raise TooLargeError("The fastest searches need whole numbers: scale the data up to those.")
 
 

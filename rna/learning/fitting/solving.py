@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-import rings
 from rna._base.arrays import Array, frozen
 from rna._base.deadlines import time_limited
 from rna._base.errors import ActivationError, NetworkError, TimeLimitError, TooLargeError
@@ -17,9 +16,11 @@ from rna._base.limits import MAX_FITTED_SUM, require_count
 from rna._base.progress import Progress
 from rna._base.seeds import Seed, generator
 from rna.learning.features import cases_of, wrong_outputs
+from rna.learning.fitting.codes import NUMBERS
 from rna.learning.fitting.inspection import INSPECTION, inspect
+from rna.learning.fitting.linear import ROUNDED
 from rna.learning.fitting.pieces import Layout
-from rna.learning.fitting.portfolio import compete
+from rna.learning.fitting.portfolio import compete, why_undecided
 from rna.learning.fitting.puzzles import Race
 from rna.learning.multilayer import Multilayer
 from rna.learning.unrolling import unroll, with_values
@@ -41,11 +42,13 @@ def solve_weights(
     """Find weights and biases that take each row of X to its row of D, or prove there are none.
 
     The unknowns are all weights and biases that are not frozen, whatever their values now. They
-    range over the ring, or with a `bound` over the integers from −`bound` to `bound`.
+    range over the ring; in Z, Q or R, a `bound` keeps them to the integers from −`bound` to
+    `bound`. Over floats, a target is met to within the tolerance of `has_learnt`.
 
-    The status is "found", "impossible" or, after `time_limit` seconds (60 by default) or Ctrl-C,
-    "unknown". With `fewest_errors`, the search goes on past "impossible", until it has proved that
-    no network misses fewer targets. `steps` fits a recurrent network, unrolled as by `unroll`.
+    The status is "found", "impossible" or, once the methods or `time_limit` seconds (60 by default)
+    have run out, "unknown". With `fewest_errors`, the search goes on past "impossible", until it
+    has proved that no network misses fewer targets. `steps` fits a recurrent network, unrolled as
+    by `unroll`.
 
     >>> X, xor = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
     >>> solve_weights(Multilayer.dense([2, 1], "heaviside", "Z"), X, xor).reason
@@ -60,13 +63,6 @@ def solve_weights(
 
 def weights_of(mlp: Multilayer) -> Layout:
     """Return the layout in which the weights and biases are the unknowns."""
-    ring = mlp.ring
-    if ring.size is None and not isinstance(ring, rings.Integers | rings.Rationals | rings.Reals):
-        raise NetworkError(
-            f"Weights are solved for over finite rings, Z, Q and R, not over {ring}, whose "
-            "elements are infinitely many and cannot be searched as integers. Use "
-            "rna.reinforce, which works over any ring, or rna.train if there are derivatives."
-        )
     if mlp.readout:
         raise NetworkError("A softmax is never exact. Remove it with replace(readout=None).")
     return mlp.circuit.prepared(Layout, lambda: Layout(mlp, {}))
@@ -95,17 +91,18 @@ def fitted(
     patterns, targets = cases
     pieces = layout.puzzles(patterns, targets)
     races = [Race(puzzle, rng, fewest_errors) for puzzle, _ in pieces]
-    for race in races:
-        inspect(race)
+    with np.errstate(all="ignore"):
+        for race in races:
+            inspect(race)
     history, obstacles = [sum(race.mistakes for race in races)], list[str]()
     try:
-        with limit:
-            _run(races, reach, history, obstacles)
+        with limit, np.errstate(all="ignore"):
+            _run(races, reach, history)
     except TimeLimitError as error:
-        obstacles.insert(0, str(error))
+        obstacles.append(str(error))
     except KeyboardInterrupt:
         warnings.warn("The search was interrupted; the result has the best so far.", stacklevel=3)
-        obstacles.insert(0, "The search was interrupted.")
+        obstacles.append("The search was interrupted.")
 
     values = layout.start.copy()
     for race, (_, variables) in zip(races, pieces, strict=True):
@@ -124,6 +121,10 @@ def fitted(
     else:
         finders = dict.fromkeys(race.finder for race in races if race.finder != INSPECTION)
         status, method = "unknown" if mistakes else "found", " and ".join(finders) or INSPECTION
+        for race in (race for race in races if race.mistakes):
+            obstacles += [*race.obstacles, *why_undecided(race.puzzle, reach)]
+        if not claimed:
+            obstacles.append(ROUNDED)
         reason = " ".join(dict.fromkeys(obstacles)) or "No method can decide it. Try rna.reinforce."
     return Fit(
         learnt,
@@ -143,18 +144,20 @@ def fitted(
 def _checked_bound(bound: int | None, mlp: Multilayer) -> int:
     if bound is None:
         return 0
-    if mlp.ring.size is not None:
-        raise NetworkError(f"Weights range over all of {mlp.ring}. Leave out bound=.")
+    if not isinstance(mlp.ring, NUMBERS):
+        raise NetworkError(
+            f"Weights range over all of {mlp.ring}: only Z, Q and R take a bound. Leave out bound=."
+        )
     if (bound := require_count(bound, "bound", 1)) > MAX_FITTED_SUM:
         raise TooLargeError(f"bound may be up to {MAX_FITTED_SUM:,}. Leave it out to have none.")
     return bound
 
 
-def _run(races: list[Race], bound: int, history: list[int], obstacles: list[str]) -> None:
+def _run(races: list[Race], bound: int, history: list[int]) -> None:
     """Give the pieces turns, until all are settled, or one is impossible and that is enough."""
     if any(race.floor and not race.fewest for race in races):
         return
-    running = {race: compete(race, bound, obstacles) for race in races if not race.is_over}
+    running = {race: compete(race, bound) for race in races if not race.is_over}
     with Progress(0, "Searching", "turns") as progress:
         while running:
             for race, methods in list(running.items()):

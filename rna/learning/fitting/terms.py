@@ -90,7 +90,7 @@ class Sums:
         for axis, variable in enumerate(group.variables):
             values[variable] = np.arange(codes.size).reshape(-1, *[1] * (count - axis))
         y, faults = puzzle.evaluate(values, group.rows)
-        y.append(np.full(cases, codes.code(codes.ring.one)))
+        y.append(np.full(cases, codes.one))
         grid, biased = (codes.size,) * count, list(self.biases)
         columns = np.full((*grid, len(puzzle.outputs), cases), codes.zero, np.uint8)
         totals: dict[int, Any] = {}

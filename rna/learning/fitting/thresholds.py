@@ -17,7 +17,8 @@ METHOD = "linear separation"
 
 def are_thresholds(puzzle: Puzzle) -> bool:
     """Whether every unit is a plain threshold over Z, Q or R, with unknowns of its own."""
-    if puzzle.codes.size or not all(is_step(unit.map.activation) for unit in puzzle.units):
+    are_steps = all(is_step(unit.map.activation) for unit in puzzle.units)
+    if puzzle.codes.size or not (are_steps and puzzle.codes.are_exact):
         return False
     own = [{unit.bias, *(variable for variable, _ in unit.arcs)} for unit in puzzle.units]
     unknowns = sum(puzzle.is_free[variable] for variables in own for variable in variables)
@@ -28,7 +29,7 @@ def are_thresholds(puzzle: Puzzle) -> bool:
 def _separated(puzzle: Puzzle, unit: Unit, y: Any, fires: Array, values: Array) -> Mixture | bool:
     """Set a unit's unknowns in `values`, and tell if the ring has them; or return a refutation."""
     codes, step = puzzle.codes, cast(Step, unit.map.activation)
-    unknowns, features, offsets = puzzle.form(unit, y)
+    unknowns, features, offsets = puzzle.form(unit, y, puzzle.start, puzzle.is_free)
     offsets = offsets - codes.code(codes.ring.convert(step.threshold))
     absorbed = offsets[0] if unit.bias in unknowns and len(set(offsets)) == 1 else 0
     whole = whole_numbers(np.column_stack([features, offsets - absorbed]))[0]
