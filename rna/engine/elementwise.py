@@ -7,6 +7,7 @@ each entry depends on that entry alone, so no value can learn of another, or of 
 from __future__ import annotations
 
 import numbers
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
@@ -14,7 +15,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from rna._base.arrays import Array
-from rna.engine.threads import WORTH_SHARING_SECONDS, share
+from rna.engine.threads import share
 
 # Functions besides ufuncs, and what each argument is: a (v)alue for each entry, or a (t)able.
 _FUNCTIONS: dict[Any, str] = {
@@ -31,7 +32,8 @@ _ON_TRUTHS = {np.logical_and, np.logical_or, np.logical_xor, np.logical_not, np.
 _ON_TRUTHS |= {np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.equal, np.not_equal}
 # Where NumPy's operators give an infinity or nan, Python's raise or give a complex number.
 _PARTIAL = {np.divide, np.floor_divide, np.remainder, np.power}
-_SECONDS_AN_ENTRY = 2e-9
+_SAMPLE = 2**13
+_WORTH_SHARING_SECONDS = 1e-3
 
 
 def on_all(function: Callable[[Any], Any], values: Array) -> Array | None:
@@ -135,9 +137,13 @@ def _ufunc_of(ufunc: np.ufunc, operands: list[Any], size: int) -> Array:
         with np.errstate(all=trouble, under="ignore"):
             return ufunc(*(a[part] if isinstance(a, np.ndarray) else a for a in operands), out=out)
 
-    seconds = _SECONDS_AN_ENTRY * size
-    if seconds <= WORTH_SHARING_SECONDS or (dtype := on(slice(0)).dtype).hasobject:
+    if size < 16 * _SAMPLE:
         return np.asarray(on(slice(None)))
-    entries = np.empty(size, dtype)
+    # Ufuncs differ widely in cost, and threads repay only the dear ones.
+    began, sample = time.perf_counter(), on(slice(_SAMPLE))
+    seconds = (time.perf_counter() - began) * size / _SAMPLE
+    if seconds < _WORTH_SHARING_SECONDS or sample.dtype.hasobject:
+        return np.asarray(on(slice(None)))
+    entries = np.empty(size, sample.dtype)
     share(lambda first, last: on(slice(first, last), entries[first:last]), size, seconds)
     return entries

@@ -85,7 +85,7 @@ def test_elementwise_code_is_not_called_for_each_value(function):
 
 def test_threads_and_complex_numbers(rng, monkeypatch):
     monkeypatch.setenv("RNA_THREADS", "3")
-    z = rng.normal(size=100_001) + 1j * rng.normal(size=100_001)
+    z = rng.normal(size=200_001) + 1j * rng.normal(size=200_001)
     found = stepped("C", lambda z: np.sin(z.real) + z.conjugate() * np.exp(1j * np.angle(z)), z)
     np.testing.assert_allclose(found, np.sin(z.real) + abs(z))
 
