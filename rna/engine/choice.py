@@ -1,5 +1,7 @@
 """Which path runs a job, from the ring, the digraph's shape and the job's size."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
