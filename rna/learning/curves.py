@@ -1,4 +1,4 @@
-"""An activation's value and slope in a ring's coordinates, in the form that the backward sweep takes."""
+"""An activation's value and slope in a ring's coordinates, as the backward sweep takes them."""
 
 from __future__ import annotations
 

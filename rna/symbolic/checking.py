@@ -10,7 +10,7 @@ from typing import Any
 
 import flint
 
-from rna._base.deadlines import time_limited
+from rna._base.deadlines import check_deadline, time_limited
 from rna._base.errors import FormulaError, NetworkError, RNAError, TimeLimitError
 from rna._base.limits import MAX_FORMULA_DEPTH, PROOF_SECONDS
 from rna.formula import to_text
@@ -24,6 +24,7 @@ from rna.symbolic.model import Model
 from rna.symbolic.notation import NOTATIONS, Notation, as_notation
 from rna.symbolic.reading import Reader
 from rna.symbolic.statements import Derivation
+from rna.symbolic.symmetry import symmetry_of
 from rna.symbolic.text import UnreadableError
 from rna.symbolic.verdicts import Verdict, Verdicts, Witness
 from rna.symbolic.wording import Hint
@@ -63,7 +64,7 @@ class Checker:
             verdict=decision.verdict,
             reason=decision.reason,
             compared=decision.compared,
-            cases=len(judge.claims),
+            cases=reader.cases,
             case=claim.case,
             shown=(printer, claim),
         )
@@ -85,10 +86,14 @@ class Checker:
             return attempt(notation)
         except UnreadableError as error:
             first, _, caret = str(error).partition("\n")
-            other = "paper" if notation.is_layered else "tutorial"
-            with suppress(FormulaError):
-                next(Reader(attempt(NOTATIONS[other])).claims())
-                first += f" The text can be read with notation={other!r}."
+            fitting = []
+            for name, other in NOTATIONS.items():
+                with suppress(FormulaError, TimeLimitError):
+                    check_deadline()
+                    next(Reader(attempt(other)).claims())
+                    fitting.append(repr(name))
+            if fitting:
+                first += f" The text can be read with notation={' or '.join(fitting)}."
             raise UnreadableError(f"{first}\n{caret}") from None
 
     def _decided(self, derivation: Derivation, loss: Any) -> tuple[Judge, Reader, Decision]:
@@ -110,8 +115,10 @@ class Checker:
                 reader.misprint.explain()
             return judge, reader, decision
 
-        first = attempt(Reader(derivation))
-        own, last = Reader(derivation, own_signals=True), derivation.claims[-1].subject
+        plain = Reader(derivation)
+        plain.symmetry = symmetry_of(derivation) if equations.is_even else None
+        first = attempt(plain)
+        own, last = plain.variant(own_signals=True), derivation.claims[-1].subject
         defines_signal = len(own.statements) < len(derivation.claims)
         if first[2].verdict != "proved" and defines_signal and not (last and last.role == "signal"):
             with suppress(FormulaError):
@@ -168,6 +175,8 @@ def _conditions(judge: Judge, reader: Reader) -> Iterator[str]:
         yield "f' is the derivative that was stated for the activation"
     if judge.shrunk:
         yield "the targets sum to 1"
+    if reader.derivation.matrices.has_rows:
+        yield "vectors are rows, since as columns the shapes do not fit"
     if reader.skipped:
         yield "the formula's symbols exist, which leaves out some values of the indices"
     if "signal" in reader.rules:

@@ -34,10 +34,10 @@ def quantities_in(*formulas: Formula) -> list[Quantity]:
 
 
 class Equations:
-    """`loss` is E as a formula, or None for ½ Σ |y − d|²."""
+    """`loss` is E as a formula, or None for ½ Σ |y − d|². If `is_even`, it singles out no node."""
 
-    def __init__(self, model: Model, loss: Formula | None = None) -> None:
-        self.model, self.loss = model, loss
+    def __init__(self, model: Model, loss: Formula | None = None, is_even: bool = True) -> None:
+        self.model, self.loss, self.is_even = model, loss, is_even
         self._definitions: dict[Quantity, Formula | None] = {}
         self._swept: dict[Quantity, _Swept] = {}
 

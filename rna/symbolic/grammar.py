@@ -33,7 +33,7 @@ total: SUM product | SUM SIGN product
 factors: power | factors power | factors TIMES operand
 ?operand: power | SIGN operand -> signed
 ?power: starred | starred _POWER operand
-?starred: atom | atom _STAR -> conjugate
+?starred: atom | starred _STAR -> conjugate | starred _TRANSPOSE -> transpose
 ?atom: simple
     | FUNCTION _OPEN choice (_COMMA choice)* _CLOSE -> call
     | FUNCTION leaf -> call
@@ -46,7 +46,7 @@ leaf: LEAF
 case: sum _WHEN test?
 piece: _OPEN choice _COMMA test _CLOSE -> case
 %declare LEAF FUNCTION SUM SIGN TIMES ODOT COMPARE LOGIC _EQUALS _IF _ELSE _POWER _STAR _COMMA
-%declare _OPEN _CLOSE _BAR _UNBAR _FRACTION _CASES _ROW _WHEN _END _PIECEWISE
+%declare _OPEN _CLOSE _BAR _UNBAR _FRACTION _CASES _ROW _WHEN _END _PIECEWISE _TRANSPOSE
 """
 _COMPARISONS = {"<": "lt", "<=": "le", "≤": "le", "==": "eq", "!=": "ne", "≠": "ne"}
 _MIRRORED = {">": "lt", ">=": "le", "≥": "le"}
@@ -62,6 +62,7 @@ _FACTORS = ("LEAF", "_OPEN", "_FRACTION", "_BAR", "_POWER")
 # One character for each token: D is the sign of a derivative, which d and δ may also be.
 _SHAPES = {
     "PARTIAL": "D",
+    "NABLA": "N",
     "LEAF": "L",
     "_OPEN": "(",
     "_CLOSE": ")",
@@ -73,6 +74,7 @@ _BELOW = rf"(?:[Dd]L{_ORDER})"
 _DERIVATIVE = re.compile(
     rf"F\([Dd]{_ORDER}L\)\({_BELOW}+\)|F\([Dd]{_ORDER}\)\({_BELOW}+\)(?:L|\(L\))"
     rf"|(?:[Dd]{_ORDER}L|\([Dd]{_ORDER}L\))/\({_BELOW}+\)|[Dd]L/[Dd]L|[Dd]{_ORDER}L/{_BELOW}{{1,2}}"
+    r"|N(?:[Ld]|\([Ld]\))(?:L|\(L\))"
 )
 
 
@@ -174,6 +176,9 @@ class _Trees(lark.Transformer[Any, Any]):
     def conjugate(self, parts: list[Formula]) -> Formula:
         return _made("conj", *parts)
 
+    def transpose(self, parts: list[Formula]) -> Formula:
+        return _made("transpose", *parts)
+
     def size(self, parts: list[Formula]) -> Formula:
         return _made("abs", *parts)
 
@@ -231,12 +236,12 @@ def _with_derivatives(tokens: list[Token], text: Text) -> list[Token]:
         # Each quantity with its power; first, the sign with the order.
         counted: list[list[Any]] = [[None, 1]]
         for token, shape in zip(tokens[slice(*match.span())], match[0], strict=True):
-            if shape == "L":
+            if shape == "L" or (shape, match[0][0]) == ("d", "N"):
                 counted.append([token.value, 1])
             elif shape == "n":
                 counted[-1][1] = token.value.value
         (_, order), *parts = counted
-        of = parts.pop(-1 if re.match(rf"F\(.{_ORDER}\)", match[0]) else 0)[0]
+        of = parts.pop(-1 if re.match(rf"N|F\(.{_ORDER}\)", match[0]) else 0)[0]
         at = tokens[match.start()].at
         if order not in (1, 2) or order != sum(count for _, count in parts):
             text.refuse("this is neither a first nor a second derivative", at)
@@ -274,6 +279,8 @@ def parse(tokens: list[Token], text: Text) -> list[Formula]:
             at = token.at
             if token.kind == "PARTIAL":
                 text.refuse("∂ takes one quantity above and one below, as in ∂E/∂w[u,v]", at)
+            if token.kind == "NABLA":
+                text.refuse("∇ takes one quantity below and one after it, as in ∇_{a^L} C", at)
             fed = lark.Token(token.kind, "", at)
             fed.value = token.value  # The constructor would print it, shared parts and all.
             parser.feed_token(fed)

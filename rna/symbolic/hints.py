@@ -77,21 +77,17 @@ class Detective:
             return False
 
     def _conventions(self) -> Iterator[Hint]:
-        derivation, notation = self.reader.derivation, self.notation
+        variant, notation = self.reader.variant, self.notation
         other = "it is right under the other convention"
-        turned = Reader(derivation, transposed=True)
+        turned = variant(transposed=True)
         if self._holds(turned, self.reader) or self._holds(turned):
-            first = (
-                notation.weight_order.split(",")[0]
-                .replace("from", "source")
-                .replace("to", "target")
-            )
+            first = "target" if notation.weight_order == "to,from" else "source"
             here = f"a weight's first index is its arc's {first}"
             text = f"Transposed indices: here {here}, and {other}."
             yield Hint("transposed index", text)
         kinds = {q.kind for q in quantities_in(self.left, self.right)}
         if "δ" in kinds and self._holds(
-            Reader(derivation, replace(notation, signal_sign=-notation.signal_sign))
+            variant(replace(notation, signal_sign=-notation.signal_sign))
         ):
             here, there = ("−", "+") if notation.signal_sign < 0 else ("+", "−")
             yield Hint("sign", f"Wrong sign: here δ = {here}∂E/∂a, and {other}, δ = {there}∂E/∂a.")
@@ -104,7 +100,7 @@ class Detective:
                     f"the inputs are layer {1 - notation.first_layer}",
                 ),
             ):
-                shifted = Reader(derivation, replace(notation, **changes))
+                shifted = variant(replace(notation, **changes))
                 if self._holds(shifted, self.reader) or self._holds(shifted):
                     yield Hint("wrong layer", f"Wrong layer: {other}, in which {what}.")
 

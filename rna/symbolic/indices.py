@@ -4,13 +4,20 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from rna._base.wording import counted
+from rna.formula import Formula
+from rna.formula.tree import walk
 from rna.symbolic.model import Model
+from rna.symbolic.notation import Notation
 from rna.symbolic.text import Text, nearest
 
 LAST_LAYER = "L"
+# Roles whose subscripts count in a list of their own.
+UNLAYERED = ("input", "network_output", "target")
 _VARIABLE = r"[^\W\d_]'*"
 _NAME = r"[^\s(),:|∈→←=≠]+"
 _SETS = {
@@ -37,6 +44,7 @@ class Ref(NamedTuple):
     """A letter with its indices, which are nodes if `by_name`, and else a layer and counts.
 
     A weight's two indices are as typed, unless it `is_directed`: then they are source and target.
+    A `depth` confines a weight to the arcs into one layer. The role "same" is Kronecker's delta.
     """
 
     role: str
@@ -44,18 +52,47 @@ class Ref(NamedTuple):
     text: Text
     by_name: bool = True
     is_directed: bool = False
+    has_layer: bool = False
+    depth: int | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is a layer's vector or matrix, with no subscript to pick an entry."""
+        return self.has_layer and len(self.indices) == 1 and not self.role.startswith("=")
 
     @property
     def variables(self) -> list[str]:
         return [index.variable for index in self.indices if index.variable]
 
 
+class Axis(NamedTuple):
+    """The values that one subscript of a whole vector or matrix could take."""
+
+    ref: Ref
+    position: int
+
+    def described(self, size: int) -> str:
+        unit = ("row", "column")[self.position] if self.ref.role == "weight" else "value"
+        return f"{self.ref.text.chars:.40} has {counted(size, unit)}"
+
+
 class Domain(NamedTuple):
-    """What a sum runs over: variables, and tests such as ("arcs", source, target)."""
+    """What a sum runs over: variables, and tests such as ("arcs", source, target), or an axis."""
 
     variables: tuple[str, ...]
     tests: tuple[tuple[str, tuple[Index, ...]], ...]
     text: Text
+    axis: Axis | None = None
+
+
+def nodes_in(trees: Iterable[Formula]) -> Iterator[Formula]:
+    """Yield the nodes of some trees, and those inside their sums."""
+    pending, seen = list(trees), set[int]()
+    while pending:
+        fresh = [node for node in walk(pending) if id(node) not in seen]
+        seen.update(map(id, fresh))
+        yield from fresh
+        pending = [node.value[1] for node in fresh if node.op == "sum"]
 
 
 def _loose(name: str) -> str:
@@ -77,8 +114,8 @@ def _top_level(text: str, separators: str) -> list[str]:
 class Indices:
     """Reads indices. Those in `bound` are variables even if a node has that name."""
 
-    def __init__(self, model: Model) -> None:
-        self.model, self.bound = model, set[str]()
+    def __init__(self, model: Model, notation: Notation) -> None:
+        self.model, self.notation, self.bound = model, notation, set[str]()
         self.nodes = {name: v for v, name in enumerate(model.names)}
         self.widest = max(len(model.outputs), *map(len, model.layers))
 
@@ -144,6 +181,29 @@ class Indices:
         near = near or f". Its nodes are {', '.join(self.model.names[:12])}"
         what = "pair of nodes" if count == 2 and len(parts) == 1 else "node"
         text.refuse(f"the network has no {what} {unknown[0]!r:.40}{near}")
+
+    def completed(self, ref: Ref, lower: Text | None, upper: Text | None, count: int | None) -> Ref:
+        """Give a letter the indices that are written below and above it."""
+        if lower is not None and ref.role == "input" and ref.by_name and lower.chars.isdigit():
+            whole = ref.text[:1] + lower  # x_1 is the node x1.
+            lower = whole if lower.chars not in self.nodes and whole.chars in self.nodes else lower
+        if (
+            lower is not None
+            and ref.role == "weight"
+            and not self.readings(lower.chars, 2, ref.by_name)
+        ):
+            pattern = r"(.+?),? *0" if self.notation.weight_order == "to,from" else r"0,? *(.+)"
+            if ref.by_name and (target := re.fullmatch(pattern, lower.chars)):
+                # The weight from a node 0, which is always 1, is the bias.
+                ref, lower, count = ref._replace(role="bias"), lower[slice(*target.span(1))], 1
+            elif not ref.by_name and upper is None and self.one(lower.chars, False):
+                lower, upper = None, lower  # One index below a matrix is its layer.
+        found = () if lower is None else self.read(lower, count, ref.by_name)
+        if found and not (ref.by_name or upper or count is None or ref.role in UNLAYERED):
+            ref.text.refuse("this needs a layer above it, as in a^2_1 or w^1_{12}")
+        layer = () if upper is None else self.read(upper, 1, False)
+        is_directed = lower is not None and "→" in lower.chars
+        return ref._replace(indices=layer + found, is_directed=is_directed, has_layer=bool(layer))
 
     def domain(self, lower: Text, upper: str, by_name: bool) -> Domain:
         """Read what is written under and over a sum."""

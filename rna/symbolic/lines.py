@@ -19,6 +19,7 @@ _SCOPE = re.compile(
     rf"(?:(?!{_KIND})(?:{_FILLER})){{0,30}}+({_KIND})|(?:for\b|∀))(?:{_FILLER}){{0,30}}+$"
 )
 _LABEL = re.compile(r"[A-Za-z][A-Za-z ]{2,40}:(?!=)")
+_PRIMED = re.compile(r"\( *([^\W\d_]) *(\^(?:\{[^{}]{1,20}\}|\w)) *\)('+)")
 DEFINED = re.compile(
     r"(?P<letter>[^\W\d_][^\W_]*)(?P<scripts>(?:[_^](?:\{[^{}]*\}|\w+)|\[.*\])*)"
     r"(?:\((?P<parameters>[^\W\d]\w*(?:, *[^\W\d]\w*)*)\))?"
@@ -58,6 +59,16 @@ def lines_of(text: Text, ends_bare: bool) -> list[Text]:
         Text("".join(p.chars for p in line), tuple(n for p in line for n in p.places), text.typed)
         for line in lines
     ]
+
+
+def with_primes_inside(line: Text) -> Text:
+    """Write (f^l)' as f'^l, where the primes and the layer both belong to one word."""
+    for found in _PRIMED.finditer(line.chars):
+        name, layer, primes = (line[slice(*found.span(group))] for group in (1, 2, 3))
+        gap = found.end() - found.start() - len((name + layer + primes).chars)
+        spaces = Text(" " * gap, name.places[:1] * gap, line.typed)
+        line = line[: found.start()] + spaces + name + primes + layer + line[found.end() :]
+    return line
 
 
 def _unbraced(line: Text) -> Text:

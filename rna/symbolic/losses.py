@@ -12,6 +12,7 @@ from rna.symbolic.meanings import AbsentError, Meanings
 from rna.symbolic.model import Model
 from rna.symbolic.notation import OWN, Notation
 from rna.symbolic.statements import Derivation, refs_in
+from rna.symbolic.symmetry import Mentions
 from rna.symbolic.text import UnreadableError, cleaned
 
 _BINARY = "-d*log(y) - (1 - d)*log(1 - y)"
@@ -46,7 +47,7 @@ def equations_for(model: Model, notation: Notation, loss: Any) -> Equations:
 
 def with_loss(derivation: Derivation, tree: Formula) -> Equations:
     """A formula with a free index, or with letters that have none, is summed over the outputs."""
-    reader = Meanings(derivation)
+    reader, tree = Meanings(derivation), derivation.matrices.total(tree)
     is_share = any(
         not ref.indices or set(ref.variables) - set(reader.outer) for ref in refs_in(tree)
     )
@@ -60,4 +61,5 @@ def with_loss(derivation: Derivation, tree: Formula) -> Equations:
     kinds = {quantity.kind for quantity in quantities_in(loss)}
     if kinds & {"E", "δ", "∂"} or not kinds & {"y", "a", "p"}:
         raise FormulaError("The loss must depend on the outputs, and not on E or its derivatives.")
-    return Equations(derivation.model, loss)
+    mentions = Mentions([tree], not derivation.notation.is_layered)
+    return Equations(derivation.model, loss, mentions.even and not mentions.pinned)

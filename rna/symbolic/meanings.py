@@ -9,12 +9,13 @@ from typing import Any, NoReturn
 
 from rna._base.deadlines import check_deadline
 from rna.formula import Formula, fold
+from rna.formula.differentiate import ONE, ZERO
 from rna.symbolic.algebra import total
-from rna.symbolic.indices import LAST_LAYER, Domain, Index, Ref
+from rna.symbolic.indices import LAST_LAYER, Axis, Domain, Index, Ref
 from rna.symbolic.notation import Notation
 from rna.symbolic.operators import Operators
 from rna.symbolic.places import Place, Places
-from rna.symbolic.statements import Derivation, Statement, refs_in
+from rna.symbolic.statements import Derivation, Statement, refs_in, uses
 from rna.symbolic.text import Text
 
 Scope = Mapping[str, Any]
@@ -106,6 +107,12 @@ class Meanings:
                     return operators.step(args[0], *node.value)
                 case "hadamard":
                     return self.model.algebra.hadamard(*args)
+                case "fit":
+                    self._require_fit(node.value, scope)
+                case "fitted":
+                    return args[-1]
+                case "transpose":
+                    return args[0]
             return Formula(node.op, *args, value=node.value) if args else node
 
         return fold([tree], visit)[0]
@@ -120,6 +127,26 @@ class Meanings:
                 )
         return tuple(scope[i.variable] + i.value if i.variable else i.value for i in ref.indices)
 
+    def _extent(self, axis: Axis, scope: Scope) -> int:
+        if (found := self.places.extent(axis, self._values(axis.ref, scope))) is not None:
+            return found
+        if not axis.ref.variables:
+            self.places.refuse(axis.ref, None)
+        raise AbsentError(lambda: self.places.refuse(axis.ref, None))
+
+    def _require_fit(self, axes: tuple[Axis, Axis], scope: Scope) -> None:
+        sizes = [self._extent(axis, scope) for axis in axes]
+        if sizes[0] == sizes[1]:
+            return
+        parts = map(Axis.described, axes, sizes)
+        layers = dict.fromkeys(v for ref, _ in axes for v in ref.variables)
+        case = "".join(f" for {v} = {scope[v]}" for v in layers)
+        end = "target" if self.notation.weight_order == "to,from" else "source"
+        axes[0].ref.text.refuse(
+            f"the sizes do not fit{case}: {' but '.join(parts)}. Is a transpose missing, or a "
+            f"layer wrong? A matrix of weights has a row for each {end}"
+        )
+
     def _letter(self, ref: Ref, scope: Scope) -> Formula:
         places, role = self.places, ref.role
         if role == "error":
@@ -127,6 +154,10 @@ class Meanings:
         values = self._values(ref, scope)
         if role.startswith("="):
             return self._definition(ref, values)
+        if role == "same":
+            return ONE if values[0] == values[1] else ZERO
+        if ref.is_whole:
+            ref.text.refuse(f"{ref.text.chars} is a whole vector or matrix. Give it a subscript")
         place = places.place(ref, values) if values else self._only_place(ref, scope)
         if place is not None and places.has(role, place):
             if role in self.rules and values:
@@ -196,6 +227,9 @@ class Meanings:
 
     def summed(self, domain: Domain, body: Formula, scope: Scope) -> Formula:
         """Sum over a domain, where the body's letters exist."""
+        if domain.axis:
+            counts = range(1, self._extent(domain.axis, scope) + 1)
+            return total(self.meaning(body, {**scope, domain.variables[0]: k}) for k in counts)
         refs = sorted(
             self.refs(body), key=lambda ref: (ref.role in self.rules, ref.role != "weight")
         )
@@ -209,9 +243,7 @@ class Meanings:
         if not variables and not tested:
             outputs = self.model.outputs
             return total(self.meaning(body, {**scope, EACH: v}) for v in outputs)
-        if unused := [
-            v for v in variables if v not in tested and not self.derivation.uses(body, {v})
-        ]:
+        if unused := [v for v in variables if v not in tested and not uses(body, {v})]:
             domain.text.refuse(f"nothing in this sum has the index {unused[0]}. E is for one case")
         carriers = [ref for ref in refs if set(ref.variables) & set(variables)]
         if arcs:
@@ -224,11 +256,13 @@ class Meanings:
             if is_within and all(self._exists(ref, inner) for ref in carriers):
                 terms.append(self.meaning(body, inner))
             check_deadline()
+        if not terms and (confined := [ref for ref in carriers if ref.depth is not None]):
+            raise AbsentError(lambda: self.places.refuse(confined[0], None))
         self._empty_sums += not terms
         return total(terms)
 
     def _exists(self, ref: Ref, scope: Scope) -> bool:
-        if not set(ref.variables) <= set(scope):
+        if ref.role == "same" or not set(ref.variables) <= set(scope):
             return True
         values = self._values(ref, scope)
         if not ref.role.startswith("="):

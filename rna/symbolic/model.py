@@ -137,6 +137,22 @@ class Model:
         """Each node's layer, from 0, and its number in that layer, from 1."""
         return {v: (k, i) for k, layer in enumerate(self.layers) for i, v in enumerate(layer, 1)}
 
+    @cached_property
+    def twins(self) -> dict[int, Hashable]:
+        """A number for each node, shared by those that differ only in name, ties aside."""
+        sources: list[list[int]] = [[] for _ in self.names]
+        targets: list[list[int]] = [[] for _ in self.names]
+        for u, v in self.arcs:
+            sources[v].append(u)
+            targets[u].append(v)
+        outputs, numbers = set(self.outputs), dict[Hashable, int]()
+
+        def kind(v: int) -> Hashable:
+            roles = self.places[v][0], self.curves.get(v), v in self.biased, v in outputs
+            return roles, frozenset(sources[v]), frozenset(targets[v])
+
+        return {v: numbers.setdefault(kind(v), len(numbers)) for v in self.places}
+
     def name(self, quantity: Quantity) -> str:
         """Spell a quantity in rna's own notation."""
         kind, at = quantity

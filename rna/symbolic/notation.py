@@ -43,9 +43,10 @@ class Notation(Displayed):
 
     A role that is left out keeps its usual letters, where they are free. Indices name nodes, unless
     `first_layer` gives the inputs' layer a number: then a superscript is a layer, and subscripts
-    count within it from 1. A weight has the layer of its "source" or its "target". The signal is
-    δ = signal_sign · ∂E/∂a, and a threshold is minus the bias. `input` and `network_output` are
-    letters for the first and the last nodes alone. `names` gives single quantities a name.
+    count within it from 1; without them a letter is a vector or a matrix. A weight has the layer of
+    its "source" or its "target". The signal is δ = signal_sign · ∂E/∂a, and a threshold is minus
+    the bias. `input` and `network_output` are letters for the first and the last nodes alone.
+    `names` gives single quantities a name.
 
     >>> Notation(output="a", net_input="z", target="y", error="C", weight_order="to,from",
     ...          first_layer=1, weight_layer="target", signal_sign=1).roles["a"]
@@ -158,6 +159,38 @@ NOTATIONS = {
     "tutorial": Notation(
         bias="u", output="a", net_input="net", network_output="y z", target="s", first_layer=1
     ),
+    "nielsen": Notation(
+        output="a A",
+        net_input="z Z",
+        network_output="ŷ",
+        target="y t",
+        error="C E J L",
+        activation="σ f g",
+        signal_sign=1,
+        weight_order="to,from",
+        first_layer=1,
+        weight_layer="target",
+    ),
+    "bishop": Notation(
+        output="z",
+        network_output="y",
+        target="t",
+        activation="h",
+        signal_sign=1,
+        weight_order="to,from",
+    ),
+    "rojas": Notation(
+        output="o",
+        net_input="net",
+        target="t",
+        activation="s",
+        signal_sign=1,
+        first_layer=0,
+        weight_layer="target",
+    ),
+    "wikipedia": Notation(
+        output="o", net_input="net", network_output="y", target="t", activation="φ", signal_sign=1
+    ),
 }
 
 
@@ -175,6 +208,5 @@ def as_notation(notation: Any) -> Notation:
     name = str(notation).strip().lower()
     if name in (*NOTATIONS, "own", "ours"):
         return NOTATIONS.get(name, OWN)
-    raise NetworkError(
-        f"notation is 'rna', 'paper', 'tutorial' or an rna.Notation, not {notation!r:.60}."
-    )
+    names = ", ".join(map(repr, NOTATIONS))
+    raise NetworkError(f"notation is {names} or an rna.Notation, not {notation!r:.60}.")

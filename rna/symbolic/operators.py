@@ -9,6 +9,7 @@ from rna.formula import Formula, X, parse, substitute
 from rna.formula.differentiate import differentiate, plus, times
 from rna.symbolic.algebra import negative
 from rna.symbolic.equations import quantities_in
+from rna.symbolic.matrices import DIAGONALS
 from rna.symbolic.model import ERROR, Quantity
 from rna.symbolic.slopes import with_kinks
 from rna.symbolic.text import Text
@@ -33,7 +34,7 @@ class Operators:
             return substitute(parse(_STEP_WITH_TIE, "xt"), dict(zip("xt", args, strict=True)))
         if (
             len(args) != len(parameters)
-            or name in ("min", "max", "pow", "where")
+            or name in ("min", "max", "pow", "where", *DIAGONALS)
             or (body and call.primes)
         ):
             call.text.refuse(f"{call.text.chars} does not take these {len(args)} arguments")

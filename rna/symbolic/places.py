@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from rna.formula import Formula
 from rna.symbolic.algebra import negative
-from rna.symbolic.indices import Ref
+from rna.symbolic.indices import Axis, Ref
 from rna.symbolic.model import Model
 from rna.symbolic.notation import Notation
 from rna.symbolic.text import nearest
@@ -74,7 +74,8 @@ class Places:
     def place(self, ref: Ref, values: Place) -> Place | None:
         """Return the nodes that some values of the indices name, if there are such nodes."""
         if ref.by_name:
-            return values[:: self._step(ref)]
+            place = values[:: self._step(ref)]
+            return place if ref.depth in (None, self.model.places[place[-1]][0]) else None
         lists, counts = self._counted(ref, values)
         found = tuple(of[i - 1] for of, i in zip(lists, counts, strict=False) if 0 < i <= len(of))
         return found if len(found) == len(counts) else None
@@ -86,6 +87,12 @@ class Places:
         lists, counts = self._counted(ref, values)
         return len(lists) == len(counts)
 
+    def extent(self, axis: Axis, layer: Place) -> int | None:
+        """Return the length of a whole letter's axis, if there is such a layer."""
+        ref = axis.ref
+        lists, counts = self._counted(ref, (*layer, *[1] * (1 + (ref.role == "weight"))))
+        return len(lists[:: self._step(ref)][axis.position]) if len(lists) == len(counts) else None
+
     def _counted(self, ref: Ref, values: Place) -> tuple[list[list[int]], Place]:
         """Return the lists of nodes that the subscripts count in, and the counts."""
         if ref.role in self._lists:
@@ -93,9 +100,11 @@ class Places:
         layer, counts = values[0] - self._first_layer(ref), values[1:][:: self._step(ref)]
         return self.model.layers[layer : layer + len(counts)] if layer >= 0 else [], counts
 
-    def values(self, ref: Ref) -> Iterator[Place]:
-        """Yield the values of the indices of everything that the letter can name."""
+    def values(self, ref: Ref, among: set[int] | None = None) -> Iterator[Place]:
+        """Yield the values of the indices of everything that the letter can name, at some nodes."""
         for number, place in enumerate(self.every(ref.role), 1):
+            if among is not None and not among.issuperset(place):
+                continue
             layers, counts = zip(*map(self.model.places.get, place), strict=True)
             if ref.by_name:
                 yield place[:: self._step(ref)]
@@ -113,6 +122,8 @@ class Places:
         sizes = "-".join(str(len(layer)) for layer in self.model.layers[:40])
         first = self.notation.first_layer
         why = _LACKS[ref.role] if place else f"the layers, from number {first}, have {sizes} nodes"
+        if not place and ref.depth is not None:
+            why = f"it does not lead into layer {ref.depth}, where the inputs are layer 0"
         known = [self.spell(ref.role, each) for each in islice(self.every(ref.role), 2000)]
         near = nearest(ref.text.chars, known)
         if place and ref.role == "weight" and place[::-1] in self.model.arcs:

@@ -11,8 +11,10 @@ from rna.formula import Formula
 from rna.symbolic.equations import quantities_in
 from rna.symbolic.indices import Ref
 from rna.symbolic.meanings import EACH, AbsentError, Meanings, Scope, matched
+from rna.symbolic.notation import Notation
 from rna.symbolic.places import Place
 from rna.symbolic.statements import Statement
+from rna.symbolic.symmetry import Symmetry
 
 
 class Claim(NamedTuple):
@@ -27,10 +29,18 @@ class Reader(Meanings):
     """Reading the claims counts the cases that were `skipped`, as their symbols do not exist.
 
     A case whose index only runs past the end of a layer is no such exception, but a `misprint`.
+    With a `symmetry`, one claim is read for each orbit, and all its `cases` are counted.
     """
 
-    skipped = 0
+    skipped = cases = 0
+    symmetry: Symmetry | None = None
     misprint: AbsentError | None = None
+
+    def variant(self, notation: Notation | None = None, **changes: bool) -> Reader:
+        """Return a reader of the same text under other conventions."""
+        reader = Reader(self.derivation, notation, **changes)
+        reader.symmetry = self.symmetry
+        return reader
 
     def claims(self, left_reader: Reader | None = None) -> Iterator[Claim]:
         """Yield every case of every claim. Another reader may read the left sides."""
@@ -38,6 +48,8 @@ class Reader(Meanings):
         for statement in self.statements:
             absent, found = None, False
             for scope in first._scopes(statement):
+                if not (orbit := first.symmetry.orbit(scope) if first.symmetry else 1):
+                    continue
                 left = None
                 try:
                     first._focus = set()
@@ -50,7 +62,7 @@ class Reader(Meanings):
                         self.misprint = self.misprint or error
                     continue
                 self.skipped += not rights and not statement.scope
-                found = found or bool(rights)
+                found, self.cases = found or bool(rights), self.cases + orbit * len(rights)
                 case = self._case(statement, scope)
                 yield from (Claim(left, right, case) for right in rights)
             if not found:
@@ -67,7 +79,7 @@ class Reader(Meanings):
 
     def _left(self, statement: Statement, scope: Scope) -> Formula:
         for ref in self.refs(statement.sides[0]):
-            if ref.role == "weight" and ref.indices:
+            if ref.role == "weight" and ref.indices and not ref.is_whole:
                 place = self.places.place(ref, self._values(ref, scope))
                 if not self.places.has(ref.role, place):
                     raise AbsentError(partial(self.places.refuse, ref, place))
@@ -97,10 +109,13 @@ class Reader(Meanings):
         }
 
     def _scopes(self, statement: Statement) -> Iterator[Scope]:
-        refs = [ref for ref in self.refs(statement.sides[0]) if ref.role != "error"]
+        refs = [ref for ref in self.refs(statement.sides[0]) if ref.role not in ("error", "same")]
         every = [ref for side in statement.sides for ref in self.refs(side)]
         if refs and not any(ref.indices or ref.role in ("weight", "input") for ref in every):
             return ({**self.outer, EACH: v} for v in self.model.computed)
+
+        free = {variable for ref in refs for variable in ref.variables}
+        among = self.symmetry and self.symmetry.first_nodes(len(free))
 
         def extended(scope: Scope, refs: list[Ref]) -> Iterator[Scope]:
             open_refs = [ref for ref in refs if not set(ref.variables) <= set(scope)]
@@ -108,13 +123,13 @@ class Reader(Meanings):
                 yield scope
                 return
             ref = open_refs[0]
-            for values in self._candidates(ref):
+            for values in self._candidates(ref, among):
                 if (wider := matched(ref.indices, values, scope)) is not None:
                     yield from extended(wider, open_refs[1:])
 
         return extended(self.outer, refs)
 
-    def _candidates(self, ref: Ref) -> Iterator[Place]:
+    def _candidates(self, ref: Ref, among: set[int] | None) -> Iterator[Place]:
         if ref.role.startswith("="):
             return product(self._range(ref.by_name), repeat=len(ref.indices))
-        return self.places.values(ref)
+        return self.places.values(ref, among)

@@ -10,17 +10,17 @@ from typing import Any, NamedTuple, NoReturn
 from rna._base.limits import MAX_FORMULA_DEPTH
 from rna.formula import Formula
 from rna.symbolic.algebra import meant, ratio
-from rna.symbolic.indices import Index, Indices, Ref
+from rna.symbolic.indices import UNLAYERED, Index, Indices, Ref
 from rna.symbolic.text import BRACKETS, Text
 from rna.symbolic.vocabulary import Call, Vocabulary, rate_in
 
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-_OPERATOR = re.compile(r"\*\*|[<>!=]=|:=|&&|[-+*/^=<>≤≥≠⊙,∂⁄←]")
+_OPERATOR = re.compile(r"\*\*|[<>!=]=|:=|&&|[-+*@/^=<>≤≥≠⊙,∂⁄←→]")
 _OPERATORS = {
     **dict.fromkeys(["+", "-"], "SIGN"),
-    **dict.fromkeys(["*", "/"], "TIMES"),
+    **dict.fromkeys(["*", "@", "/"], "TIMES"),
     **dict.fromkeys(["^", "**"], "_POWER"),
-    **dict.fromkeys(["=", ":=", "←"], "_EQUALS"),
+    **dict.fromkeys(["=", ":=", "←", "→"], "_EQUALS"),
     **dict.fromkeys(["<", ">", "<=", ">=", "==", "!=", "≤", "≥", "≠"], "COMPARE"),
     **{"⊙": "ODOT", ",": "_COMMA", "∂": "PARTIAL", "⁄": "_FRACTION", "&&": "LOGIC"},
 }
@@ -32,10 +32,14 @@ _SECOND = re.compile(r"\[([^\[\]<>=≤≥]+)\]")  # As in w[i][j].
 _LOOP = re.compile(r" for +(\w+ +in +\w+(?:\(\w+\))?) *$")
 _TIME = re.compile(r" *\( *t *(- *1 *)?\)")
 # The error of one pattern, which is what E is anyway.
-_PATTERN = re.compile(r"(?: *_(?:[npd]|\{ *[npd] *\}))?")
+_PATTERN = re.compile(r"(?: *_(?:[npdx0]|\{ *[npdx0] *\}))?")
 _LAYER = re.compile(r"\{ *[(\[][\w +-]*[)\]] *\}")
 _ANY_TIME = re.compile(r"\( *t *(?:[+-] *1 *)?\)")
-_UNLAYERED = ("input", "network_output", "target")
+_DEPTH = re.compile(r"\{ *[(\[] *([0-9]{1,6}) *[)\]] *\}")
+_TRANSPOSE = re.compile(r" *\^ *(?:T|\{ *T *\})|\.T\b")
+_TRANSPOSED_LAYER = re.compile(r"(?<=[^\s^{]),? {0,9}\^? {0,9}(?:T|\{ *T *\}) *$")
+_KRONECKER = re.compile(r"_(?:\{ *([i-q])[ ,]*([i-q]) *\}|([i-q])([i-q])\b)(?! *\^ *[{l])")
+_NABLA, _EUCLIDEAN = re.compile(r"∇ *_?"), re.compile(r"_(?:2|\{ *2 *\})")
 
 
 class Token(NamedTuple):
@@ -51,6 +55,8 @@ class Scanner:
         self.at, self.tokens, self.opened = 0, list[Token](), list[int]()
         # A power that was written before the indices or the argument that it follows.
         self.power: Formula | None = None
+        # Likewise a transpose, as in W^{lT}.
+        self.transposes = False
         # From where each generator's "for" starts to where its bracket ends.
         self.loops: dict[int, int] = {}
         while self.at < len(self.chars):
@@ -97,6 +103,12 @@ class Scanner:
             self._emit(_FENCES.get(char, ("_OPEN",))[0], char, at + 1)
         elif char in _CLOSERS.values():
             self.refuse(f"{_CLOSERS[inside]} was expected" if inside else f"{char} closes nothing")
+        elif mark := self._transpose_at(at):
+            self._emit("_TRANSPOSE", "^T", mark.end())
+        elif nabla := _NABLA.match(chars, at):
+            self._emit("NABLA", "∇", nabla.end())
+        elif "_UNBAR" in map(self._last, (1, 3, 5)) and (norm := _EUCLIDEAN.match(chars, at)):
+            self.at = norm.end()
         elif number := _NUMBER.match(chars, at):
             self._number(number[0])
         elif star := _STAR.match(chars, at):
@@ -104,21 +116,23 @@ class Scanner:
         elif operator := _OPERATOR.match(chars, at):
             self._emit(_OPERATORS[operator[0]], operator[0], operator.end())
         elif char in "√‾":
-            self._emit(
-                "FUNCTION",
-                Call(
-                    "sqrt" if char == "√" else "conj", self.text[at : at + 1], is_tight=char == "‾"
-                ),
-                at + 1,
-            )
+            name = "sqrt" if char == "√" else "conj"
+            self._emit("FUNCTION", Call(name, self.text[at : at + 1], is_tight=char == "‾"), at + 1)
             if char == "√" and chars[at + 1 :].lstrip().startswith("["):
                 self.refuse("write other roots as powers, such as ^(1/3)")
+        elif chars.startswith("∑'", at):
+            self.power = None
+            self._function("Σ", at + 1)
         elif char == "∑":
             self._sum(at + 1)
         elif char.isalpha():
             self._word()
         else:
             self.refuse(f"{char!r} has no meaning here")
+
+    def _transpose_at(self, at: int) -> re.Match[str] | None:
+        is_free = self.is_layered and "T" not in self.vocabulary.names
+        return _TRANSPOSE.match(self.chars, at) if is_free else None
 
     def _number(self, digits: str) -> None:
         if "_FRACTION" in (self._last(), self._last(2) if self._last() == "LEAF" else ""):
@@ -167,7 +181,7 @@ class Scanner:
     def _scripts(self, role: str, at: int, count: int | None) -> tuple[Ref, int]:
         """Read the indices that follow a letter. It may have none."""
         indices, by_name, lower, upper = self.indices, not self.is_layered, None, None
-        has_layer = self.is_layered and role not in _UNLAYERED
+        has_layer = self.is_layered and role not in UNLAYERED
         if square := _BRACKETS.match(self.chars, at):
             lower, at = self.text[at + 1 : square.end() - 1], square.end()
             if count == 2 and (second := _SECOND.match(self.chars, at)) and "," not in lower.chars:
@@ -179,11 +193,18 @@ class Scanner:
             by_name = by_name or bool(re.search(r"[^\W\d]\w", lower.chars))
         elif digits := re.compile("[0-9]+").match(self.chars, at):
             lower, at = self.text[at : digits.end()], digits.end()
-        while mark := _MARK.match(self.chars, at):
+        depth = None
+        while (mark := _MARK.match(self.chars, at)) and not self._transpose_at(at):
             if mark[1] == "_" and lower is None:
                 lower, at = self._subscript(mark.end(), count, by_name)
             elif mark[1] == "^" and has_layer and upper is None:
                 upper, at = self._script(mark.end(), r"[0-9]+|[^\W\d_]")
+            elif (
+                mark[1] == "^"
+                and role == "weight"
+                and (number := _DEPTH.match(self.chars, mark.end()))
+            ):
+                depth, at = int(number[1]), number.end()
             elif mark[1] == "^" and _LAYER.match(self.chars, mark.end()):
                 self.refuse(
                     "this looks like a layer, which this letter does not have here. Write a power "
@@ -195,25 +216,17 @@ class Scanner:
                 self.power = ratio(int(power.chars))
             else:
                 break
-        if role == "input" and by_name and lower is not None and lower.chars not in indices.nodes:
-            whole = self.text[self.at : self.at + 1] + lower  # x_1 is the node x1.
-            lower = whole if lower.chars.isdigit() and whole.chars in indices.nodes else lower
-        found = () if lower is None else indices.read(lower, count, by_name)
-        if has_layer and not by_name and (lower is None) != (upper is None) and count is not None:
-            self.refuse(
-                "this needs a layer above and a number below, as in a^2_1 or w^1_{12}. Write "
-                "vectors and matrices by their entries"
-            )
-        layer = () if upper is None else indices.read(upper, 1, False)
-        is_directed = lower is not None and "→" in lower.chars
-        return Ref(role, layer + found, self.text[self.at : at], by_name, is_directed), at
+        ref = Ref(role, (), self.text[self.at : at], by_name, depth=depth)
+        if upper is not None and (turn := _TRANSPOSED_LAYER.search(upper.chars[:80])):
+            upper, self.transposes = upper[: turn.start()], True
+        return indices.completed(ref, lower, upper, count), at
 
     def _is_power_before_index(self, at: int) -> bool:
         return bool(re.compile(r"(?:[0-9]{1,6}|\{[0-9]{1,6}\}) *_").match(self.chars, at))
 
     def _word(self) -> None:
         word, end = self.vocabulary.word(self.text, self.at)
-        self.power = None
+        self.power, self.transposes = None, False
         if word.kind == "letter":
             self._letter(word.value, end)
         elif word.kind == "function":
@@ -225,6 +238,8 @@ class Scanner:
             self._emit("LEAF", Formula("ref", value=ref), end)
         else:
             self._emit(word.kind, word.value, end)
+        if self.transposes:
+            self._emit("_TRANSPOSE", "^T", self.at)
         if self.power is not None:
             self.tokens += [Token("_POWER", "^", self.at), Token("LEAF", self.power, self.at)]
 
@@ -235,6 +250,9 @@ class Scanner:
             ends = self.indices.read(self.text[slice(*pair.span(1))], 2, True)
             end = pair.end()
             ref = Ref("weight", ends, self.text[self.at : end], is_directed=role == "error")
+        elif role == "signal" and (pair := self._kronecker(end)):
+            ends, end = tuple(map(Index, filter(None, pair.groups()))), pair.end()
+            ref = Ref("same", ends, self.text[self.at : end], not self.is_layered)
         elif role == "error":
             end += len(_PATTERN.match(self.chars, end)[0])  # type: ignore[index]
             ref = Ref(role, (), self.text[self.at : end])
@@ -252,6 +270,12 @@ class Scanner:
                 "this looks like a time. Leave it out, as in w ← w + Δw, or put * first", end
             )
         self._emit("LEAF", leaf, end)
+
+    def _kronecker(self, at: int) -> re.Match[str] | None:
+        """Match the two free indices of δ_{jk}, unless nodes have such names."""
+        pair = _KRONECKER.match(self.chars, at)
+        letters = list(filter(None, pair.groups())) if pair else []
+        return None if self.indices.nodes.keys() & {"".join(letters), *letters} else pair
 
     def _function(self, name: str, at: int) -> None:
         primes, node, chars = 0, None, self.chars

@@ -10,8 +10,9 @@ from rna.formula import Formula, fold
 from rna.formula.tree import walk
 from rna.symbolic.algebra import exactly
 from rna.symbolic.grammar import parse, require_small_powers
-from rna.symbolic.indices import LAST_LAYER, Index, Indices, Ref
-from rna.symbolic.lines import DEFINED, halves_of, lines_of, scoped
+from rna.symbolic.indices import LAST_LAYER, Index, Indices, Ref, nodes_in
+from rna.symbolic.lines import DEFINED, halves_of, lines_of, scoped, with_primes_inside
+from rna.symbolic.matrices import Matrices
 from rna.symbolic.model import Model
 from rna.symbolic.notation import OWN, Notation
 from rna.symbolic.scanner import Scanner
@@ -53,6 +54,11 @@ def refs_in(tree: Formula) -> list[Ref]:
     return within(tree)
 
 
+def uses(tree: Formula, variables: set[str]) -> bool:
+    refs = (node.value for node in nodes_in([tree]) if node.op == "ref")
+    return any(variables.intersection(ref.variables) for ref in refs)
+
+
 def _as_update(sides: list[Formula], text: Text) -> list[Formula]:
     """Read the left side of w = w + …, with the same parameter on both sides, as w + Δw."""
     left, right = sides[0], sides[-1]
@@ -70,7 +76,8 @@ class Derivation:
 
     def __init__(self, model: Model, notation: Notation) -> None:
         self.model, self.notation = model, notation
-        self.vocabulary, self.indices = Vocabulary(model, OWN), Indices(model)
+        self.vocabulary, self.indices = Vocabulary(model, OWN), Indices(model, notation)
+        self.matrices = Matrices(model, notation)
         names = {
             plain_name(cleaned(k).chars): self.expression(v) for k, v in notation.names.items()
         }
@@ -84,6 +91,7 @@ class Derivation:
 
     def _sides(self, text: Text) -> list[Formula]:
         self.indices.bound.clear()
+        text = with_primes_inside(text)
         return parse(Scanner(text, self.vocabulary, self.indices).tokens, text)
 
     def expression(self, given: Any) -> Formula:
@@ -169,7 +177,7 @@ class Derivation:
         if len(sides) < 2:
             why = "this line claims nothing. Write it as an equation, or give of= and wrt="
             statement.text.refuse(why)
-        self.claims.append(statement._replace(sides=sides))
+        self.claims.append(statement._replace(sides=self.matrices.entries(sides)))
 
     def _is_label(self, left: Text) -> bool:
         """Whether a left side only names the answer, as "grad" and "dE/dw" do."""
@@ -194,7 +202,8 @@ class Derivation:
             return not left["scripts"] and not role and self._define_function(letter, left, right)
         if left["scripts"] and self._is_indexed(letter, halves):
             if (role := vocabulary.letters[letter]).startswith("="):
-                self.rules.setdefault(role, []).append(Statement(self._sides(line), line, scope))
+                sides = self.matrices.entries(self._sides(line), defines=True)
+                self.rules.setdefault(role, []).append(Statement(sides, line, scope))
             return role.startswith("=")
         vocabulary.names[plain_name(left[0])] = self._sides(right)[-1]
         return True
@@ -211,7 +220,7 @@ class Derivation:
             if variables is not None and (
                 not variables
                 or "[" in halves[0].chars
-                or self.uses(self._sides(halves[1])[-1], variables)
+                or uses(self._sides(halves[1])[-1], variables)
             ):
                 return True
         except UnreadableError:
@@ -219,17 +228,6 @@ class Derivation:
                 raise
         if is_new:
             del vocabulary.letters[letter]
-        return False
-
-    def uses(self, tree: Formula, variables: set[str]) -> bool:
-        pending, seen = [tree], set[int]()
-        while pending:
-            for node in walk([pending.pop()]):
-                if node.op == "sum" and id(node) not in seen:
-                    seen.add(id(node))
-                    pending.append(node.value[1])
-                elif node.op == "ref" and variables & set(node.value.variables):
-                    return True
         return False
 
     def _define_function(self, name: str, left: re.Match[str], right: Text) -> bool:

@@ -26,6 +26,8 @@ _SIGNS = {
     "⊙": "odot circ",
     "∂": "partial",
     "∑": "sum",
+    "∇": "nabla",
+    "T": "top intercal",
     "∈": "in",
     "→": "to rightarrow",
     "←": "gets leftarrow",
@@ -35,7 +37,7 @@ _SIGNS = {
     "<": "lt",
     ">": "gt",
     "=": "coloneqq equiv triangleq",
-    "|": "vert lvert rvert mid",
+    "|": "vert lvert rvert mid Vert lVert rVert",
     "∀": "forall",
     "'": "prime",
     "l": "ell",
@@ -48,7 +50,8 @@ _SIGNS = {
     "]": "rbrack",
     " and ": "land wedge",
     " or ": "lor vee",
-    " ": "quad qquad displaystyle textstyle nonumber notag rm bf boxed",
+    " ": "quad qquad displaystyle textstyle nonumber notag boxed "
+    "rm bf mathbf mathsf boldsymbol vec",
     "": "limits nolimits",
 }
 _FUNCTIONS = "exp ln log sin cos tan sec arctan sinh cosh tanh coth sech csch min max Re Im sgn"
@@ -64,11 +67,14 @@ _LOOKALIKES = {
     **dict.fromkeys("$~\r\t\u200b\ufeff\u2061\u2062", " "),
     **{"″": "''", "÷": "/", "∕": "/", "∘": "⊙", "Σ": "∑", "∆": "Δ", "ȳ": "‾y", "ā": "‾a"},
     **{"½": "(1/2)", "¼": "(1/4)", "⅓": "(1/3)", "≔": "=", "≡": "="},
+    **{"‖": "|", "∥": "|", "⊤": "T", "ᵀ": "^T", "○": "⊙"},
 }
 # A letter's square brackets hold the names of nodes, which may have any character in them.
 BRACKETS = r"""(?<=[^\W\d_])\[(?:(?<=[\[, ])(?:'(?:[^'\\\n]|\\.)*'|"[^"\n]*")|[^\[\]\\\n])*+\]"""
-_WRAPPERS = r"math(?:rm|bf|it|sf|cal|bb|tt)|text(?:rm|bf|it)?|operatorname\*?|boldsymbol|bm|mbox"
-_EQUATION_NUMBER = r"[ \t]{0,200}\([0-9]+(?:\.[0-9]+)*\)(?=[ $\r]*(?:\n|\\\\|\\end|\\\]|$))"
+_WRAPPERS = (
+    r"math(?:rm|bf|it|sf|cal|bb|tt)|text(?:rm|bf|it)?|operatorname\*?|boldsymbol|bm|mbox|vec"
+)
+_EQUATION_NUMBER = r"[ \t]{0,200}\((?:BP)?[0-9]+(?:\.[0-9]+)*\)(?=[ $\r]*(?:\n|\\\\|\\end|\\\]|$))"
 _PIECES = re.compile(
     "|".join(
         f"(?P<{name}>{pattern})"

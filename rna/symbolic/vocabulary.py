@@ -23,11 +23,11 @@ FUNCTIONS = (
 )
 _OTHER_NAMES = ALIASES | {"logistic": "sigmoid", "sig": "sigmoid", "step": "heaviside"}
 _OTHER_NAMES |= {"maximum": "max", "minimum": "min", "max": "max", "min": "min", "pow": "pow"}
-_OTHER_NAMES |= {"power": "pow", "where": "where"}
+_OTHER_NAMES |= {"power": "pow", "where": "where", "diag": "diag"}
 _LETTERS = {"σ": "sigmoid", "H": "heaviside", "Θ": "heaviside", "θ": "heaviside"}
 _KEYWORDS = {"if": "_IF", "else": "_ELSE", "and": "LOGIC", "or": "LOGIC", "Δ": "STEP", "sum": "sum"}
 _KEYWORDS |= {"piecewise": "_PIECEWISE"}
-_RATES = {"eta": "η", "epsilon": "ε", "alpha": "α"}
+_RATES = {"eta": "η", "epsilon": "ε", "gamma": "γ", "alpha": "α"}
 _WORD = re.compile(r"[^\W\d_](?:_\{\w+\}|\w){0,63}")
 _INDEXED = re.compile(r"[\[_0-9]| +_")
 

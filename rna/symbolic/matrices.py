@@ -1,0 +1,312 @@
+"""Equations between vectors and matrices, rewritten as equations between their entries.
+
+In a notation that numbers its layers, a letter with a layer and no subscript is a whole vector, or
+for weights a matrix. Their sizes depend on the layer, so the entries carry "fit" nodes that compare
+sizes once it has a value.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import count
+from typing import NamedTuple, NoReturn
+
+from rna.formula import Formula, fold, number
+from rna.symbolic.indices import LAST_LAYER, UNLAYERED, Axis, Domain, Index, Ref, nodes_in
+from rna.symbolic.model import Model
+from rna.symbolic.notation import Notation
+from rna.symbolic.text import UnreadableError
+
+Shape = tuple[Axis | None, Axis | None]
+Entry = Callable[[Index | None, Index | None], Formula]
+# The function that makes a diagonal matrix, and Σ', which makes one of the slopes.
+DIAGONALS = ("diag", "Σ")
+_SCALAR: Shape = None, None
+
+
+class _Array(NamedTuple):
+    """Rows and columns, of which a vector lacks one and a scalar both; and the entry (i, j)."""
+
+    shape: Shape
+    at: Entry
+
+    @property
+    def axes(self) -> list[Axis]:
+        return [axis for axis in self.shape if axis]
+
+    @property
+    def kind(self) -> str:
+        rows, columns = map(bool, self.shape)
+        return ("a scalar", "a column", "a row", "a matrix")[rows + 2 * columns]
+
+    def transposed(self) -> _Array:
+        return _Array(self.shape[::-1], lambda i, j: self.at(j, i))
+
+
+def _array(shape: Shape, at: Entry) -> _Array:
+    """Shared parts stay shared, and an index that the shape lacks is ignored."""
+    known = cache(at)
+    return _Array(shape, lambda i, j: known(shape[0] and i, shape[1] and j))  # type: ignore[arg-type]
+
+
+def _fitted(pairs: Sequence[tuple[Axis, Axis]], entry: Formula) -> Formula:
+    fits = (Formula("fit", value=pair) for pair in pairs)
+    return Formula("fitted", *fits, entry) if pairs else entry
+
+
+def _common(arrays: Sequence[_Array]) -> tuple[Shape, list[tuple[Axis, Axis]]]:
+    """Return the one shape of those that are not scalars, and the axes that must be as long."""
+    first, *others = [array for array in arrays if array.axes] or arrays[:1]
+    pairs = []
+    for other in others:
+        if other.kind != first.kind:
+            _refuse_shapes(first, other, "must have one shape")
+        pairs += zip(first.axes, other.axes, strict=True)
+
+    def plainest(side: int) -> Axis | None:
+        axes = (axis for array in (first, *others) if (axis := array.shape[side]))
+        return min(axes, key=lambda a: (not a.ref.indices, a.ref.role == "weight"), default=None)
+
+    return (plainest(0), plainest(1)), pairs
+
+
+def _refuse_shapes(first: _Array, second: _Array, why: str) -> NoReturn:
+    (second.axes or first.axes)[0].ref.text.refuse(
+        f"{first.kind} and {second.kind} {why} here. A letter without a subscript is a whole "
+        "vector or matrix: look for a missing subscript, ^T, ⊙ or diag(...)"
+    )
+
+
+class Matrices:
+    """Vectors are columns; only a line that makes no sense so is read with rows, as in x W."""
+
+    def __init__(self, model: Model, notation: Notation) -> None:
+        self.model, self.notation = model, notation
+        # For each letter that lines define as a vector or a matrix: its indices and its axes there.
+        self._defined: dict[str, list[tuple[tuple[Index, ...], list[Axis]]]] = {}
+        self._sums, self._as_rows = count(), False
+        # Whether any line was read with rows.
+        self.has_rows = False
+
+    def entries(self, sides: list[Formula], defines: bool = False) -> list[Formula]:
+        """Return the sides of an equation, at a row and a column that are free indices."""
+        if not self._has_arrays(sides):
+            return sides
+        used = {v for node in nodes_in(sides) if node.op == "ref" for v in node.value.variables}
+        letters = (*"jkmnpq", *(f"j{number}" for number in range(len(used) + 2)))
+        free = [Index(letter) for letter in letters if letter not in used]
+
+        def equation() -> list[Formula]:
+            rights = self._read(sides[1:])
+            if defines and (axes := rights[-1].axes):
+                letter = sides[0].value
+                self._defined.setdefault(letter.role, []).append((letter.indices, axes))
+            (left,) = self._read(sides[:1])
+            at = free[0], free[bool(left.shape[0])]
+            found = [left.at(*at)]
+            for right, side in zip(rights, sides[1:], strict=True):
+                if right.kind != left.kind and side.op != "number":
+                    _refuse_shapes(left, right, "are equated")
+                found.append(_fitted(_common([left, right])[1], right.at(*at)))
+            return found
+
+        return self._either_way(equation)
+
+    def total(self, tree: Formula) -> Formula:
+        """Return the sum of all the entries."""
+        if not self._has_arrays([tree]):
+            return tree
+        return self._either_way(lambda: [self._summed(*self._read([tree])).at(None, None)])[0]
+
+    def _either_way(self, read: Callable[[], list[Formula]]) -> list[Formula]:
+        self._as_rows = False
+        try:
+            return read()
+        except UnreadableError as error:
+            self._as_rows = True
+            try:
+                found = read()
+            except UnreadableError:
+                raise error from None
+        self.has_rows = True
+        return found
+
+    def _has_arrays(self, trees: list[Formula]) -> bool:
+        return self.notation.is_layered and any(
+            node.op == "transpose"
+            or (node.op == "call" and node.value.name in DIAGONALS)
+            or (node.op == "ref" and (node.value.is_whole or self._defined_axes(node.value)))
+            for node in nodes_in(trees)
+        )
+
+    def _read(self, trees: list[Formula]) -> list[_Array]:
+        # What each length |v| is of, until it is squared.
+        lengths: dict[int, _Array] = {}
+
+        def refuse_lengths(nodes: Sequence[Formula]) -> None:
+            for vector in filter(None, (lengths.get(id(node)) for node in nodes)):
+                vector.axes[0].ref.text.refuse("only the square of a length is read, as in ‖v‖²")
+
+        def visit(node: Formula, args: list[_Array]) -> _Array:
+            inner = lengths.get(id(node.args[0])) if args else None
+            if node.op == "abs" and (inner or args[0].axes):
+                lengths[id(node)] = inner or args[0]
+            elif node.op == "pow" and inner and node.args[1] == number(2):
+                return self._summed(_entrywise(node, [inner, args[1]], self._size))
+            else:
+                refuse_lengths(node.args)
+            return self._operation(node, args)
+
+        found = fold(trees, visit)
+        refuse_lengths(trees)
+        return found
+
+    def _size(self, node: Formula, base: Formula, exponent: Formula) -> Formula:
+        size = base if self.model.algebra.is_ordered else Formula("abs", base)
+        return Formula("pow", size, exponent)
+
+    def _operation(self, node: Formula, args: list[_Array]) -> _Array:
+        match node.op:
+            case "ref":
+                return self._letter(node)
+            case "transpose":
+                return args[0].transposed()
+            case "sum":
+                return self._typed_sum(*node.value)
+            case "call" if node.value.name in DIAGONALS and len(args) == 1:
+                return self._diagonal(node, args[0])
+            case "mul" if args[0].axes and args[1].axes:
+                return self._product(node, *args)
+            case "partial" if sum(bool(arg.axes) for arg in args) > 1:
+                return self._jacobian(node, args)
+            case "hadamard" if not any(curve.is_split for curve in self.model.curves.values()):
+                # Only a split activation calls for products within an entry's coordinates.
+                return _entrywise(Formula("mul"), args)
+            case "pow" if len(args[0].axes) == 2:
+                args[0].axes[0].ref.text.refuse("write a power of a matrix as a product, or with ⊙")
+        return _entrywise(node, args) if args else _Array(_SCALAR, lambda i, j: node)
+
+    def _letter(self, node: Formula) -> _Array:
+        ref: Ref = node.value
+        if not ref.indices and ref.role != "error" and not ref.role.startswith("="):
+            ref = self._with_layer(ref)
+        is_array = ref.is_whole or (ref.role in UNLAYERED and not ref.indices)
+        rank = (2 if ref.role == "weight" else 1) if is_array else 0
+        axes = self._defined_axes(ref) or [Axis(ref, position) for position in range(rank)]
+
+        def at(*counts: Index | None) -> Formula:
+            indices = (*ref.indices, *filter(None, counts))
+            return Formula("ref", value=ref._replace(indices=indices))
+
+        if not axes or max(map(len, self.model.layers)) == 1:
+            # In a chain of single nodes, people write every quantity as a scalar.
+            return _array(_SCALAR, lambda i, j: at(*[Index(None, 1)] * len(axes)))
+        array = _array((axes[0], axes[1] if axes[1:] else None), at)
+        return array.transposed() if self._as_rows and len(axes) == 1 else array
+
+    def _with_layer(self, ref: Ref) -> Ref:
+        """A letter with no layer is the last layer's: an output always, as in ∇ₐC."""
+        if ref.role in UNLAYERED:
+            return ref
+        if ref.role != "output" and len(self.model.layers) > 2:
+            ref.text.refuse(f"{ref.text.chars} needs a layer, as in {ref.text.chars}^l")
+        is_before = ref.role == "weight" and self.notation.weight_layer == "source"
+        return ref._replace(indices=(Index(LAST_LAYER, -is_before),), has_layer=True)
+
+    def _defined_axes(self, ref: Ref) -> list[Axis]:
+        """Return the axes of a defined letter, moved to the layer at which it is used."""
+        fitting = [
+            (indices, axes)
+            for indices, axes in self._defined.get(ref.role, [])
+            if indices == ref.indices or (len(indices) == len(ref.indices) and indices[0].variable)
+        ]
+        if not fitting:
+            return []
+        (there, *_), axes = max(fitting[::-1], key=lambda line: line[0] == ref.indices)
+        here = ref.indices[0]
+
+        def moved(layer: Index) -> Index:
+            shifted = Index(here.variable, layer.value - there.value + here.value)
+            return shifted if layer.variable == there.variable else layer
+
+        return [
+            axis._replace(ref=axis.ref._replace(indices=tuple(map(moved, axis.ref.indices))))
+            for axis in axes
+        ]
+
+    def _along(self, axis: Axis, term: Callable[[Index], Formula]) -> Formula:
+        variable = f"#{next(self._sums)}"
+        domain = Domain((variable,), (), axis.ref.text, axis)
+        return Formula("sum", value=(domain, term(Index(variable))))
+
+    def _summed(self, array: _Array) -> _Array:
+        rows, columns = array.shape
+        if rows:
+            by_column = _array(
+                (None, columns), lambda _, j: self._along(rows, lambda i: array.at(i, j))
+            )
+            return self._summed(by_column.transposed())
+        return self._summed(array.transposed()) if columns else array
+
+    def _typed_sum(self, domain: Domain, tree: Formula) -> _Array:
+        (body,) = self._read([tree])
+        if body.axes and not (domain.variables or domain.tests):
+            return self._summed(body)
+        return _array(body.shape, lambda i, j: Formula("sum", value=(domain, body.at(i, j))))
+
+    def _product(self, node: Formula, a: _Array, b: _Array) -> _Array:
+        (rows, across), (down, columns) = a.shape, b.shape
+        if across and down:
+
+            def entry(i: Index | None, j: Index | None) -> Formula:
+                total = self._along(down, lambda k: Formula("mul", a.at(i, k), b.at(k, j)))
+                return _fitted([(across, down)], total)
+
+            return _array((rows, columns), entry)
+        if not across and not down:
+            return _array((rows, columns), lambda i, j: Formula("mul", a.at(i, j), b.at(i, j)))
+        if a.kind == b.kind:
+            return _entrywise(node, [a, b])
+        # As in f'(z) Wᵀ δ, a vector that stands beside a matrix scales its rows or its columns.
+        pair = (rows, down) if down else (across, columns)
+        return _array(
+            (b if down else a).shape,
+            lambda i, j: _fitted([pair], Formula("mul", a.at(i, j), b.at(i, j))),  # type: ignore[list-item]
+        )
+
+    def _diagonal(self, node: Formula, vector: _Array) -> _Array:
+        call = node.value
+        if call.name != "diag":
+            slope = call._replace(name=self.notation.letter("activation"))
+            vector = _entrywise(Formula("call", value=slope), [vector])
+        if not vector.axes:
+            return vector
+        if len(vector.axes) == 2:
+            call.text.refuse(f"{call.text.chars} takes a vector, and this is a matrix")
+
+        def entry(i: Index | None, j: Index | None) -> Formula:
+            same = Ref("same", tuple(filter(None, (i, j))), call.text, by_name=False)
+            return Formula("mul", Formula("ref", value=same), vector.at(i, i))
+
+        return _array((vector.axes[0], vector.axes[0]), entry)
+
+    def _jacobian(self, node: Formula, args: list[_Array]) -> _Array:
+        if [len(arg.axes) for arg in args] != [1, 1]:
+            node.value.refuse("this derivative is not a matrix. Write it by its entries")
+        of, wrt = args
+        return _array(
+            (of.axes[0], wrt.axes[0]),
+            lambda i, j: Formula("partial", of.at(i, i), wrt.at(j, j), value=node.value),
+        )
+
+
+def _applied(node: Formula, *args: Formula) -> Formula:
+    return Formula(node.op, *args, value=node.value)
+
+
+def _entrywise(
+    node: Formula, args: list[_Array], apply: Callable[..., Formula] = _applied
+) -> _Array:
+    shape, pairs = _common(args)
+    return _array(shape, lambda i, j: _fitted(pairs, apply(node, *(arg.at(i, j) for arg in args))))
