@@ -24,6 +24,7 @@ _PLAIN = {type(None), type(...), bool, float, complex, str, range}
 # What Python adds to a class, or caches in it.
 _BOOKKEEPING = {"__dict__", "__weakref__", "__module__", "__doc__", "__slotnames__", "_abc_impl"}
 _BOOKKEEPING |= {"__firstlineno__", "__dataclass_fields__", "__annotations__", "__orig_bases__"}
+_BOOKKEEPING |= {"__annotate_func__", "__annotations_cache__"}
 
 
 def file_digest(path: str) -> bytes:

@@ -325,7 +325,7 @@ def test_threads_change_nothing(count, rng, monkeypatch):
 
 FAILURES = [
     (rings.Reals(), "log(x)", -1, "nan"),
-    (rings.Reals(), math.sqrt, -1, "math domain error"),
+    (rings.Reals(), math.sqrt, -1, "math domain|nonnegative"),
     (rings.IntegersMod(7), "1/x", 0, "no inverse"),
     (rings.Integers(), act.Table([1, 0]), 2, "no such entry"),
     (rings.Integers(), "x/2", 3, "3/2|3, 2"),
