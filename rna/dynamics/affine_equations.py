@@ -14,8 +14,8 @@ from rna.dynamics import linear
 from rna.dynamics.listings import Listing, chained, in_order
 from rna.dynamics.results import format_state
 from rna.dynamics.spaces import HeldInputs
-from rna.engine import Stages, advance
-from rna.engine.linear.affine import nonlinear_node, step_matrices
+from rna.engine import Stages
+from rna.engine.linear.affine import nonlinear_node, probe, step_matrices
 from rna.engine.linear.summands import filled, parts_of, summands_of
 from rna.engine.linear.systems import Equations, Solutions, solve_summands
 from rna.network import Network
@@ -75,7 +75,7 @@ def _systems(
     for letters in held.each_setting(net.ring):
         state = filled(ring, ring.zero, 1, len(net)).astype(letters.dtype)
         state[0, held.nodes] = letters
-        offsets = _vectors(net, advance(net.circuit, state, 1, stages))
+        offsets = _vectors(net, probe(net.circuit, stages, state))
         yield [s._replace(offsets=b) for s, b in zip(systems, offsets, strict=True)]
 
 

@@ -13,6 +13,7 @@ import sympy
 import rings
 import rna
 from rna import models, schedules
+from rna.engine.choice import forced_path
 from tests.every_ring import RINGS, Gaussian, over
 from tests.oracle import plain_step
 
@@ -142,6 +143,21 @@ def test_a_product_of_unlike_factors_is_solved_factor_by_factor(seed):
     for ask in (rna.fixed_points, lambda net, *a, **k: rna.preimages(net, ring.array(x), *a, **k)):
         found, expected = (ask(net, schedule, method=m) for m in ("algebra", "enumeration"))
         assert np.array(found).tolist() == np.array(expected).tolist()
+
+
+def test_a_kernels_unsigned_bytes_do_not_wrap_the_matrix():
+    weights = [[5, 2, 0], [0, 15, 12], [0, 5, 7]]
+    net = rna.Network.from_matrix("Z/18", weights, "3*x + 1", bias=[3, 7, 11])
+    target = net.step([1, 2, 3])
+    with forced_path("compiled"):
+        found = rna.preimages(net, target, method="algebra")
+    assert np.array_equal(found, rna.preimages(net, target, method="enumeration"))
+
+
+@pytest.mark.parametrize("n", [2**31, 2**63 - 1, 2**63, 2**64])
+def test_a_modulus_may_lie_at_the_edge_of_a_machine_word(n):
+    net = rna.Network.from_matrix(rings.IntegersMod(n), [[n - 2, 0], [n - 7, 1]], "x", bias=n - 1)
+    assert [n - 3, 5] in np.array(rna.preimages(net, net.step([n - 3, 5]))).tolist()
 
 
 @pytest.mark.parametrize("n", [8, 9, 12, 25, 30])

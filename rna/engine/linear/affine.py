@@ -138,10 +138,11 @@ def _adds_levels(
 
 
 def probe(circuit: Circuit, stages: Stages, states: Array) -> Array:
-    """Step a batch that may be large, a part at a time."""
+    """Step a batch that may be large, and return it in a type wide enough to subtract in."""
     rows = max(_PROBED_AT_ONCE // max(circuit.wiring.size * dimension_of(circuit.ring), 1), 1)
     parts = np.split(states, range(rows, len(states), rows))
-    return np.concatenate([driver.advance(circuit, part, 1, stages) for part in parts])
+    after = np.concatenate([driver.advance(circuit, part, 1, stages) for part in parts])
+    return after if after.dtype == object else after.astype(circuit.ring.dtype, copy=False)
 
 
 @dataclass(frozen=True, eq=False)

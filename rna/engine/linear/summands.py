@@ -63,7 +63,7 @@ def difference(scalars: Semiring, a: Array, b: Array) -> Array:
     """Return a − b, for arrays that broadcast."""
     if isinstance(scalars, rings.Reals):
         return np.asarray(a - b)
-    if isinstance(scalars, rings.IntegersMod):
+    if isinstance(scalars, rings.IntegersMod) and (scalars.size or 0) < 2**63:
         return np.asarray((a - b) % scalars.size)
     if isinstance(scalars, rings.Integers) and max(magnitude(a), magnitude(b)) < 2**62:
         return np.asarray(a - b)
