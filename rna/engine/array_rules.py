@@ -60,7 +60,9 @@ def _make(circuit: Circuit, rule: Rule) -> ArrayRule:
     if modulus := base.size:
         modular = {op: _modular(op, modulus) for op in ("add", "sub", "mul", "neg")}
         on_residues = _evaluator(formulas, NUMPY_OPERATIONS | modular)
-        return lambda a: (on_residues(a), None)
+        # A product in a large field is thousands of calls to NumPy, however few the values are.
+        few = sum(1 for _ in walk(formulas)) // 4
+        return lambda a: value_by_value(a) if a[..., 0].size < few else (on_residues(a), None)
     on_integers, proved = _evaluator(formulas, NUMPY_OPERATIONS), -1
 
     def when_safe(a: Array) -> Outcome:

@@ -216,6 +216,7 @@ def test_other_rings(ring, activation, rng):
     check_path(net, "compiled", x, schedules, steps=2)
     if ring.coordinates and (ring.coordinates.base.size or 0) < 2**40:
         check_path(net, "matrix", x, schedules, steps=2)
+        check_path(net, "matrix", x[0], schedules[:1], steps=2)
 
 
 @pytest.mark.parametrize("n", [7, 65521, 2**31 - 1, 2**40 - 87])
