@@ -100,12 +100,9 @@ class Balls(Arithmetic):
         self.is_exact = ring is not None and ring.is_exact
 
     def draw(self, rng: random.Random, scale: Fraction, positive: float) -> Any:
-        size = (
-            rng.randint(1, 9 * int(scale) or 3)
-            if self.is_whole
-            else Fraction(rng.randint(101, 997), 1000) * scale
-        )
-        return size if rng.random() < positive else -size
+        size = rng.randint(1, 9 * int(scale) or 3) if self.is_whole else rng.randint(101, 997)
+        size = size if rng.random() < positive else -size
+        return size if self.is_whole else Fraction(size * scale.numerator, 1000 * scale.denominator)
 
     def held(self, drawn: Any) -> Any:
         return arb(fmpq(drawn.numerator, drawn.denominator))

@@ -29,7 +29,6 @@ from rna.symbolic.text import UnreadableError
 from rna.symbolic.verdicts import Verdict, Verdicts, Witness
 from rna.symbolic.wording import Hint
 
-_HINT_SECONDS = 3
 _MAX_WITNESS = 10_000
 COLUMNS = ("formula", "of", "wrt", "notation", "loss")
 
@@ -130,9 +129,8 @@ class Checker:
         self, verdict: Verdict, judge: Judge, reader: Reader, found: Decision
     ) -> Verdict:
         witness, hint, outcome = _witness(judge, found), Hint(), "No repair was found in time"
-        seconds = self.time_limit or _HINT_SECONDS
-        with suppress(TimeLimitError, RecursionError), time_limited(seconds, "The hint"):
-            hint, outcome = Detective(judge, reader, found).hint(), "No single change repairs it"
+        with suppress(TimeLimitError, RecursionError), time_limited(self.time_limit, "The hint"):
+            hint, outcome = Detective(judge, reader, found).hint(), "No single repair was found"
         assert verdict.shown is not None
         nodes = verdict.shown[0].nodes
         plain = (

@@ -57,6 +57,7 @@ class Judge:
             self._overrides[targets[-1].value] = minus(ONE, total(targets[:-1]))
         self.shrunk = {target.value: Fraction(1, len(targets)) for target in targets[:-1]}
         self.sampler = Sampler(arithmetic_of(self.algebra), self.definition, self.shrunk)
+        self._locals: dict[int | None, tuple[Sampler, Prover]] = {}
         typed = list(walk(claim.right for claim in claims))
         self.has_poles = any(map(_may_be_undefined, typed))
         self.is_piecewise = any(node.op in ORDERED for node in typed) or any(
@@ -76,21 +77,33 @@ class Judge:
     def _prover(self) -> Prover:
         return Prover(self.algebra, self.definition)
 
-    def _local_definition(self, quantity: Quantity) -> Formula | None:
-        return None if quantity.kind == "a" else self.definition(quantity)
+    def _local(self, left: Formula) -> tuple[Sampler, Prover]:
+        """What holds for any values holds for the true ones, and needs no forward pass.
 
-    @cached_property
-    def _local_prover(self) -> Prover:
-        """What holds for any net inputs holds for the true ones, and needs no forward pass."""
-        return Prover(self.algebra, self._local_definition)
+        The net inputs are left free; or, for one node's forward step, the other nodes' outputs.
+        """
+        is_forward = left.op == "symbol" and left.value.kind in ("a", "y")
+        free, node = ("y", left.value.node) if is_forward else ("a", None)
+
+        def definition(quantity: Quantity) -> Formula | None:
+            is_free = quantity.kind == free and quantity.node != node
+            return None if is_free else self.definition(quantity)
+
+        if node not in self._locals:
+            sampler = Sampler(self.sampler.arithmetic, definition, self.shrunk)
+            self._locals[node] = sampler, Prover(self.algebra, definition)
+        return self._locals[node]
+
+    def _proves_locally(self, left: Formula, right: Formula) -> bool:
+        return self._local(left)[1].proves_at_once(left, right)
 
     def _holds_locally(self) -> bool:
-        """Whether every claim is proved for any net inputs, and defined wherever it was tried."""
-        points = Sampler(self.sampler.arithmetic, self._local_definition, self.shrunk).points
-        sides = [claim[:2] for claim in self.claims]
-        if any(p.differ(*pair) is not False for p in points(self.glance) for pair in sides):
-            return False
-        return not any(self._obstacle(self._local_prover.proves_at_once, c) for c in self.claims)
+        """Whether every claim is proved locally, and defined wherever it was tried."""
+        for left, right, _ in self.claims:
+            points = self._local(left)[0].points(self.glance)
+            if any(point.differ(left, right) is not False for point in points):
+                return False
+        return not any(self._obstacle(self._proves_locally, claim) for claim in self.claims)
 
     def decide(self) -> Decision:
         if not self.has_poles and self._holds_locally():
@@ -125,7 +138,7 @@ class Judge:
         return Decision("undecided", reason, claim)
 
     def _proves(self, left: Formula, right: Formula) -> bool:
-        return self._local_prover.proves_at_once(left, right) or self._prover.proves(left, right)
+        return self._proves_locally(left, right) or self._prover.proves(left, right)
 
     def _obstacle(self, proves: Callable[[Formula, Formula], bool], claim: Claim) -> str | None:
         """Return why there is no proof, or None if there is one."""

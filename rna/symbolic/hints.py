@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -28,8 +29,10 @@ from rna.symbolic.wording import Hint, Wording, listed
 _MAX_ROUTES = 500
 _MAX_PAIRED = 40
 _MAX_CASES = 200
-_MAX_MISTAKEN = 12
-# Beyond this, evaluating a point takes a good part of the time that a hint has.
+_MAX_SINGLES = 12
+# The search is bounded by the operations that it evaluates, so a busy machine finds the same hint.
+_MAX_OPERATIONS = 300_000
+# Beyond this, each further point takes seconds.
 _MANY_ARCS = 10_000
 # What is apt to be written for a slope, in a node's net input a and its output y.
 _MISTAKEN_SLOPES = {
@@ -42,12 +45,17 @@ _MISTAKEN_SLOPES = {
 _AT_ZERO = " Note that y ≥ 0, heaviside(y) and sign(y) are 1 at y = 0 too."
 
 
+class _ExhaustedError(Exception):
+    """The search has used up its operations."""
+
+
 class Detective:
     def __init__(self, judge: Judge, reader: Reader, decision: Decision) -> None:
         self.judge, self.reader, self.equations = judge, reader, judge.equations
         self.model, self.notation = judge.model, reader.notation
         assert decision.point is not None
         self.witness, (self.left, self.right, _) = decision.point, decision.claim
+        self._last_operation = len(self.witness.known) + _MAX_OPERATIONS + 2 * len(self.model.arcs)
         self.count = 4 * judge.glance if judge.glance > 6 else 4
         if len(self.model.arcs) > _MANY_ARCS:
             self.count = 2
@@ -58,13 +66,15 @@ class Detective:
     def hint(self) -> Hint:
         whole = (self._conventions, self._absent, self._scale, self._order)
         parts = (self._slopes, self._paths, self._wrong_slopes, self._one_term, self._one_symbol)
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), suppress(_ExhaustedError):
             for search in (*whole, *parts):
                 for found in search():
                     return found
         return Hint()
 
     def _agree(self, a: Formula, b: Formula) -> bool:
+        if len(self.witness.known) > self._last_operation:
+            raise _ExhaustedError
         if self.witness.differ(a, b) is not False:
             return False
         return not any(point.differ(a, b) for point in self.judge.sampler.points(self.count))
@@ -167,7 +177,7 @@ class Detective:
     def _is_gradient(self) -> bool:
         return self._question is not None and self._question[0] == ERROR
 
-    def _slope_groups(self, singles: int) -> Iterator[tuple[Formula, list[Quantity]]]:
+    def _slope_groups(self) -> Iterator[tuple[Formula, list[Quantity]]]:
         """Yield the truth, with sets of its slopes that are apt to go wrong together."""
         if self._question is None:
             return
@@ -179,7 +189,10 @@ class Detective:
             layers.setdefault(self.model.places[slope.node][0], []).append(slope)
         hidden = [slope for slope in slopes if slope.node not in self.model.outputs]
         # The last is the one nearest to the variable, which a recursive rule writes out.
-        alone = ([slope] for slope in slopes[::-1][:singles])
+        nearest = slopes[::-1]
+        typed = {q.node for q in quantities_in(self.right) if q.kind in ("y", "a", "f")}
+        untyped = [slope for slope in nearest if slope.node not in typed]
+        alone = ([slope] for slope in nearest[:_MAX_SINGLES] + untyped[:_MAX_SINGLES])
         groups = dict.fromkeys(map(tuple, (*alone, *layers.values(), hidden, slopes)))
         yield from ((truth, list(group)) for group in groups if group)
 
@@ -187,14 +200,14 @@ class Detective:
         return self._agree(substitute(truth, slopes), self.right)
 
     def _slopes(self) -> Iterator[Hint]:
-        for truth, group in self._slope_groups(_MAX_CASES):
+        for truth, group in self._slope_groups():
             if self._is_written_with(truth, dict.fromkeys(group, ONE)):
                 note = _AT_ZERO * any(node.op == "le" for node in walk([self.right]))
                 names = self.words.names(group)
                 yield Hint("missing f'", f"Missing f': the formula lacks the slope {names}.{note}")
 
     def _wrong_slopes(self) -> Iterator[Hint]:
-        for truth, group in self._slope_groups(_MAX_MISTAKEN):
+        for truth, group in self._slope_groups():
             mistaken = [dict(self._mistaken(slope.node)) for slope in group]
             for what in mistaken[0]:
                 written = {slope: each[what] for slope, each in zip(group, mistaken, strict=True)}

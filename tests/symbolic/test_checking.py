@@ -1,5 +1,7 @@
 import json
 import pickle
+import time
+from types import SimpleNamespace
 
 import networkx as nx
 import pytest
@@ -8,7 +10,9 @@ import sympy
 import rings
 import rna
 from rna import Multilayer, check_derivative
+from rna._base import deadlines
 from rna.cli import main
+from rna.symbolic.hints import Detective
 
 dense = Multilayer.dense
 FIRST = "a_1^4(1-a_1^4)w_{11}^3a_1^3(1-a_1^3)w_{11}^2a_1^2(1-a_1^2)"
@@ -259,6 +263,21 @@ def test_running_out_of_time_is_undecided():
     assert (
         check_derivative(dense([1, 1]), "y(1-y)", "y", "a", time_limit=1e-9).verdict == "undecided"
     )
+
+
+def test_a_hint_does_not_depend_on_the_clock(monkeypatch):
+    mlp = dense([1, 60, 1])
+    terms = [str(path.term) for path in rna.derivative(mlp, "y[o1]", "x1", form="paths")]
+    hint = Detective.hint
+
+    def on_a_busy_machine(self):
+        now = time.monotonic
+        monkeypatch.setattr(deadlines, "time", SimpleNamespace(monotonic=lambda: now() + 20))
+        return hint(self)
+
+    monkeypatch.setattr(Detective, "hint", on_a_busy_machine)
+    found = check_derivative(mlp, " + ".join(terms[:40] + terms[41:]), "y[o1]", "x1")
+    assert found.missing_paths == (("x1", "h1_41", "o1"),)
 
 
 def test_a_table_goes_on_past_a_bad_row():
