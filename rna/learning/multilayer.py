@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -30,11 +30,20 @@ from rna.network.network import require_network
 from rna.network.nodes import Nodes
 from rna.network.parts import Parts
 from rna.network.reading import as_ring
+from rna.network.states import ArrayForm, elements_test
 
 N = TypeVar("N", bound=Network)
 
 # `forward` holds this many node values at a time, however many cases there are.
 _VALUES_AT_ONCE = 2**22
+
+
+class _CaseForm(NamedTuple):
+    """How an array of cases was read, so that a loop of like ones need not be read again."""
+
+    shape: tuple[int, ...]
+    test: Callable[[Array], bool]
+    form: ArrayForm
 
 
 class Multilayer(Network):
@@ -192,33 +201,52 @@ class Multilayer(Network):
 
         A single row gives a single row, and mappings from nodes to values give mappings.
         """
+        last, is_array = self._last_cases, type(X) is np.ndarray
+        if (
+            is_array
+            and last
+            and X.shape == last.shape
+            and X.dtype is last.form.dtype
+            and last.test(X)
+        ):
+            return last.form.restored(self._outputs_of(X.reshape(last.form.inner)))
         ring, (inputs, outputs) = self.ring, self.ends
-        cases = read_cases(ring, inputs, X, "X")
-        rows, length = cases.array, max(_VALUES_AT_ONCE // len(self), 64)
-        if (y := dense_outputs(self, rows)) is None:
-            ys = [
-                self._outputs_at(rows[at : at + length]) for at in range(0, len(rows) or 1, length)
-            ]
-            y = np.concatenate(ys) if len(ys) > 1 else ys[0]
-        if self.readout and len(y):
-            logits = split(ring, y)
-            y = join(ring, softmax(logits.reshape(len(y), -1)).reshape(logits.shape))
-        return cases._replace(shape=(len(outputs),)).like(ring, outputs, y, None)
+        cases = read_cases(ring, inputs, X, "X")._replace(shape=(len(outputs),))
+        if is_array and X.size == cases.array.size:
+            test = elements_test(ring, cases.array.dtype, X.size)
+            self._last_cases = _CaseForm(X.shape, test, ArrayForm(cases, ring, None))
+        return cases.like(ring, outputs, self._outputs_of(cases.array), None)
 
-    def _outputs_at(self, patterns: Array) -> Array:
-        zero, stages, inputs, outputs = self._pass
-        shape = len(patterns), len(self), *zero.shape[1:]
-        states = np.empty(shape, np.promote_types(zero.dtype, patterns.dtype))
-        states[:] = zero
+    @cached_property
+    def _last_cases(self) -> _CaseForm | None:
+        return None
+
+    def _outputs_of(self, patterns: Array) -> Array:
+        y = dense_outputs(self, patterns)
+        y = self._stage_by_stage(patterns) if y is None else y
+        if not (self.parts.readout and len(y)):
+            return y
+        logits = split(self.ring, y)
+        return join(self.ring, softmax(logits.reshape(len(y), -1)).reshape(logits.shape))
+
+    def _stage_by_stage(self, patterns: Array) -> Array:
+        zeros, stages, inputs, outputs, most = self._pass
+        if len(patterns) > most:
+            pieces = (patterns[at : at + most] for at in range(0, len(patterns), most))
+            return np.concatenate(list(map(self._stage_by_stage, pieces)))
+        states = zeros.repeat(len(patterns), 0)
+        if patterns.dtype is not states.dtype:
+            states = states.astype(np.promote_types(states.dtype, patterns.dtype), copy=False)
         states[:, inputs] = patterns
         return advance(self.circuit, states, int(stages.updates > 0), stages).take(outputs, 1)
 
     @cached_property
-    def _pass(self) -> tuple[Array, Stages, slice | Array, Array]:
-        zero = self.ring.from_elements([self.ring.zero])
+    def _pass(self) -> tuple[Array, Stages, slice | Array, Array, int]:
+        """A state of zeros, the stages, the inputs, the outputs, and the most cases at a time."""
+        zeros = self.ring.from_elements([self.ring.zero]).repeat(len(self), 0)[None]
         inputs, *others = self.layer_places
-        outputs = np.array(self.parts.outputs, np.intp)
-        return zero, Stages.in_blocks(others), selector(inputs), outputs
+        outputs, most = np.array(self.parts.outputs, np.intp), max(_VALUES_AT_ONCE // len(self), 64)
+        return zeros, Stages.in_blocks(others), selector(inputs), outputs, most
 
     def matrix(self, source: int, target: int) -> Array:
         """Return the W from one layer to another, with a row for each node of the second."""

@@ -34,6 +34,15 @@ def test_forward_is_the_product_of_the_matrices(sizes, rng):
     assert rna.Multilayer.from_matrices([first, second], act.tanh, biases=[b, c]) == mlp
 
 
+def test_a_loop_of_like_rows_is_still_checked():
+    reals, residues = (rna.Multilayer.from_matrices([[[2, 3]]], "x", ring) for ring in ("R", "Z/7"))
+    rows = np.array([[1, 1], [2, 0], [-1, 9]])
+    assert [reals.forward(row).tolist() for row in rows / 2] == [[2.5], [2], [12.5]]
+    assert [residues.forward(row).tolist() for row in rows] == [[5], [4], [4]]
+    with pytest.raises(rna.RNAError, match="NaN"):
+        reals.forward(np.array([1, np.nan]))
+
+
 def test_a_wide_forward_pass_names_the_node_that_fails():
     with pytest.raises(rna.ActivationError, match="node 'h1_"):
         rna.Multilayer.dense([200, 70, 3], "log(x)").forward(np.ones((20, 200)))
