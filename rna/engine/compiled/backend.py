@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import math
-from contextlib import suppress
 from functools import partial
-from typing import Any, NoReturn, cast
+from typing import Any, NamedTuple, NoReturn, cast
 
 import numpy as np
 
 from rna._base.arrays import Array, frozen
-from rna.engine.circuit import Circuit, UnrepresentableError
+from rna.engine.circuit import Circuit
 from rna.engine.compiled.arithmetic import Floats
 from rna.engine.compiled.machine import Design, Machine, machine_for
 from rna.engine.compiled.primitives import primitives, spreading
 from rna.engine.compiled.specialise import specialise
 from rna.engine.compiled.tables import Tables
-from rna.engine.compiled.transposition import nibbles, transposition
+from rna.engine.compiled.transposition import paired_access, transposition
 from rna.engine.interpreter import diagnose
 from rna.engine.kernels import layout, sweep
 from rna.engine.kernels.sweep import NO_FAULT
@@ -26,6 +24,24 @@ from rna.formula.tree import ANALYTIC, Listing
 
 CACHE_LINE = 64
 _GROUP_BYTES = 2**18
+_SPREAD = 16
+
+
+class Tiling(NamedTuple):
+    """How a kernel takes its states, `lanes` at a time.
+
+    In a small ring two states of `paired_bits` share each byte, and so each trip to memory. One
+    state fills no vector, so `spread` nodes that share a rule are activated side by side.
+    """
+
+    lanes: int
+    complete: bool = False
+    paired_bits: int = 0
+    spread: int = 0
+
+    @property
+    def states(self) -> int:
+        return self.lanes * (2 if self.paired_bits else 1)
 
 
 def compiled_backend(circuit: Circuit, states: Array, stages: Stages) -> CompiledBackend:
@@ -33,14 +49,14 @@ def compiled_backend(circuit: Circuit, states: Array, stages: Stages) -> Compile
     complete = stages.together and circuit.wiring.size >= 64 and circuit.wiring.is_complete
     # Where each state draws its own order, there is nothing to do side by side.
     lanes = 1 if stages.drawn else lanes_for(machine.design, count, complete)
-    paired = count > lanes == CACHE_LINE and (circuit.ring.size or math.inf) <= 16
-    paired = paired and isinstance(machine.design.arithmetic, Tables)
-    kind: type[CompiledBackend] = PairedBackend if paired else CompiledBackend
-    if lanes == 1 and stages.together and not complete and _has_costly_activations(machine.design):
-        kind = SpreadBackend
+    arithmetic, paired_bits = machine.design.arithmetic, 0
+    if count > lanes == CACHE_LINE and isinstance(arithmetic, Tables) and arithmetic.size <= 16:
+        paired_bits = 3 if arithmetic.size <= 8 else 4
+    alone = lanes == 1 and stages.together and not complete
+    spread = _SPREAD if alone and _has_costly_activations(machine.design) else 0
+    tiling = Tiling(lanes, complete, paired_bits, spread)
     return circuit.prepared(
-        ("compiled", id(machine.net), kind.__name__, lanes, complete),
-        lambda: kind(circuit, machine, lanes, complete),
+        ("compiled", id(machine.net), tiling), lambda: CompiledBackend(circuit, machine, tiling)
     )
 
 
@@ -62,11 +78,13 @@ def lanes_for(design: Design, count: int, complete: bool = False) -> int:
     return narrow if count <= max(wide // 2, narrow) else wide
 
 
-def _sweeping(
-    design: Design, lanes: int, complete: bool, paired: bool, spread: int
-) -> dict[str, Any]:
-    bound = primitives(design, 2 * lanes) | nibbles(lanes) if paired else primitives(design, lanes)
-    return bound | {"COMPLETE": complete} | (spreading(design, spread) if spread else {})
+def _sweeping(design: Design, tiling: Tiling) -> dict[str, Any]:
+    bound = primitives(design, tiling.states) | {"COMPLETE": tiling.complete}
+    if tiling.paired_bits:
+        bound |= paired_access(tiling.lanes, tiling.paired_bits)
+    if tiling.spread:
+        bound |= spreading(design, tiling.spread)
+    return bound
 
 
 def new_tiles(count: int, size: int, dtype: str) -> Array:
@@ -79,24 +97,19 @@ def new_tiles(count: int, size: int, dtype: str) -> Array:
 
 
 class CompiledBackend:
-    path, paired, spread = "compiled", False, 0
+    path = "compiled"
 
-    def __init__(
-        self, circuit: Circuit, machine: Machine, lanes: int, complete: bool = False
-    ) -> None:
-        self.circuit, self.machine, self.lanes = circuit, machine, lanes
-        self._run_tiles = specialise(
-            sweep, _sweeping, machine.design, lanes, complete, self.paired, self.spread
-        ).run_tiles
-        storage = machine.design.arithmetic.storage
-        self._exchange = specialise(layout, transposition, storage, lanes).exchange
-        self.encode, self.decode = machine.encode, machine.decode
+    def __init__(self, circuit: Circuit, machine: Machine, tiling: Tiling) -> None:
         design, wiring = machine.design, circuit.wiring
+        self.circuit, self.machine, self.tiling, self.lanes = circuit, machine, tiling, tiling.lanes
+        self._run_tiles = specialise(sweep, _sweeping, design, tiling).run_tiles
+        shape = design.arithmetic.storage, tiling.lanes, bool(tiling.paired_bits)
+        self._exchange = specialise(layout, transposition, *shape).exchange
+        self.encode, self.decode = machine.encode, machine.decode
         self.width = wiring.size * design.rows
-        states = "one state" if lanes == 1 else f"{lanes << self.paired} states"
-        self.detail = (
-            f"{'dense' if complete else 'sparse'} sums of {design.arithmetic}, {states} at a time"
-        )
+        kind = "dense" if tiling.complete else "sparse"
+        states = "one state" if tiling.states == 1 else f"{tiling.states} states"
+        self.detail = f"{kind} sums of {design.arithmetic}, {states} at a time"
         work = wiring.arc_count * len(design.terms) + 4 * self.width
         self.update_seconds = 1e-9 * work / wiring.size
 
@@ -105,10 +118,19 @@ class CompiledBackend:
 
     def fail(self, node: int, tile: Array) -> NoReturn:
         rows = tile[: self.width * self.lanes].reshape(-1, self.lanes).T
+        if self.tiling.paired_bits:
+            rows = np.concatenate([rows & 15, rows >> 4])
         diagnose(self.circuit, node, self.decode(np.ascontiguousarray(rows)))
 
+    def _by_rule(self, stages: Stages) -> Stages:
+        rule_of = self.circuit.rule_of
+        return Stages.in_blocks([b[np.argsort(rule_of[b], stable=True)] for b in stages.blocks])
+
     def run(self, rows: Array, steps: int, stages: Stages, orders: Array, out: Array) -> None:
-        count, lanes, width = len(rows), self.lanes, self.width
+        if self.tiling.spread:
+            stages = self.circuit.prepared(("by rule", stages), partial(self._by_rule, stages))
+            orders = stages.order[None, None]
+        count, lanes, width, each = len(rows), self.lanes, self.width, self.tiling.states
         step_seconds = self.update_seconds * stages.updates
         long_stages = stages.together and step_seconds > WORTH_SHARING_SECONDS * len(stages.ends)
         if count == len(out) == lanes == 1 and not long_stages:
@@ -120,7 +142,7 @@ class CompiledBackend:
             return
         rows = (rows if rows.flags.writeable else rows.copy()).reshape(1, -1)
         out = out.reshape(len(out), -1)
-        tile_count = -(-count // lanes)
+        tile_count = -(-count // each)
         by_nodes = long_stages and tile_count == 1 < thread_count()
         # A step that swaps sides needs the nodes that it skips on both.
         both_sides = stages.together and stages.updates < self.circuit.wiring.size
@@ -134,7 +156,7 @@ class CompiledBackend:
             )
             for tile in range(first, last, group):
                 used = pairs[: last - tile]
-                states = tile * lanes, min((tile + len(used)) * lanes, count), width
+                states = tile * each, min((tile + len(used)) * each, count), width
                 self._exchange(rows, *states, flat, 0, True)
                 if both_sides:
                     used[:, 1] = used[:, 0]
@@ -179,38 +201,3 @@ class CompiledBackend:
             if len(history):
                 history[t] = pairs[0, side]
         return side
-
-
-class SpreadBackend(CompiledBackend):
-    """One state fills no vector, so nodes that share a rule are activated side by side."""
-
-    spread = 16
-
-    def run(self, rows: Array, steps: int, stages: Stages, orders: Array, out: Array) -> None:
-        def by_rule() -> Stages:
-            rule_of = self.circuit.rule_of
-            return Stages.in_blocks([b[np.argsort(rule_of[b], stable=True)] for b in stages.blocks])
-
-        grouped = self.circuit.prepared(("by rule", stages), by_rule)
-        super().run(rows, steps, grouped, grouped.order[None, None], out)
-
-
-class PairedBackend(CompiledBackend):
-    """In a ring of up to 16 elements two states share each byte, and so each trip to memory."""
-
-    paired = True
-
-    def fail(self, node: int, tile: Array) -> NoReturn:
-        with suppress(UnrepresentableError):
-            super().fail(node, tile & 15)
-        super().fail(node, tile >> 4)
-
-    def run(self, rows: Array, steps: int, stages: Stages, orders: Array, out: Array) -> None:
-        half = (len(rows) + 1) // 2
-        # NumPy vectorises a product of bytes, but not a shift.
-        both = rows[-half:] * np.uint8(16)
-        both |= rows[:half]
-        results = np.empty((len(out), *both.shape), np.uint8)
-        super().run(both, steps, stages, orders, results)
-        np.bitwise_and(results, 15, out=out[:, :half])
-        np.floor_divide(results, 16, out=out[:, -half:])

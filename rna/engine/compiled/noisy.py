@@ -12,7 +12,7 @@ from rna._base.arrays import Array, frozen, magnitude
 from rna.engine.choice import Job
 from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.compiled.arithmetic import Integers
-from rna.engine.compiled.backend import CompiledBackend, new_tiles
+from rna.engine.compiled.backend import CompiledBackend, Tiling, new_tiles
 from rna.engine.compiled.integers import size_limit
 from rna.engine.compiled.machine import Machine, machine_for
 from rna.engine.compiled.specialise import specialise
@@ -95,7 +95,7 @@ class NoisyBackend(CompiledBackend):
         circuit = _with_headroom(job.circuit, noise)
         machine = machine_for(circuit, job.states)
         cycles, lanes, self.keeps_sums = _layout(job, machine)
-        super().__init__(circuit, machine, lanes)
+        super().__init__(circuit, machine, Tiling(lanes))
         self.noise, self.time, self.count = noise, 0, len(job.states)
         self.update_seconds = _CYCLE_SECONDS * cycles
         self.step_seconds = self.update_seconds * job.stages.updates * math.ceil(self.count / lanes)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from rna.engine.compiled.activations import emit_activation
@@ -38,9 +38,9 @@ def primitive(emit: Callable[..., Any], result: Any, lanes: int) -> Any:
     lists; it returns registers as lists too.
     """
 
-    def define(*kinds: Any) -> Any:
-        def generate(context: Any, builder: Any, _: Any, values: Sequence[Value]) -> Value:
-            v = Vectors(builder, lanes)
+    def define(_: Any, *kinds: Any) -> Any:
+        def generate(context: Any, builder: Any, _: Any, packed: Sequence[Value]) -> Value:
+            v, values = Vectors(builder, lanes), cgutils.unpack_tuple(builder, packed[0])
 
             def unwrap(kind: Any, value: Value) -> Any:
                 if isinstance(kind, types.Array):
@@ -69,20 +69,9 @@ def primitive(emit: Callable[..., Any], result: Any, lanes: int) -> Any:
 
             return wrap(result, emit(v, *map(unwrap, kinds, values)))
 
-        return result(*kinds), generate
+        return result(types.StarArgTuple.from_types(kinds)), generate
 
-    # Numba binds arguments by the signature, so each number of them needs its own.
-    by_count = {
-        0: lambda _: define(),
-        1: lambda _, a: define(a),
-        2: lambda _, a, b: define(a, b),
-        3: lambda _, a, b, c: define(a, b, c),
-        4: lambda _, a, b, c, d: define(a, b, c, d),
-        5: lambda _, a, b, c, d, e: define(a, b, c, d, e),
-        6: lambda _, a, b, c, d, e, f: define(a, b, c, d, e, f),
-        7: lambda _, a, b, c, d, e, f, g: define(a, b, c, d, e, f, g),
-    }
-    return intrinsic(by_count[len(inspect.signature(emit).parameters) - 1])
+    return intrinsic(define)
 
 
 def empty_sums(design: Design, lanes: int) -> list[Value]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rna._base.arrays import Array, frozen
 from rna.engine.circuit import Circuit, UnrepresentableError
-from rna.engine.compiled.backend import CompiledBackend, lanes_for
+from rna.engine.compiled.backend import CompiledBackend, Tiling, lanes_for
 from rna.engine.compiled.machine import machine_for
 from rna.engine.compiled.primitives import primitives
 from rna.engine.compiled.specialise import specialise
@@ -28,7 +28,7 @@ class CompiledEnumerator:
         machine = machine_for(circuit, letters)
         lanes = lanes_for(machine.design, domain.size)
         lanes = lanes if lanes <= domain.size else 1
-        self.backend, self.stages = CompiledBackend(circuit, machine, lanes), stages
+        self.backend, self.stages = CompiledBackend(circuit, machine, Tiling(lanes)), stages
         self.kernel = specialise(successors, primitives, machine.design, lanes).successors
         self.letters = frozen(machine.encode(letters))
         self.result_digits = self._digits(image, int(domain.radices.sum()))

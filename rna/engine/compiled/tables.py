@@ -37,11 +37,12 @@ def table_arithmetic(ring: Semiring, in_degree: int) -> Tables:
     products = square[0]
     if nibbles:
         products = np.hstack([products[:, :16], products[:, np.arange(16) * 16 % padded]])
-    if addition == "cyclic" and size <= 16 and (in_degree + 1) * (size - 1) < 256:
-        addition, square[1, :2] = "postponed", np.outer([1, 16], np.arange(16)) % size
-    tables = np.concatenate([products.ravel(), square[1].ravel()])
-    zero = ring.index_of(ring.zero)
-    return Tables("uint8", "uint8", padded, addition, bool(nibbles), zero, size, tables)
+    sums, postponed, largest = square[1].ravel(), 0, (in_degree + 1) * (size - 1)
+    if addition == "cyclic" and size <= 16 and largest < 256:
+        postponed = max(size_class(largest + 1), 64)
+        sums = (np.r_[:16, :256:16, :256] % size).astype(np.uint8)
+    tables, zero = np.concatenate([products.ravel(), sums]), ring.index_of(ring.zero)
+    return Tables("uint8", "uint8", padded, addition, bool(nibbles), postponed, zero, size, tables)
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,13 @@ class Tables(Arithmetic):
     """An element is its position in the ring, and a product is a shuffle of the weight's row.
 
     With `nibbles` the product is linear over Z/2, so two rows of 16 stand for a longer one. A
-    cyclic sum that fits in a byte is "postponed": reduced once, by two such rows.
+    cyclic sum that stays below `postponed`, and so within a byte, is reduced only at its end.
     """
 
     padded: int
     addition: str
     nibbles: bool
+    postponed: int
     zero: int
     size: int = field(compare=False, repr=False)
     tables: Array = field(compare=False, repr=False)
@@ -79,21 +81,20 @@ class Tables(Arithmetic):
 
     def multiply_add(self, v: Vectors, total: Value, weight: Value, y: Value, sign: int) -> Value:
         index = v.ir.zext(v.ir.load(weight), ir.IntType(64))
-        row = v.at(v.tables, v.ir.mul(index, index.type(self._row)))
+        row = v.at(v.tables, index, self._row)
         if self.nibbles:
             product = v.ir.xor(*_by_nibbles(v, row, y))
         else:
             product = v.lookup(row, y, self.padded)
-        return (
-            v.ir.add(total, product)
-            if self.addition == "postponed"
-            else self._add(v, total, product)
-        )
+        return v.ir.add(total, product) if self.postponed else self._add(v, total, product)
 
     def net_input(self, v: Vectors, total: Value, bias: Value) -> Value:
-        if self.addition == "postponed":
-            return self._add(v, *_by_nibbles(v, self._sums(v), v.ir.add(total, bias)))
-        return self._add(v, total, bias)
+        if not self.postponed:
+            return self._add(v, total, bias)
+        # The residues of each nibble's worth come first, and then those of every byte.
+        if self.postponed <= 2 * v.reach():
+            return v.lookup(v.at(self._sums(v), 32), v.ir.add(total, bias), self.postponed)
+        return self._add(v, *_by_nibbles(v, self._sums(v), v.ir.add(total, bias)))
 
     def _sums(self, v: Vectors) -> Value:
         return v.at(v.tables, self.padded * self._row)
@@ -101,7 +102,7 @@ class Tables(Arithmetic):
     def _add(self, v: Vectors, left: Value, right: Value) -> Value:
         if self.addition in ("max", "min"):
             return v.call(f"u{self.addition}", left, right)
-        if self.addition in ("cyclic", "postponed"):
+        if self.addition == "cyclic":
             # Below the modulus the difference wraps round, and loses to the sum itself.
             plain = v.ir.add(left, right)
             return v.call("umin", plain, v.ir.sub(plain, self.setting(v, 0)))
@@ -116,5 +117,5 @@ class Tables(Arithmetic):
 
 def _by_nibbles(v: Vectors, rows: Value, y: Value) -> tuple[Value, Value]:
     """Look the low four bits up in one row of 16, and the high four in the next."""
-    low, high = v.ir.and_(y, v.like(y, 15)), v.ir.lshr(y, v.like(y, 4))
+    low, high = v.nibbles(y)
     return v.lookup(rows, low, 16), v.lookup(v.at(rows, 16), high, 16)

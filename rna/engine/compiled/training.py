@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -108,9 +107,6 @@ class _Layout:
         def emit(v: Vectors, *arguments: list[Value]) -> list[Value]:
             return self.evaluated(v, formulas, [row for rows in arguments for row in rows])
 
-        kind = inspect.Parameter.POSITIONAL_ONLY
-        named = [inspect.Parameter(f"x{i}", kind) for i in range(count + 1)]
-        emit.__signature__ = inspect.Signature(named)  # type: ignore[attr-defined]
         return self.made(emit)
 
     def _switched(

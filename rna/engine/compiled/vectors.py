@@ -69,9 +69,19 @@ class Vectors:
         """Return a constant of the same type as `value`."""
         return ir.Constant(value.type, [number] * value.type.count)
 
-    def at(self, pointer: Value, offset: Value | int) -> Value:
+    def at(self, pointer: Value, offset: Value | int, times: int = 1) -> Value:
+        """Return the pointer moved on by offset × times items."""
         index = ir.IntType(64)(offset) if isinstance(offset, int) else offset
-        return self.ir.gep(pointer, [index])
+        return self.ir.gep(
+            pointer, [index if times == 1 else self.ir.mul(index, index.type(times))]
+        )
+
+    def offsets(self, rows: int, step: Value, count: Value) -> list[Value]:
+        """Return 0, step, 2·step, ... for so many rows; those past `count` repeat the last."""
+        last = self.ir.sub(count, count.type(1))
+        inside = (self.ir.icmp_signed("<", count.type(row), count) for row in range(rows))
+        clamped = (self.ir.select(ok, count.type(row), last) for row, ok in enumerate(inside))
+        return [self.ir.mul(row, step) for row in clamped]
 
     def read(self, pointer: Value, kind: Any) -> Value:
         return self.ir.load(self.ir.bitcast(pointer, kind.as_pointer()), align=1)
@@ -127,16 +137,27 @@ class Vectors:
         starts = range(0, value.type.count, width)
         return [self.pick(value, value, range(start, start + width)) for start in starts]
 
+    def nibbles(self, value: Value) -> list[Value]:
+        """Return the low four bits of each byte, and the high four."""
+        return [self.ir.and_(value, self.like(value, 15)), self.ir.lshr(value, self.like(value, 4))]
+
     def everywhere(self, mask: Value) -> Value:
         bits = self.ir.bitcast(mask, ir.IntType(self.lanes))
         return self.ir.icmp_signed("==", bits, bits.type(-1))
 
+    def reach(self) -> int:
+        """Return how many bytes of a table one look-up takes in at once."""
+        return max((reach for _, _, reach in self._shuffles()), default=TABLE_PADDING)
+
+    def _shuffles(self) -> list[tuple[Any, ...]]:
+        return [shuffle for shuffle in byte_shuffles() if shuffle[1] <= self.lanes]
+
     def lookup(self, table: Value, index: Value, size: int) -> Value:
         """Return table[index] in each lane, given indices below `size`."""
-        shuffles = byte_shuffles() if table.type.pointee == ir.IntType(8) else []
-        if self.lanes >= 16 and size <= TABLE_PADDING and shuffles:
-            usable = [shuffle for shuffle in shuffles if shuffle[1] <= self.lanes]
-            best = max(usable, key=lambda shuffle: (shuffle[1], shuffle[2] * (size > 16 or -1)))
+        shuffles = self._shuffles() if table.type.pointee == ir.IntType(8) else []
+        if size <= TABLE_PADDING and shuffles:
+            # Take the widest, and of those the shorter reach if it will do.
+            best = max(shuffles, key=lambda shuffle: (shuffle[1], shuffle[2] * (size > 16 or -1)))
             return self._shuffled(table, self.cast(index, "uint", "uint8"), size, *best)
         index = self.cast(index, "uint", "uint32")
         found = ir.VectorType(table.type.pointee, self.lanes)

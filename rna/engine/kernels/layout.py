@@ -1,10 +1,30 @@
-"""Moves states between rows, as users hold them, and tiles, as kernels want them."""
+"""Moves states between rows, as users hold them, and tiles, as kernels want them.
+
+Specialising replaces the constants and the empty functions, as in rna.engine.kernels.primitives.
+"""
 
 from rna._base.arrays import Array
-from rna.engine.kernels.primitives import BLOCK, LANES, transpose_block
+from rna.engine.kernels.primitives import LANES
 
 INNER = ("exchange_tile",)
+# The side of the squares that are transposed.
+BLOCK: int = 1
+# Whether the high four bits of each lane hold a second state.
+PAIRED: bool = False
 _PANEL = 128
+
+
+def block_to_tile(
+    rows: Array, start: int, pitch: int, count: int, apart: int, tile: Array, at: int
+) -> None:
+    """Transpose a square from `count` rows `pitch` apart, whose partners lie `apart` later.
+
+    Spare lanes repeat the last row, so that they raise no fault of their own.
+    """
+
+
+# Its inverse, and both for a single number of each row.
+block_from_tile = column_to_tile = column_from_tile = block_to_tile
 
 
 def exchange(
@@ -14,29 +34,33 @@ def exchange(
 
     Each tile starts at `offset` in its row of tiles[t].
     """
+    most = LANES << PAIRED
     for t in range(len(rows)):
-        for state in range(first, last, LANES):
-            tile, count = tiles[t, (state - first) // LANES, offset:], min(LANES, last - state)
-            exchange_tile(rows[t, state * width :], count, width, tile, to_tiles)
+        for state in range(first, last, most):
+            tile, count = tiles[t, (state - first) // most, offset:], min(most, last - state)
+            # Of an odd number of paired states, the middle one is in both halves.
+            used = (count + 1) // 2 if PAIRED else count
+            apart = (count - used) * width
+            exchange_tile(rows[t, state * width :], used, width, apart, tile, to_tiles)
 
 
-def exchange_tile(states: Array, count: int, width: int, tile: Array, to_tile: bool) -> None:
-    blocked_lanes, blocked_width = count - count % BLOCK, width - width % BLOCK
+def exchange_tile(
+    states: Array, used: int, width: int, apart: int, tile: Array, to_tile: bool
+) -> None:
+    side = BLOCK if width >= BLOCK else 1
     # A panel of the tile stays in cache while the rows stream past.
-    for panel in range(0, blocked_width, _PANEL):
-        for lane in range(0, blocked_lanes, BLOCK):
-            for place in range(panel, min(panel + _PANEL, blocked_width), BLOCK):
-                in_rows, in_tile = lane * width + place, place * LANES + lane
-                if to_tile:
-                    transpose_block(states, in_rows, width, tile, in_tile, LANES)
+    for panel in range(0, width, _PANEL):
+        for lane in range(0, LANES if to_tile else used, BLOCK):
+            first, count = min(lane, used - 1) * width, max(used - lane, 1)
+            for start in range(panel, min(panel + _PANEL, width), side):
+                # The last square overlaps the one before.
+                place = min(start, width - side)
+                in_rows, in_tile = first + place, place * LANES + lane
+                if side > 1 and to_tile:
+                    block_to_tile(states, in_rows, width, count, apart, tile, in_tile)
+                elif side > 1:
+                    block_from_tile(states, in_rows, width, count, apart, tile, in_tile)
+                elif to_tile:
+                    column_to_tile(states, in_rows, width, count, apart, tile, in_tile)
                 else:
-                    transpose_block(tile, in_tile, LANES, states, in_rows, width)
-    for place in range(blocked_width if blocked_lanes == LANES else 0, width):
-        start = blocked_lanes if place < blocked_width else 0
-        if to_tile:
-            # Spare lanes repeat a real state, so that they raise no fault of their own.
-            for lane in range(start, LANES):
-                tile[place * LANES + lane] = states[min(lane, count - 1) * width + place]
-        else:
-            for lane in range(start, count):
-                states[lane * width + place] = tile[place * LANES + lane]
+                    column_from_tile(states, in_rows, width, count, apart, tile, in_tile)

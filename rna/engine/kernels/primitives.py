@@ -11,7 +11,6 @@ from rna._base.arrays import Array
 
 LANES: int = 1
 ROWS: int = 1
-BLOCK: int = 1
 # Whether every node reads every node.
 COMPLETE: bool = False
 # With one state there are no lanes to fill, so this many nodes are activated side by side, or none.
@@ -57,12 +56,6 @@ def net_input(net: Net, total: Any, node: int) -> Any:
 
 def activate_spread(net: Net, tile: Array, nodes: Array, first: int, last: int) -> Any:
     """Activate nodes[first:last], which share a rule, in place; or on a fault return False."""
-
-
-def transpose_block(
-    source: Array, start: int, stride: int, target: Array, at: int, target_stride: int
-) -> None:
-    """Copy BLOCK × BLOCK numbers between flat arrays, exchanging rows and columns."""
 
 
 def empty_code() -> Any:

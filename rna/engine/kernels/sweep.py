@@ -29,7 +29,8 @@ def weighted_sum(net: Net, node: int, y: Array) -> Any:
 
 def update(net: Net, nodes: Array, y: Array, new: Array) -> int:
     """Write the nodes' outputs to `new`, which may be `y`. Stop at a faulty node, and return it."""
-    for node in nodes:
+    for index in range(len(nodes)):
+        node = nodes[index]
         total = weighted_sum(net, node, y)
         if SPREAD:
             store(new, node, net_input(net, total, node))

@@ -13,6 +13,8 @@ from rna.engine.kernels.training_primitives import (
     add_dot,
     add_lanes,
     add_multiples,
+    block_from_tile,
+    block_to_tile,
     load,
     load_block,
     load_lanes,
@@ -22,7 +24,6 @@ from rna.engine.kernels.training_primitives import (
     spread,
     store,
     store_block,
-    transpose_block,
 )
 
 INNER = ("turn", "push_block", "pull_block", "outer_block")
@@ -34,9 +35,9 @@ def turn(work: Work, first: int, last: int, to_tile: bool) -> None:
         for lane in range(0, LANES, BLOCK):
             by_case, by_row = lane * work.pitch + row, row * LANES + lane
             if to_tile:
-                transpose_block(work.across, by_case, work.pitch, work.y, by_row, LANES)
+                block_to_tile(work.across, by_case, work.pitch, BLOCK, 0, work.y, by_row)
             else:
-                transpose_block(work.y, by_row, LANES, work.across, by_case, work.pitch)
+                block_from_tile(work.across, by_case, work.pitch, BLOCK, 0, work.y, by_row)
 
 
 def push_block(work: Work, node: int, count: int) -> None:

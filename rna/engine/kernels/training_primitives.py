@@ -109,8 +109,10 @@ load_vector = store_vector = load_block = store_block = _replaced
 load_lanes = _replaced
 # (vector, vector) → their sum.
 add_vectors = _replaced
-# (source, start, target, at, count); (source, start, stride, target, at, stride).
-copy = transpose_block = _replaced
+# (source, start, target, at, count).
+copy = _replaced
+# As in rna.engine.kernels.layout.
+block_to_tile = block_from_tile = _replaced
 # () → zeros.
 no_value = no_span = no_row = no_vector = no_block = _replaced
 # (array, slot) → a parameter in every lane; (value) → its one number all along a span.
