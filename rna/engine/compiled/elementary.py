@@ -63,11 +63,14 @@ def _reduced(v: Vectors, x: Value, form: _Format) -> tuple[Value, Value]:
     k = v.ir.fsub(shifted, rounder)
     r = v.call("fmuladd", k, v.like(x, -_LN2_HIGH), x)
     r = v.call("fmuladd", k, v.like(x, -_LN2_LOW), r)
-    series = v.like(x, 1 / math.factorial(form.terms))
-    for power in range(form.terms - 1, 1, -1):
-        series = v.call("fmuladd", series, r, v.like(x, 1 / math.factorial(power)))
+    terms, power = [v.like(x, 1 / math.factorial(n)) for n in range(2, form.terms + 1)], r
+    # Estrin's scheme joins neighbours in rounds, so that few products wait for one another.
+    while len(terms) > 1:
+        pairs = zip(terms[::2], terms[1::2], strict=False)
+        joined = [v.call("fmuladd", high, power, low) for low, high in pairs]
+        terms, power = joined + terms[2 * len(joined) :], v.ir.fmul(power, power)
     bits = [v.ir.bitcast(value, v.type(form.integer)) for value in (shifted, rounder)]
-    return v.ir.sub(*bits), v.call("fmuladd", series, v.ir.fmul(r, r), r)
+    return v.ir.sub(*bits), v.call("fmuladd", terms[0], v.ir.fmul(r, r), r)
 
 
 def _power_of_two(v: Vectors, k: Value, like: Value) -> Value:
