@@ -19,6 +19,8 @@ NO_FAULT = -1
 # The places of a row of Grid.reads. Those from READ on say where the rows that it reads start.
 OWN, PITCH, BIAS, READ = range(4)
 INLINE = ("close_row",)
+# A cell that is read just after its vector was written stalls, so margins follow so many rows late.
+_LAG = 8
 
 
 class Grid(NamedTuple):
@@ -90,8 +92,14 @@ def run_rows(
             kept = t + len(out) - steps
             new = out[kept, state] if kept >= 0 else spare[t % 2]
             extra = band[2] * (steps - 1 - t)
-            row = (band[0] - extra) % count
-            for done in range(band[1] - band[0] + 2 * extra):
+            row = behind = (band[0] - extra) % count
+            total = band[1] - band[0] + 2 * extra
+            for done in range(total + _LAG):
+                if done >= _LAG:
+                    close_row(grid, new, behind)
+                    behind = behind + 1 if behind + 1 < count else 0
+                if done >= total:
+                    continue
                 reads = grid.reads[row]
                 follows = 1 if done and row % grid.height else 0
                 for start in range(0, grid.width, LANES):
@@ -101,7 +109,6 @@ def run_rows(
                         for place in range(len(y)):
                             spare[0, place] = y[place]
                         return row, at
-                close_row(grid, new, row)
                 row = row + 1 if row + 1 < count else 0
             y = new
     return NO_FAULT, 0
