@@ -12,6 +12,7 @@ import numpy as np
 
 from rings import Semiring
 from rna._base.arrays import Array
+from rna.engine.alignment import aligned
 from rna.engine.backward.formulas import Curve, Evaluator
 from rna.engine.circuit import Circuit
 from rna.engine.lowering import dimension_of, join, split
@@ -22,15 +23,6 @@ T = TypeVar("T")
 
 # Runs of parameters are padded to whole vectors.
 PADDING = 32
-
-
-def aligned_zeros(size: int, dtype: np.dtype[np.generic]) -> Array:
-    """Return zeros that start on a cache line."""
-    if dtype.hasobject:
-        return np.zeros(size, object)
-    raw = np.zeros(size + 64 // dtype.itemsize, dtype)
-    start = -raw.__array_interface__["data"][0] % 64 // dtype.itemsize
-    return raw[start : start + size]
 
 
 class Plan:
@@ -113,7 +105,8 @@ class Plan:
         return state
 
     def blank(self, rows: int) -> Array:
-        return aligned_zeros(rows * self.size * self.dimension, self.base.dtype).reshape(rows, -1)
+        size = rows * self.size * self.dimension
+        return aligned(np.zeros, size, self.base.dtype).reshape(rows, -1)
 
     def unpacked(self, row: Array) -> tuple[Array, Array]:
         """Return a row's elements: by weight slot, and by bias slot; perhaps views."""

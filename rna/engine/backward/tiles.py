@@ -9,14 +9,15 @@ import numpy as np
 
 from rings import Semiring
 from rna._base.arrays import Array
+from rna.engine.alignment import CACHE_LINE, aligned
 from rna.engine.backward.formulas import Loss, Optimiser, numbered, products, update_formulas
-from rna.engine.backward.plan import PADDING, Plan, aligned_zeros
+from rna.engine.backward.plan import PADDING, Plan
 from rna.engine.backward.regularity import blocks, spans
 from rna.engine.backward.variant import Job, Variant
 from rna.engine.circuit import UnrepresentableError
 from rna.engine.compiled.arithmetic import Floats
 from rna.engine.compiled.crew import words_of, work_table
-from rna.engine.compiled.program import OFFSET, Shape, assemble, shape_of
+from rna.engine.compiled.program import OFFSET, RULE_LENGTH, Shape, assemble, shape_of
 from rna.engine.compiled.specialise import specialise
 from rna.engine.compiled.training import HEIGHT, VECTOR_BYTES, TrainingDesign, training_primitives
 from rna.engine.kernels import crew
@@ -59,7 +60,7 @@ def _program(plan: Plan) -> _Program:
     forward = assemble(values, floats, bounded=False)
     backward = assemble(slopes, floats, bounded=False)
     # Each rule's row is followed by its slope's.
-    rules = np.stack([forward.rules.reshape(-1, 4), backward.rules.reshape(-1, 4)], axis=1)
+    rules = np.stack([each.rules.reshape(-1, RULE_LENGTH) for each in (forward, backward)], axis=1)
     rules[:, 1, OFFSET] += len(forward.constants)
     ends = np.union1d(plan.bounds, np.flatnonzero(np.diff(plan.rule_of)) + 1)
     fields: dict[str, Any] = _regular(plan) | {
@@ -88,7 +89,7 @@ def _regular(plan: Plan) -> dict[str, Any]:
     """Return the fields of `Work` that say where arcs can be taken together."""
     (sizes, turned), itemsize = blocks(plan, HEIGHT), plan.base.dtype.itemsize
     units = np.flatnonzero(sizes >= 0)
-    rows, line = max(plan.inputs * plan.dimension, turned.max(initial=0)), 64 // itemsize
+    rows, line = max(plan.inputs * plan.dimension, turned.max(initial=0)), CACHE_LINE // itemsize
     return {
         "spans": spans(plan, VECTOR_BYTES // itemsize),
         "blocks": sizes,
@@ -109,14 +110,10 @@ def _kernels(
     layout: tuple[int, int, bool, bool],
 ) -> Any:
     base = ring.coordinates.base if ring.coordinates else ring
-    texts = (
-        _ON_ROWS if loss.softmax else _ON_ROWS | {"less_share": ("slope y level total", "slope")}
-    )
-    on_rows = [
-        (name, len(names.split()), listing([numbered(text, names.split(), base)]))
-        for name, (names, text) in texts.items()
-    ]
-    on_rows += [("loss_value", 3, listing([loss.value])), ("loss_slope", 3, listing([loss.slope]))]
+    on_rows = {
+        name: numbered(text, names.split(), base) for name, (names, text) in _ON_ROWS.items()
+    }
+    on_rows |= {"loss_value": loss.value, "loss_slope": loss.slope}
     contractions = products(ring)
     design = TrainingDesign(
         base.dtype.name,
@@ -126,8 +123,8 @@ def _kernels(
         loss.softmax,
         *shapes,
         listing(update_formulas(optimiser, base)),
-        tuple((name, 3, listing(each)) for name, each in contractions._asdict().items()),
-        tuple(on_rows),
+        tuple((name, listing(each)) for name, each in contractions._asdict().items()),
+        tuple((name, listing([formula])) for name, formula in on_rows.items()),
     )
     return specialise(crew, training_primitives, design)
 
@@ -176,7 +173,7 @@ class Tiles(Variant):
         # What has no room of its own is worked on in place.
         firsts = dict.fromkeys(("a", "across"), firsts["y"]) | firsts
         firsts.setdefault("by_net_input", firsts["by_output"])
-        rooms = aligned_zeros(self._parts * apart, dtype).reshape(self._parts, apart)
+        rooms = aligned(np.zeros, self._parts * apart, dtype).reshape(self._parts, apart)
         self._gradients = rooms[:, : len(self.gradient)]
         self._shared: dict[str, Any] = {
             "width": lanes,
@@ -187,7 +184,7 @@ class Tiles(Variant):
             "learns": job.optimiser is not None,
             "parts": self._parts,
             "apart": apart,
-            "board": aligned_zeros(self._parts * crew.ROW, np.dtype(np.int64)),
+            "board": aligned(np.zeros, self._parts * crew.ROW, np.int64),
             "part_errors": np.zeros(self._parts),
             "state": job.state,
             "settings": job.settings.astype(dtype, copy=False),

@@ -6,7 +6,7 @@ from llvmlite import ir
 
 from rna.engine.compiled.arithmetic import Arithmetic
 from rna.engine.compiled.machine import Design
-from rna.engine.compiled.program import BRANCH, LOW, OFFSET, SIZE, TableShape
+from rna.engine.compiled.program import BRANCH, LOW, OFFSET, RULE_LENGTH, SIZE, TableShape
 from rna.engine.compiled.vectors import Value, Vectors, scalar_type
 from rna.formula.tree import Listing
 
@@ -15,9 +15,10 @@ _Emitted = tuple[list[Value], list[Value]]
 
 
 def emit_activation(
-    v: Vectors, design: Design, rule: Value, a: list[Value]
+    v: Vectors, design: Design, rules: Value, number: Value, a: list[Value]
 ) -> tuple[list[Value], Value]:
-    """Return the words of f(a), and whether all lanes are valid. `rule` points to f's row."""
+    """Return the words of f(a) for the rule of this number, and whether all lanes are valid."""
+    rule = v.at(rules, number, RULE_LENGTH)
     blocks = [v.ir.append_basic_block() for _ in design.shapes]
     end = v.ir.append_basic_block()
     switch = v.ir.switch(v.ir.load(v.at(rule, BRANCH)), blocks[0])
@@ -40,22 +41,28 @@ def emit_activation(
     return merged[:-1], merged[-1]
 
 
-def _formulas(
-    v: Vectors, arithmetic: Arithmetic, shape: Listing, rule: Value, a: list[Value]
-) -> _Emitted:
-    lines, roots = shape
-    constants = v.at(v.constants, v.ir.load(v.at(rule, OFFSET)))
+def evaluated(
+    v: Vectors, arithmetic: Arithmetic, formulas: Listing, x: list[Value], constants: Value = None
+) -> list[Value]:
+    """Return the formulas' values at x0, x1, ... `constants` points to those taken out of them."""
+    lines, roots = formulas
     values: list[Value] = []
     for op, args, value in lines:
         if op == "symbol":
-            values.append(a[int(value[1:])])
+            values.append(x[int(value[1:])])
         elif op == "constant":
             values.append(arithmetic.constant(v, v.at(constants, value * arithmetic.words)))
         elif op == "element":
-            values.append(v.like(a[0], value))
+            values.append(v.like(x[0], value))
         else:
             values.append(arithmetic.apply(v, op, *(values[arg] for arg in args)))
-    outputs = [values[root] for root in roots]
+    return [values[root] for root in roots]
+
+
+def _formulas(
+    v: Vectors, arithmetic: Arithmetic, shape: Listing, rule: Value, a: list[Value]
+) -> _Emitted:
+    outputs = evaluated(v, arithmetic, shape, a, v.at(v.constants, v.ir.load(v.at(rule, OFFSET))))
     masks = [mask for output in outputs if (mask := arithmetic.valid(v, output)) is not None]
     return [word for output in outputs for word in arithmetic.to_words(v, output)], masks
 
@@ -71,7 +78,7 @@ def _lookup(
         masks.append(v.ir.icmp_unsigned("<", index, count))
         index = v.ir.select(masks[0], index, v.like(index, 0))
     columns = [
-        v.lookup(v.at(v.tables, v.ir.add(offset, v.ir.mul(size, size.type(i)))), index, shape.size)
+        v.lookup(v.at(v.at(v.tables, offset), size, i), index, shape.size)
         for i in range(len(a) + shape.gaps)
     ]
     if shape.gaps:

@@ -69,7 +69,10 @@ class Arithmetic:
     # The remaining methods emit code.
 
     def setting(self, v: Vectors, index: int) -> Value:
-        return self.constant(v, v.at(v.constants, index * self.words))
+        # A long formula asks for these at every line; once in each basic block is enough.
+        if (key := (v.ir.block, index)) not in v.settings:
+            v.settings[key] = self.constant(v, v.at(v.constants, index * self.words))
+        return v.settings[key]
 
     def constant(self, v: Vectors, pointer: Value) -> Value:
         return v.broadcast(pointer, self.work)
@@ -115,6 +118,8 @@ class Arithmetic:
             return v.ir.select(v.ir.or_(second, self.compare(v, "!=", b, b)), b, a)
         if op in ("add", "sub", "mul", "neg", "div") and self.work.startswith("float"):
             op = f"f{op}"
+        elif op == "neg":
+            return self.apply(v, "sub", v.like(args[0], 0), *args)
         op = {"and": "and_", "or": "or_", "not": "not_", "where": "select"}.get(op, op)
         return getattr(v.ir, op)(*args)
 
@@ -147,7 +152,8 @@ class Floats(Arithmetic):
             return v.call("rint", v.ir.fdiv(multiple, args[1]))
         if op == "mod":
             rest = v.ir.frem(*args)
-            opposed = self.compare(v, "<", v.ir.fmul(rest, args[1]), v.like(rest, 0))
+            along = v.ir.fmul(rest, v.call("copysign", v.like(rest, 1), args[1]))
+            opposed = self.compare(v, "<", along, v.like(rest, 0))
             return v.ir.select(opposed, v.ir.fadd(rest, args[1]), rest)
         return super().apply(v, op, *args)
 
@@ -199,8 +205,6 @@ class Integers(Arithmetic):
             return a
         if op == "abs":
             return v.ir.select(self.compare(v, "<", a, zero), v.ir.sub(zero, a), a)
-        if op == "neg":
-            return v.ir.sub(zero, a)
         if op in ("floordiv", "mod"):
             # For a < 0, ⌊a/b⌋ = ~⌊~a/b⌋, so an unsigned division serves both signs.
             flip = v.ir.ashr(a, v.like(a, a.type.element.width - 1))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, NoReturn, cast
 import numpy as np
 
 from rna._base.arrays import Array, frozen
+from rna.engine.alignment import CACHE_LINE, aligned
 from rna.engine.circuit import Circuit
 from rna.engine.compiled.arithmetic import Floats
 from rna.engine.compiled.machine import Design, Machine, machine_for
@@ -22,7 +23,6 @@ from rna.engine.stages import Stages
 from rna.engine.threads import WORTH_SHARING_SECONDS, share, thread_count
 from rna.formula.tree import ANALYTIC, Listing
 
-CACHE_LINE = 64
 _GROUP_BYTES = 2**18
 _SPREAD = 16
 
@@ -87,15 +87,6 @@ def _sweeping(design: Design, tiling: Tiling) -> dict[str, Any]:
     return bound
 
 
-def new_tiles(count: int, size: int, dtype: str) -> Array:
-    """Return `count` tiles of `size` numbers that start on cache lines."""
-    itemsize = np.dtype(dtype).itemsize
-    length = -(-size * itemsize // CACHE_LINE) * CACHE_LINE
-    raw = np.empty(count * length + CACHE_LINE, np.uint8)
-    start = -raw.__array_interface__["data"][0] % CACHE_LINE
-    return raw[start : start + count * length].view(dtype).reshape(count, length // itemsize)
-
-
 class CompiledBackend:
     path = "compiled"
 
@@ -114,7 +105,10 @@ class CompiledBackend:
         self.update_seconds = 1e-9 * work / wiring.size
 
     def tiles(self, count: int) -> Array:
-        return new_tiles(count, self.width * self.lanes, self.machine.design.arithmetic.storage)
+        """Return room for tiles, each of which starts on a cache line."""
+        dtype, size = np.dtype(self.machine.design.arithmetic.storage), self.width * self.lanes
+        size += -size % (CACHE_LINE // dtype.itemsize)
+        return aligned(np.empty, count * size, dtype).reshape(count, size)
 
     def fail(self, node: int, tile: Array) -> NoReturn:
         rows = tile[: self.width * self.lanes].reshape(-1, self.lanes).T

@@ -76,7 +76,7 @@ def _read_field(context: Any, builder: Any, row: _WorkRow, address: Value, name:
 
 
 def _work_of(v: Vectors, table: Value, part: Value) -> Value:
-    return v.at(table, v.ir.mul(part, part.type(len(_FIELDS))))
+    return v.at(table, part, len(_FIELDS))
 
 
 def _post(v: Vectors, board: Value, at: Value, status: Value) -> None:
@@ -89,6 +89,10 @@ def _read_post(v: Vectors, board: Value, at: Value) -> Value:
 
 def _claim(v: Vectors, board: Value, at: Value, before: Value, after: Value) -> Value:
     return v.ir.extract_value(v.ir.cmpxchg(v.at(board, at), before, after, "acq_rel", "acquire"), 1)
+
+
+def _prefetch(v: Vectors, array: Value, at: Value) -> None:
+    v.prefetch(v.at(array, at))
 
 
 def _give_way(v: Vectors) -> None:
@@ -104,5 +108,6 @@ def crew_primitives(floats: str) -> dict[str, Any]:
         "post": primitive(_post, types.void, 1),
         "read_post": primitive(_read_post, types.int64, 1),
         "claim": primitive(_claim, types.boolean, 1),
+        "prefetch": primitive(_prefetch, types.void, 1),
         "give_way": primitive(_give_way, types.void, 1),
     }

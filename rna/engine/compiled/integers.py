@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import numpy as np
 
 from rna._base.arrays import magnitude
 from rna.engine.circuit import Rule, UnrepresentableError
 from rna.engine.compiled.arithmetic import Integers
-from rna.engine.compiled.program import MAX_SHAPES, MAX_TABLE, Table, shape_of
+from rna.engine.compiled.program import MAX_SHAPES, MAX_TABLE, Form, Table, shape_of
 from rna.engine.intervals import bounds
 from rna.engine.lowering import Lowered, as_int64, narrowest
-from rna.formula import Formula
 
-Form = tuple[Formula, ...] | Table
 _TYPES = ("int8", "int16", "int32", "int64")
 _SMALL_REACH = 2**9
 _ANY_INTEGERS = Integers("int64", "int64", False, 0)
@@ -28,21 +28,17 @@ def integer_forms(numbers: Lowered, limit: int) -> tuple[Integers, list[Form]]:
     forms, output, peak = _proof(numbers, limit)
     if output > limit:
         # Bounded activations close on a second try.
-        try:
+        with suppress(UnrepresentableError):
             wider = _proof(numbers, output)
             if wider[1] <= output:
                 (forms, _, peak), limit = wider, output
-        except UnrepresentableError:
-            pass
     if output <= limit:
         return Integers(narrowest(limit, _TYPES), narrowest(peak, _TYPES[1:]), True, limit), forms
     # Values may grow. Allow as much as is safe, and let the kernel stop when they pass that.
     for bits in range(62, limit.bit_length(), -2):
-        try:
+        with suppress(UnrepresentableError):
             forms, limit = _proof(numbers, 2**bits - 1)[0], 2**bits - 1
             break
-        except UnrepresentableError:
-            continue
     for form in forms:
         if isinstance(form, Table):
             form.defined[np.abs(form.outputs[:, 0]) > limit] = False
@@ -57,17 +53,14 @@ def _proof(numbers: Lowered, limit: int) -> tuple[list[Form], int, int]:
     reaches = _reaches_of_surplus_shapes(numbers, limit)
     for number, rule in enumerate(numbers.circuit.rules):
         form: Form
-        if number in reaches:
-            form = _tabulated(numbers, rule, reaches[number])
-            largest = inner = magnitude(form.outputs)
-        elif rule.formulas is not None and shape_of(rule.formulas, _ANY_INTEGERS):
+        if number not in reaches and rule.formulas and shape_of(rule.formulas, _ANY_INTEGERS):
             form, (largest, inner) = rule.formulas, bounds(rule.formulas, net_input)
         else:
-            form = _tabulated(numbers, rule, net_input)
+            form = _tabulated(numbers, rule, reaches.get(number, net_input))
             largest = inner = magnitude(form.outputs)
         forms.append(form)
         output, peak = max(output, largest), max(peak, inner)
-    narrowest(peak, _TYPES)
+    narrowest(peak, _TYPES)  # Raises if no type holds it.
     return forms, output, peak
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,16 +15,16 @@ from rna.engine.circuit import Circuit, Rule, UnrepresentableError
 from rna.engine.compiled import tables
 from rna.engine.compiled.arithmetic import Arithmetic, Floats, Tropical
 from rna.engine.compiled.integers import integer_forms, size_limit
-from rna.engine.compiled.program import MAX_TABLE, Shape, Table, assemble, shape_of
+from rna.engine.compiled.program import MAX_TABLE, Form, Shape, Table, assemble, shape_of
 from rna.engine.compiled.rationals import as_integers, from_fractions, to_fractions
 from rna.engine.compiled.residues import FloatResidues, residue_arithmetic
 from rna.engine.compiled.vectors import byte_shuffles
 from rna.engine.kernels.primitives import Net
-from rna.engine.lowering import Term, base_of, join, lowered, split
-from rna.formula import Formula
+from rna.engine.lowering import Term, base_of, dimension_of, join, lowered, split
+
+T = TypeVar("T")
 
 MAX_TERMS = 1024
-Form = tuple[Formula, ...] | Table
 
 
 @dataclass(frozen=True)
@@ -70,16 +71,22 @@ def machine_for(circuit: Circuit, states: Array) -> Machine:
     if isinstance(base_of(ring), rings.Integers):
         limit = size_limit(magnitude(split(ring, states)))
 
-    def build() -> Machine | str:
+    build = _from_tables if _suits_tables(ring) else partial(_from_numbers, limit=limit)
+    return attempted(circuit, ("machine", limit), lambda: build(circuit))
+
+
+def attempted(circuit: Circuit, key: Hashable, prepare: Callable[[], T]) -> T:
+    """As `circuit.prepared`, but an UnrepresentableError is remembered too."""
+
+    def result_or_reason() -> T | str:
         try:
-            return _from_tables(circuit) if _suits_tables(ring) else _from_numbers(circuit, limit)
+            return prepare()
         except UnrepresentableError as why:
             return str(why)
 
-    machine = circuit.prepared(("machine", limit), build)
-    if isinstance(machine, str):
-        raise UnrepresentableError(machine)
-    return machine
+    if isinstance(found := circuit.prepared(key, result_or_reason), str):
+        raise UnrepresentableError(found)
+    return found
 
 
 def _suits_tables(ring: rings.Semiring) -> bool:
@@ -143,7 +150,7 @@ def _form(rule: Rule, ring: rings.Semiring, arithmetic: Arithmetic) -> Form:
     base = base_of(ring)
     if base is None or base.size is None or ring.size is None or ring.size > MAX_TABLE:
         raise UnrepresentableError(f"the activation {rule.name} has no machine form in {ring}")
-    dimension = ring.coordinates.dimension if ring.coordinates else 1
+    dimension = dimension_of(ring)
     digits = np.indices((base.size,) * dimension).reshape(dimension, -1).T
     outputs, defined = rule.outputs_at(ring.to_elements(join(ring, digits)), ring)
     return Table(0, split(ring, outputs), defined)

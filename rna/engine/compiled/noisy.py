@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rna._base.arrays import Array, frozen, magnitude
+from rna.engine.alignment import aligned
 from rna.engine.choice import Job
 from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.compiled.arithmetic import Integers
-from rna.engine.compiled.backend import CompiledBackend, Tiling, new_tiles
+from rna.engine.compiled.backend import CompiledBackend, Tiling
 from rna.engine.compiled.integers import size_limit
 from rna.engine.compiled.machine import Machine, machine_for
 from rna.engine.compiled.specialise import specialise
@@ -117,8 +118,8 @@ class NoisyBackend(CompiledBackend):
     ) -> int:
         _, first, history = where
         design, size = self.machine.design, self.circuit.wiring.size * self.keeps_sums
-        sums = new_tiles(1, size + 1, design.arithmetic.work)[0, :size]
-        block = new_tiles(1, noisy.CHUNK * design.rows * self.lanes, "float32")[0]
+        sums = aligned(np.empty, size, design.arithmetic.work)
+        block = aligned(np.empty, noisy.CHUNK * design.rows * self.lanes, np.float32)
         scales = self.noise.scales[self.time : self.time + steps].astype(np.float32)
         plan = orders.view(np.uint32), ends, together, scales
         stream = self.noise.counter(self.time, self.count), self.count

@@ -88,13 +88,13 @@ class _Emitter:
         self.design, self.arithmetic, self.lanes = design, design.arithmetic, lanes
 
     def _rows(self, v: Vectors, tile: Value, node: Value) -> list[Value]:
-        first = v.at(tile, v.ir.mul(node, node.type(self.design.rows * self.lanes)))
+        first = v.at(tile, node, self.design.rows * self.lanes)
         return [v.at(first, row * self.lanes) for row in range(self.design.rows)]
 
     def _numbers(self, v: Vectors, array: Value, index: Value, count: int) -> list[Value]:
         """Return pointers to the `count` numbers that belong to an index."""
         words = self.arithmetic.words
-        first = v.at(array, v.ir.mul(index, index.type(count * words)))
+        first = v.at(array, index, count * words)
         return [v.at(first, place * words) for place in range(count)]
 
     def load(self, v: Vectors, tile: Value, node: Value) -> list[Value]:
@@ -125,8 +125,7 @@ class _Emitter:
         ]
 
     def _activated(self, v: Vectors, net: Net, a: list[Value], node: Value) -> Any:
-        rule = v.ir.zext(v.ir.load(v.at(net.rule_of, node)), node.type)
-        return emit_activation(v, self.design, v.at(net.rules, v.ir.mul(rule, rule.type(4))), a)
+        return emit_activation(v, self.design, net.rules, v.index(v.at(net.rule_of, node)), a)
 
     def activate(self, v: Vectors, net: Net, total: list[Value], node: Value) -> Any:
         return self._activated(v, net, self.net_input(v, net, total, node), node)
@@ -135,10 +134,8 @@ class _Emitter:
         self, v: Vectors, net: Net, tile: Value, nodes: Value, first: Value, last: Value
     ) -> Value:
         # Spare lanes repeat the last node.
-        final = v.ir.sub(last, last.type(1))
-        places = (v.ir.add(first, first.type(lane)) for lane in range(v.lanes))
-        places = (v.ir.select(v.ir.icmp_signed("<", p, final), p, final) for p in places)
-        members = [v.ir.zext(v.ir.load(v.at(nodes, place)), first.type) for place in places]
+        places = v.offsets(v.lanes, first.type(1), v.ir.sub(last, first))
+        members = [v.index(v.at(v.at(nodes, first), place)) for place in places]
         by_row = list(zip(*(self._rows(v, tile, node) for node in members), strict=True))
         a = [v.joined([self._one(v, pointer) for pointer in row]) for row in by_row]
         outputs, valid = self._activated(v, net, a, members[0])
@@ -156,7 +153,7 @@ class _Emitter:
         return [ir.Constant(v.type("uint32"), [0] * self.lanes)]
 
     def _letter(self, v: Vectors, letters: Value, letter: Value) -> list[Value]:
-        first = v.at(letters, v.ir.mul(letter, letter.type(self.design.rows)))
+        first = v.at(letters, letter, self.design.rows)
         return [
             v.broadcast(v.at(first, r), self.arithmetic.storage) for r in range(self.design.rows)
         ]

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rna._base.arrays import Array, frozen
+from rna.engine.alignment import aligned
 from rna.engine.circuit import UnrepresentableError
 from rna.engine.compiled.arithmetic import Arithmetic
 from rna.engine.compiled.tables import size_class
@@ -21,7 +22,8 @@ MAX_SHAPES = 64
 MAX_LINES = 20_000
 MAX_TABLE = 2**16
 # The places of a row of Net.rules.
-BRANCH, OFFSET, LOW, SIZE = range(4)
+RULE_LENGTH = 4
+BRANCH, OFFSET, LOW, SIZE = range(RULE_LENGTH)
 
 
 class Table(NamedTuple):
@@ -40,6 +42,8 @@ class TableShape(NamedTuple):
     gaps: bool
 
 
+# An activation as the circuit gives it, and what its code depends on.
+Form = tuple[Formula, ...] | Table
 Shape = Listing | TableShape
 
 
@@ -62,9 +66,8 @@ def shape_of(
     exact_division = all(lines[i][0] == "element" and lines[i][2] > 0 for i in divisors)
     if len(lines) > MAX_LINES or not (exact_division or "div" in arithmetic.operations):
         return None
-    if not arithmetic.operations or any(
-        args and op not in arithmetic.operations for op, args, _ in lines
-    ):
+    used = {op for op, args, _ in lines if args}
+    if not (arithmetic.operations and used <= arithmetic.operations):
         return None
     shape: list[Line] = []
     constants: list[Any] = []
@@ -78,9 +81,7 @@ def shape_of(
     return (tuple(shape), roots), tuple(constants)
 
 
-def assemble(
-    forms: list[tuple[Formula, ...] | Table], arithmetic: Arithmetic, bounded: bool
-) -> Program:
+def assemble(forms: list[Form], arithmetic: Arithmetic, bounded: bool) -> Program:
     """Lay out each rule's formulas or table. If `bounded`, inputs may fall outside a table."""
     tables = [form for form in forms if isinstance(form, Table)]
     longest = size_class(max((len(table.defined) for table in tables), default=1))
@@ -105,9 +106,11 @@ def assemble(
     if len(branches) > MAX_SHAPES:
         raise UnrepresentableError(f"it has over {MAX_SHAPES} differently shaped formulas")
     pieces.append(np.zeros(TABLE_PADDING, arithmetic.storage))
+    # A shuffle reads up to a whole cache line of a table at every arc.
+    joined = aligned(np.empty, filled + TABLE_PADDING, arithmetic.storage)
     return Program(
         tuple(branches),
         frozen(np.array(rows, np.int64).ravel()),
         frozen(arithmetic.encode_constants(np.array([*constants, 0], object))),
-        frozen(np.concatenate(pieces)),
+        frozen(np.concatenate(pieces, out=joined)),
     )

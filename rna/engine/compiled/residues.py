@@ -83,8 +83,8 @@ class ShortResidues(Arithmetic):
             return self._minus_product(v, scaled, args[0])
         if op == "add":
             return self._difference(v, args[0], v.ir.sub(self.setting(v, 0), args[1]))
-        if op in ("sub", "neg"):
-            return self._difference(v, args[0] if op == "sub" else v.like(args[0], 0), args[-1])
+        if op == "sub":
+            return self._difference(v, *args)
         return super().apply(v, _UNSIGNED.get(op, op), *args)
 
 
@@ -197,8 +197,6 @@ class Wrapping(Arithmetic):
         return v.ir.add(total, v.ir.mul(self.constant(v, weight), y))
 
     def apply(self, v: Vectors, op: str, *args: Value) -> Value:
-        if op == "neg":
-            op, args = "sub", (v.like(args[0], 0), *args)
         result = super().apply(v, _UNSIGNED.get(op, op), *args)
         return v.ir.and_(result, self.setting(v, 0)) if op in ("add", "sub", "mul") else result
 
@@ -276,11 +274,11 @@ class LongResidues(Arithmetic):
         return self._reduced(v, v.ir.add(total, self._wide(v, bias)))
 
     def apply(self, v: Vectors, op: str, *args: Value) -> Value:
-        if op not in ("add", "sub", "neg", "mul"):
+        if op not in ("add", "sub", "mul"):
             return super().apply(v, op, *args)
-        *first, last = (self._wide(v, arg) for arg in args)
+        a, b = (self._wide(v, arg) for arg in args)
         if op == "mul":
-            return self._reduced(v, v.ir.mul(*first, last))
-        if op != "add":
-            last = v.ir.sub(self._wide(v, self.setting(v, 0)), last)
-        return self._below_modulus(v, reduce(v.ir.add, first, last))
+            return self._reduced(v, v.ir.mul(a, b))
+        if op == "sub":
+            b = v.ir.sub(self._wide(v, self.setting(v, 0)), b)
+        return self._below_modulus(v, v.ir.add(a, b))

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
-from llvmlite import ir
 
 from rings import Semiring
 from rna._base.arrays import Array
@@ -40,7 +39,7 @@ def table_arithmetic(ring: Semiring, in_degree: int) -> Tables:
     sums, postponed, largest = square[1].ravel(), 0, (in_degree + 1) * (size - 1)
     if addition == "cyclic" and size <= 16 and largest < 256:
         postponed = max(size_class(largest + 1), 64)
-        sums = (np.r_[:16, :256:16, :256] % size).astype(np.uint8)
+        sums = (np.r_[:256, :16, :256:16] % size).astype(np.uint8)
     tables, zero = np.concatenate([products.ravel(), sums]), ring.index_of(ring.zero)
     return Tables("uint8", "uint8", padded, addition, bool(nibbles), postponed, zero, size, tables)
 
@@ -80,8 +79,7 @@ class Tables(Arithmetic):
         return 32 if self.nibbles else self.padded
 
     def multiply_add(self, v: Vectors, total: Value, weight: Value, y: Value, sign: int) -> Value:
-        index = v.ir.zext(v.ir.load(weight), ir.IntType(64))
-        row = v.at(v.tables, index, self._row)
+        row = v.at(v.tables, v.index(weight), self._row)
         if self.nibbles:
             product = v.ir.xor(*_by_nibbles(v, row, y))
         else:
@@ -91,10 +89,10 @@ class Tables(Arithmetic):
     def net_input(self, v: Vectors, total: Value, bias: Value) -> Value:
         if not self.postponed:
             return self._add(v, total, bias)
-        # The residues of each nibble's worth come first, and then those of every byte.
+        # The residue of every byte comes first, and then that of each nibble's worth.
         if self.postponed <= 2 * v.reach():
-            return v.lookup(v.at(self._sums(v), 32), v.ir.add(total, bias), self.postponed)
-        return self._add(v, *_by_nibbles(v, self._sums(v), v.ir.add(total, bias)))
+            return v.lookup(self._sums(v), v.ir.add(total, bias), self.postponed)
+        return self._add(v, *_by_nibbles(v, v.at(self._sums(v), 256), v.ir.add(total, bias)))
 
     def _sums(self, v: Vectors) -> Value:
         return v.at(v.tables, self.padded * self._row)

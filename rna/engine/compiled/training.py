@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 from numba.core import cgutils
 
-from rna.engine.compiled.activations import emit_activation
+from rna.engine.compiled.activations import emit_activation, evaluated
 from rna.engine.compiled.arithmetic import Floats
 from rna.engine.compiled.crew import crew_primitives
 from rna.engine.compiled.machine import Design
@@ -43,9 +43,9 @@ class TrainingDesign:
     activations: tuple[Shape, ...]
     slopes: tuple[Shape, ...]
     update: Listing
-    # By the name of its primitive: how many arguments a formula takes, and its lines.
-    on_values: tuple[tuple[str, int, Listing], ...]
-    on_rows: tuple[tuple[str, int, Listing], ...]
+    # Formulas, by the name of their primitive.
+    on_values: tuple[tuple[str, Listing], ...]
+    on_rows: tuple[tuple[str, Listing], ...]
 
 
 @dataclass(frozen=True)
@@ -74,14 +74,14 @@ class _Layout:
         return primitive(emit, self.kind if returns else types.void, self.lanes)
 
     def load(self, v: Vectors, array: Value, index: Value) -> list[Value]:
-        first, rows = _scaled(v, array, index, self.pitch), range(self.rows)
+        first, rows = v.at(array, index, self.pitch), range(self.rows)
         if not self.interleaves:
             return [v.read(v.at(first, r * self.lanes), v.type(self.design.dtype)) for r in rows]
         whole = v.read(first, Vectors(v.ir, self.lanes * self.rows).type(self.design.dtype))
         return [v.pick(whole, whole, range(r, whole.type.count, self.rows)) for r in rows]
 
     def store(self, v: Vectors, array: Value, index: Value, value: list[Value]) -> None:
-        first = _scaled(v, array, index, self.pitch)
+        first = v.at(array, index, self.pitch)
         for row, vector in enumerate([_interleaved(v, value)] if self.interleaves else value):
             v.write(v.at(first, row * self.lanes), vector)
 
@@ -92,20 +92,11 @@ class _Layout:
         made = self.made
         return {load: made(self.load), store: made(self.store, False), zeros: made(self.zeros)}
 
-    def evaluated(self, v: Vectors, formulas: Listing, x: list[Value]) -> list[Value]:
-        values: list[Value] = []
-        for op, args, value in formulas[0]:
-            if args:
-                values.append(self.floats.apply(v, op, *(values[arg] for arg in args)))
-            else:
-                values.append(x[int(value[1:])] if op == "symbol" else v.like(x[0], value))
-        return [values[root] for root in formulas[1]]
-
-    def formula(self, count: int, formulas: Listing) -> Any:
-        """Return the primitive that evaluates formulas in the rows of `count` arguments."""
+    def formula(self, formulas: Listing) -> Any:
+        """Return the primitive that evaluates formulas in the rows of its arguments."""
 
         def emit(v: Vectors, *arguments: list[Value]) -> list[Value]:
-            return self.evaluated(v, formulas, [row for rows in arguments for row in rows])
+            return evaluated(v, self.floats, formulas, [row for rows in arguments for row in rows])
 
         return self.made(emit)
 
@@ -113,7 +104,7 @@ class _Layout:
         self, v: Vectors, shapes: Any, rules: Value, rule: Value, constants: Value, x: list[Value]
     ) -> list[Value]:
         v.constants, design = constants, Design(self.floats, self.rows, (), shapes)
-        return emit_activation(v, design, _scaled(v, rules, rule, 4), x)[0]
+        return emit_activation(v, design, rules, rule, x)[0]
 
     def apply_rule(self, v: Vectors, rules: Value, rule: Value, constants: Value, a: Any) -> Any:
         return self._switched(v, self.design.activations, rules, rule, constants, a)
@@ -124,7 +115,7 @@ class _Layout:
         return self._switched(v, self.design.slopes, rules, rule, constants, a + y + g)
 
     def spread(self, v: Vectors, array: Value, slot: Value) -> list[Value]:
-        return self.load_all(v, _scaled(v, array, slot, self.rows))
+        return self.load_all(v, v.at(array, slot, self.rows))
 
     def load_all(self, v: Vectors, array: Value) -> list[Value]:
         return [v.broadcast(v.at(array, row), self.design.dtype) for row in range(self.rows)]
@@ -133,7 +124,7 @@ class _Layout:
         return [v.pick(row, row, [0] * self.lanes) for row in value]
 
     def add_lanes(self, v: Vectors, array: Value, slot: Value, value: list[Value]) -> None:
-        place, sums = _scaled(v, array, slot, self.rows), _summed(v, value)
+        place, sums = v.at(array, slot, self.rows), _summed(v, value)
         v.write(place, v.ir.fadd(v.read(place, sums.type), sums))
 
     def add_span(self, v: Vectors, value: list[Value], span: list[Value]) -> list[Value]:
@@ -147,10 +138,10 @@ class _Layout:
     ) -> None:
         derivative, update = _interleaved(v, g), self.design.update
         settings = [v.pick(rate, rate, [0] * derivative.type.count) for rate in rates]
-        first = _scaled(v, state, at, self.rows)
-        places = [_scaled(v, first, stride, row) for row in range(len(update[1]))]
+        first = v.at(state, at, self.rows)
+        places = [v.at(first, stride, row) for row in range(len(update[1]))]
         before = [v.read(place, derivative.type) for place in places]
-        after = self.evaluated(v, update, [*before, derivative, *settings])
+        after = evaluated(v, self.floats, update, [*before, derivative, *settings])
         if length is not None:
             after = self.first_of(v, after, before, length)
         for place, new in zip(places, after, strict=True):
@@ -172,9 +163,7 @@ class _Block(_Layout):
     """Places past the `count` that a block really has repeat the last one, or add nothing."""
 
     def _places(self, v: Vectors, array: Value, at: Value, step: Value, count: Value) -> Any:
-        last = v.ir.sub(count, count.type(1))
-        rows = (v.ir.select(_within(v, r, count), count.type(r), last) for r in range(self.rows))
-        return [v.at(v.at(array, v.ir.mul(row, step)), at) for row in rows]
+        return [v.at(v.at(array, offset), at) for offset in v.offsets(self.rows, step, count)]
 
     def _numbers(self, v: Vectors, *where: Value) -> list[Value]:
         return [v.broadcast(place, self.design.dtype) for place in self._places(v, *where)]
@@ -203,8 +192,8 @@ class _Block(_Layout):
         block: Any,
     ) -> None:
         for row, sums in enumerate(block):
-            with v.ir.if_then(_within(v, row, count), likely=True):
-                place = _scaled(v, v.at(array, at), step, row)
+            with v.ir.if_then(v.ir.icmp_signed("<", count.type(row), count), likely=True):
+                place = v.at(v.at(array, at), step, row)
                 before = v.read(place, sums.type)
                 v.write(place, *self.first_of(v, [v.ir.fadd(before, sums)], [before], length))
 
@@ -221,25 +210,17 @@ class _Block(_Layout):
         v.write(v.at(target, at), v.ir.fadd(sums, v.read(v.at(array, start), sums.type)))
 
 
-def _within(v: Vectors, row: int, count: Value) -> Value:
-    return v.ir.icmp_signed("<", count.type(row), count)
-
-
-def _scaled(v: Vectors, array: Value, index: Value, factor: int) -> Value:
-    return v.at(array, v.ir.mul(index, index.type(factor)))
-
-
 def _interleaved(v: Vectors, rows: list[Value]) -> Value:
     """Return one vector of every row's first lane, then every row's second, and so on."""
     lanes, count = rows[0].type.count, len(rows)
-    whole = v.joined(rows + rows[:1] * ((1 << (count - 1).bit_length()) - count))
+    whole = v.joined(rows)
     return v.pick(whole, whole, [row * lanes + i for i in range(lanes) for row in range(count)])
 
 
 def _summed(v: Vectors, rows: list[Value]) -> Value:
     """Return a vector of the rows' sums. Each halving packs two rows into one register."""
     count, lanes = len(rows), rows[0].type.count
-    whole = v.joined(rows + rows[:1] * ((1 << (count - 1).bit_length()) - count))
+    whole = v.joined(rows)
     while half := lanes // 2:
         firsts = [place for place in range(whole.type.count) if place % lanes < half]
         halves = (v.pick(whole, whole, [place + by for place in firsts]) for by in (0, half))
@@ -249,11 +230,8 @@ def _summed(v: Vectors, rows: list[Value]) -> Value:
 
 def training_primitives(design: TrainingDesign) -> dict[str, Any]:
     """Return what replaces each name of rna.engine.kernels.training_primitives."""
-    d, lanes, width = (
-        design.dimension,
-        design.lanes,
-        VECTOR_BYTES // np.dtype(design.dtype).itemsize,
-    )
+    d, lanes = design.dimension, design.lanes
+    width = VECTOR_BYTES // np.dtype(design.dtype).itemsize
     value = _Layout(design, lanes, d, lanes * d)
     span = _Layout(design, lanes * design.span, d, lanes * d)
     row, anywhere = _Layout(design, lanes, 1, lanes), _Layout(design, lanes, 1, 1)
@@ -267,16 +245,16 @@ def training_primitives(design: TrainingDesign) -> dict[str, Any]:
         **row.access("load_row", "store_row", "no_row"),
         **vector.access("load_vector", "store_vector", "no_vector"),
         **block.access("load_block", "store_block", "no_block"),
-        **{f"add_{name}": value.formula(n, lines) for name, n, lines in design.on_values},
-        **{f"add_span_{name}": span.formula(n, lines) for name, n, lines in design.on_values},
-        **{name: row.formula(n, lines) for name, n, lines in design.on_rows},
+        **{f"add_{name}": value.formula(lines) for name, lines in design.on_values},
+        **{f"add_span_{name}": span.formula(lines) for name, lines in design.on_values},
+        **{name: row.formula(lines) for name, lines in design.on_rows},
         **{
             n: span.made(getattr(span, n))
             for n in ("apply_rule", "apply_slope", "stretch", "first_of")
         },
         **{n: value.made(getattr(value, n)) for n in ("spread", "add_span")},
         **{n: value.made(getattr(value, n), False) for n in ("add_lanes", "move", "copy")},
-        "add_vectors": vector.formula(2, _SUM),
+        "add_vectors": vector.formula(_SUM),
         "move_vector": vector.made(vector.move, False),
         "load_lanes": anywhere.made(anywhere.load),
         "load_settings": settings.made(settings.load_all),

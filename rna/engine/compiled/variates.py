@@ -84,7 +84,7 @@ def noisy_primitives(
     def disturb(
         v: Vectors, total: list[Value], block: Value, update: Value, own: list[Value]
     ) -> list[Value]:
-        first = v.at(block, v.ir.mul(update, update.type(len(total) * lanes)))
+        first = v.at(block, update, len(total) * lanes)
         for row, value in enumerate(own):
             amount = v.read(v.at(first, row * lanes), v.type("float32"))
             if contrary:

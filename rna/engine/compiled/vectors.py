@@ -1,6 +1,7 @@
 """LLVM's portable vectors, in the terms that the arithmetics need."""
 
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,10 +27,14 @@ _HIGH_PRODUCTS = (
 TABLE_PADDING = 256
 
 
+@cache
+def _has(feature: str) -> bool:
+    """Whether the CPU that Numba compiles for has a feature."""
+    return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+
+
 def _available(instructions: Sequence[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-    """Return the instructions that the CPU has, which Numba compiles for."""
-    features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-    return [details[1:] for details in instructions if f"+{details[0]}" in features]
+    return [details[1:] for details in instructions if _has(details[0])]
 
 
 def byte_shuffles() -> list[tuple[Any, ...]]:
@@ -38,7 +43,7 @@ def byte_shuffles() -> list[tuple[Any, ...]]:
 
 def vector_bytes() -> int:
     """Return how much one register holds; two of 16 bytes count as one."""
-    return 64 if _available([("avx512f",)]) else 32
+    return 64 if _has("avx512f") else 32
 
 
 def scalar_type(dtype: str) -> Any:
@@ -53,6 +58,17 @@ def is_float(value: Value) -> bool:
     return not isinstance(value.type.element, ir.IntType)
 
 
+# llvmlite takes long over a vector of constants, and a long formula repeats a few very often.
+@lru_cache(maxsize=1024)
+def _filled(kind: Any, number: float, _telling_zeros_apart: str) -> Value:
+    return ir.Constant(kind, [number] * kind.count)
+
+
+@lru_cache(maxsize=1024)
+def _mask(places: tuple[int, ...]) -> Value:
+    return ir.Constant(ir.VectorType(ir.IntType(32), len(places)), places)
+
+
 class Vectors:
     """Emits code on vectors of `lanes` numbers. `constants` and `tables` point into the net."""
 
@@ -61,13 +77,14 @@ class Vectors:
 
     def __init__(self, builder: Any, lanes: int) -> None:
         self.ir, self.lanes = builder, lanes
+        self.settings: dict[tuple[Any, int], Value] = {}
 
     def type(self, dtype: str) -> Any:
         return ir.VectorType(scalar_type(dtype), self.lanes)
 
     def like(self, value: Value, number: float) -> Value:
         """Return a constant of the same type as `value`."""
-        return ir.Constant(value.type, [number] * value.type.count)
+        return _filled(value.type, number, repr(number))
 
     def at(self, pointer: Value, offset: Value | int, times: int = 1) -> Value:
         """Return the pointer moved on by offset × times items."""
@@ -75,6 +92,10 @@ class Vectors:
         return self.ir.gep(
             pointer, [index if times == 1 else self.ir.mul(index, index.type(times))]
         )
+
+    def index(self, pointer: Value) -> Value:
+        """Return the unsigned integer at a pointer, in 64 bits."""
+        return self.ir.zext(self.ir.load(pointer), ir.IntType(64))
 
     def offsets(self, rows: int, step: Value, count: Value) -> list[Value]:
         """Return 0, step, 2·step, ... for so many rows; those past `count` repeat the last."""
@@ -90,8 +111,9 @@ class Vectors:
         self.ir.store(value, self.ir.bitcast(pointer, value.type.as_pointer()), align=1)
 
     def pick(self, first: Value, second: Value, places: Sequence[int]) -> Value:
-        mask = ir.Constant(ir.VectorType(ir.IntType(32), len(places)), list(places))
-        return self.ir.shuffle_vector(first, second, mask)
+        if (places := tuple(places)) == tuple(range(first.type.count)):
+            return first
+        return self.ir.shuffle_vector(first, second, _mask(places))
 
     def splat(self, scalar: Value) -> Value:
         undefined = ir.Constant(ir.VectorType(scalar.type, 1), ir.Undefined)
@@ -120,8 +142,13 @@ class Vectors:
         kind = args[0].type
         return self._call(f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}", *args)
 
-    def _call(self, name: str, *args: Value) -> Value:
-        signature = ir.FunctionType(args[0].type, [arg.type for arg in args])
+    def prefetch(self, pointer: Value) -> None:
+        """Start to fetch a cache line for writing. Any address will do."""
+        write, keep, data = (ir.IntType(32)(flag) for flag in (1, 3, 1))
+        self._call("llvm.prefetch.p0", pointer, write, keep, data, result=ir.VoidType())
+
+    def _call(self, name: str, *args: Value, result: Any = None) -> Value:
+        signature = ir.FunctionType(result or args[0].type, [arg.type for arg in args])
         return self.ir.call(cgutils.get_or_insert_function(self.ir.module, signature, name), args)
 
     def high_product(self, a: Value, b: Value) -> Value:
@@ -165,7 +192,7 @@ class Vectors:
         places, results = (self.ir.bitcast(s, s.type.pointee.element.as_pointer()) for s in slots)
         self.ir.store(index, slots[0])
         with cgutils.for_range(self.ir, ir.IntType(64)(self.lanes)) as loop:
-            place = self.ir.zext(self.ir.load(self.at(places, loop.index)), ir.IntType(64))
+            place = self.index(self.at(places, loop.index))
             self.ir.store(self.ir.load(self.at(table, place)), self.at(results, loop.index))
         return self.ir.load(slots[1])
 
@@ -188,6 +215,8 @@ class Vectors:
         return found[0]
 
     def joined(self, pieces: list[Value]) -> Value:
+        """Return one vector of the pieces, and of copies of the first up to a power of two."""
+        pieces = pieces + pieces[:1] * ((1 << (len(pieces) - 1).bit_length()) - len(pieces))
         while len(pieces) > 1:
             places = range(2 * pieces[0].type.count)
             pairs = zip(pieces[::2], pieces[1::2], strict=True)

@@ -9,7 +9,8 @@ from rna._base.arrays import Array
 from rna.engine.kernels.primitives import LANES, ROWS, Net, activate, load, store
 from rna.engine.kernels.sweep import NO_FAULT, weighted_sum
 
-INNER = ("send", "update_noisily")
+INNER = ("send",)
+INLINE = ("update_noisily",)
 # Noise is drawn for this many updates at a time, and WIDTH variates at once.
 CHUNK = 64
 WIDTH: int = 16

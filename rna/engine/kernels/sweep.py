@@ -16,7 +16,9 @@ from rna.engine.kernels.primitives import (
     store,
 )
 
-INNER = ("weighted_sum", "update", "activate_in_place", "update_complete", "step")
+INNER = ("activate_in_place",)
+# Numba optimises and assembles a callee again with each caller, which a long formula makes slow.
+INLINE = ("weighted_sum", "update", "update_complete", "step")
 NO_FAULT = -1
 
 

@@ -46,6 +46,7 @@ from rna.engine.kernels.training_primitives import (
     no_value,
     no_vector,
     plus,
+    prefetch,
     spread,
     store,
     store_row,
@@ -67,6 +68,7 @@ INNER = (
     "record",
     "move_parameters",
 )
+_AHEAD = 16
 
 
 def present(work: Work, order: Array, first: int, count: int) -> None:
@@ -139,8 +141,10 @@ def score(work: Work, count: int) -> tuple[Any, bool]:
     for i in range(work.output_count):
         output = load_row(y, rows[i])
         seed = loss_slope(output, load_row(work.wanted, i), level)
-        seed = less_share(seed, output, level, pooled)
-        store_row(seeds, rows[i], times(seed, load_row(work.lanes, 0)))
+        if SOFTMAX:
+            seed = less_share(seed, output, level, pooled)
+        # A lone case that does not count is not swept, so its seeds need not wait for the error.
+        store_row(seeds, rows[i], times(seed, load_row(work.lanes, 0)) if LANES > 1 else seed)
     if ONLINE and ADAM and missed:
         tick(work.settings)
     return total, missed
@@ -228,7 +232,10 @@ def move_parameters(work: Work, first: int, last: int) -> None:
     settings, start = load_settings(work.settings), (first * DIMENSION + VECTOR - 1) // VECTOR
     for at in range(start * VECTOR, last * DIMENSION, VECTOR):
         total = no_vector()
+        # Other cores have just used these lines, and are slow to give them up.
+        prefetch(work.state, at + _AHEAD * VECTOR)
         for part in range(work.parts):
+            prefetch(work.gradient, part * work.apart + at + _AHEAD * VECTOR)
             total = add_vectors(total, load_vector(work.gradient, part * work.apart + at))
             store_vector(work.gradient, part * work.apart + at, no_vector())
         move_vector(work.state, work.stride, at, total, settings)

@@ -38,9 +38,10 @@ class Work(NamedTuple):
     `spans` counts those in each node's first arcs, `blocks` the nodes of the block that it starts,
     and `alike` the nodes from it on that share an activation. `units` lists the nodes that start a
     block or lie in none, and `unit_bounds` cuts them into stages.
-    `across` is y transposed, with `pitch` numbers for
-    each lane, and `turned` has the first and last row of it that each stage's blocks need. Each of
-    the `parts` of a batch has its own tiles and gradient, `apart` numbers after the part before.
+
+    `across` is y transposed, with `pitch` numbers for each lane, and `turned` has the first and
+    last row of it that each stage's blocks need. Each of the `parts` of a batch has its own tiles
+    and gradient, `apart` numbers after the part before.
     """
 
     width: int
@@ -101,6 +102,8 @@ work_of: _Primitive = _replaced
 post = read_post = claim = _replaced
 # () lets another thread have the core.
 give_way = _replaced
+# (array, at) starts to fetch a cache line for writing.
+prefetch = _replaced
 
 # (array, index) → a value, a span, one row, or VECTOR numbers; (array, index, those) → None.
 load = store = load_span = store_span = load_row = store_row = _replaced

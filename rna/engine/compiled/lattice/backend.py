@@ -135,6 +135,11 @@ class RowBackend(ABC):
             self.site.diagnose(sites, self.decode(spare[1]))
 
 
+def are_digits(states: Array, base: int) -> bool:
+    """Whether all values are integers from 0 to base − 1. Seen as unsigned, one pass tells."""
+    return states.dtype.kind in "iu" and states.view(f"u{states.itemsize}").max() < base
+
+
 def as_planes(numbers: Array, row_count: int, length: int) -> Array:
     """View an array by (state, site, ...) as one by (state, row, plane, cell)."""
     return numbers.reshape(len(numbers), row_count, length, -1).swapaxes(2, 3)

@@ -11,7 +11,8 @@ from numba import types
 import rings
 from rna._base.arrays import Array, frozen
 from rna.engine.circuit import UnrepresentableError
-from rna.engine.compiled.lattice.backend import RowBackend, as_planes, plane_of
+from rna.engine.compiled.lattice.backend import RowBackend, are_digits, as_planes, plane_of
+from rna.engine.compiled.machine import attempted
 from rna.engine.compiled.primitives import primitive
 from rna.engine.compiled.specialise import specialise
 from rna.engine.compiled.vectors import Value, Vectors
@@ -30,16 +31,8 @@ _NO_NET = Net(*[frozen(np.zeros(1, np.uint8))] * len(Net._fields))
 
 def bit_backend(site: Site, states: Array) -> BitBackend:
     """Return the backend, or raise UnrepresentableError unless every value is and stays a bit."""
-
-    def build() -> BitBackend | str:
-        try:
-            return BitBackend(site)
-        except UnrepresentableError as why:
-            return str(why)
-
-    if isinstance(backend := site.circuit.prepared("bits", build), str):
-        raise UnrepresentableError(backend)
-    if states.dtype.kind not in "iu" or states.view(f"u{states.itemsize}").max() > 1:
+    backend = attempted(site.circuit, "bits", lambda: BitBackend(site))
+    if not are_digits(states, 2):
         raise UnrepresentableError("its states are not all bits")
     return backend
 

@@ -13,6 +13,7 @@ import rings
 from rna._base.arrays import Array, frozen
 from rna.engine.circuit import UnrepresentableError
 from rna.engine.compiled.arithmetic import Integers
+from rna.engine.compiled.lattice.backend import are_digits
 from rna.engine.compiled.machine import Design, Machine
 from rna.engine.compiled.program import assemble, shape_of
 from rna.engine.intervals import bounds
@@ -28,10 +29,7 @@ _SUM = symbol("x0")
 def digit_machine(site: Site, states: Array) -> Machine | None:
     """Return a machine whose activation reads the taps as x0, x1, ..., if the rule allows."""
     found = site.circuit.prepared("digits", lambda: _machine(site))
-    if found is None or states.dtype.kind not in "iu":
-        return None
-    machine, base = found
-    return machine if states.view(f"u{states.itemsize}").max() < base else None
+    return found[0] if found and are_digits(states, found[1]) else None
 
 
 def _machine(site: Site) -> tuple[Machine, int] | None:

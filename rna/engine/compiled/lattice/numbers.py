@@ -139,7 +139,7 @@ def _bind(
 
     def add_tap(v: Vectors, totals: list[Value], w: Value, first: Value, pitch: Value) -> None:
         """`w` points to the tap's weight, and `first` to what it reads in the first plane."""
-        planes = (v.at(first, v.ir.mul(pitch, pitch.type(row))) for row in range(design.rows))
+        planes = (v.at(first, pitch, row) for row in range(design.rows))
         stored = [v.read(plane, v.type(arithmetic.storage)) for plane in planes]
         read = [arithmetic.from_words(v, stored[i * words :][:words]) for i in range(dimension)]
         for row, column, slot, sign in design.terms:
@@ -165,10 +165,10 @@ def _bind(
         kept = [cgutils.alloca_once_value(v.ir, total) for total in totals]
         begin, end = (v.ir.load(v.at(v.at(net.starts, channel), i)) for i in (0, 1))
         with cgutils.for_range_slice(v.ir, begin, end, at.type(1)) as (arc, _):
-            tap = v.at(net.sources, v.ir.mul(arc, at.type(3)))
+            tap = v.at(net.sources, arc, 3)
             plane, place, step = (v.ir.load(v.at(tap, i)) for i in range(3))
             first = plane_of(v, y, reads, place, plane, v.ir.add(at, step))
-            w = v.at(net.weights, v.ir.mul(arc, at.type(slots * words)))
+            w = v.at(net.weights, arc, slots * words)
             add_tap(v, totals := list(map(v.ir.load, kept)), w, first, pitch)
             for total, pointer in zip(totals, kept, strict=True):
                 v.ir.store(total, pointer)
@@ -186,7 +186,7 @@ def _bind(
     def kept_sums(v: Vectors, bias: Value, at: Value, channel: int) -> Value:
         # A row's last vector may overlap the one before, so it has a place of its own.
         start = v.ir.and_(v.ir.add(at, at.type(lanes - 1)), at.type(-lanes))
-        return v.at(v.at(bias, v.ir.mul(start, at.type(channels))), channel * lanes)
+        return v.at(v.at(bias, start, channels), channel * lanes)
 
     def update(
         v: Vectors,
@@ -214,10 +214,8 @@ def _bind(
                 a = [arithmetic.net_input(v, *pair) for pair in pairs]
             else:
                 a = [tap_value(v, y, reads, at, *tap[2:]) for tap in taps or ()]
-            rule = v.ir.zext(v.ir.load(v.at(net.rule_of, channel)), at.type)
-            output, fine = emit_activation(
-                v, design, v.at(net.rules, v.ir.mul(rule, at.type(4))), a
-            )
+            rule = v.index(v.at(net.rule_of, channel))
+            output, fine = emit_activation(v, design, net.rules, rule, a)
             for plane, vector in enumerate(output, channel * design.rows):
                 v.write(plane_of(v, new, reads, rows.OWN, plane, at), vector)
             valid.append(fine)
