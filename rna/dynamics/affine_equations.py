@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -16,8 +16,10 @@ from rna.dynamics.results import format_state
 from rna.dynamics.spaces import HeldInputs
 from rna.engine import Stages
 from rna.engine.linear.affine import nonlinear_node, probe, step_matrices
+from rna.engine.linear.entries import Entries
+from rna.engine.linear.linear_part import has_entries, step_entries
 from rna.engine.linear.summands import filled, parts_of, summands_of
-from rna.engine.linear.systems import Equations, Solutions, solve_summands
+from rna.engine.linear.systems import Equations, Solutions, SparseEquations, solve_summands
 from rna.network import Network
 
 
@@ -34,8 +36,6 @@ def solutions(
     held: HeldInputs,
 ) -> Listing:
     """Solve Ax + b = target, or without one Ax + b = x, where some inputs have alphabets."""
-    summands = summands_of(net.ring)
-    linear.require_dimension(len(net) * sum(d for _, d in summands))
     if (node := nonlinear_node(net.circuit, stages)) is not None:
         raise NotLinearError(
             f"Node {net.nodes[node]!r} can hold infinitely many values of {net.ring}, so states "
@@ -56,27 +56,38 @@ def _systems(
     stages: Stages,
     target: Array | None,
     held: HeldInputs,
-) -> Iterator[list[Equations]]:
+) -> Iterator[list[Equations | SparseEquations]]:
     """Yield the equations of each summand, for each setting of the inputs."""
-    ring = net.ring
-    systems = [
-        Equations(scalars, matrix[:-1, :-1], matrix[:-1, -1], None)
-        for (scalars, _), matrix in zip(
-            summands_of(ring), step_matrices(net.circuit, stages), strict=True
-        )
-    ]
-    if target is not None:
-        yield [s._replace(targets=y) for s, y in zip(systems, _vectors(net, target), strict=True)]
-        return
+    ring, summands = net.ring, summands_of(net.ring)
     # An input that has been set is a constant, so it moves from A to b.
-    for (scalars, d), system in zip(summands_of(ring), systems, strict=True):
-        columns = (d * held.nodes[:, None] + np.arange(d)).ravel()
-        system.a[:, columns] = filled(scalars, scalars.zero, 1)
-    for letters in held.each_setting(net.ring):
+    constants = held.nodes if target is None else held.nodes[:0]
+    settings = held.each_setting(ring) if target is None else [ring.from_elements([])]
+    goals = [None] * len(summands) if target is None else _vectors(net, target)
+    matrices = _matrices(net, stages, constants)
+    for letters in settings:
         state = filled(ring, ring.zero, 1, len(net)).astype(letters.dtype)
-        state[0, held.nodes] = letters
+        state[0, constants] = letters
         offsets = _vectors(net, probe(net.circuit, stages, state))
-        yield [s._replace(offsets=b) for s, b in zip(systems, offsets, strict=True)]
+        yield [
+            SparseEquations(scalars, a, b, y)
+            if isinstance(a, Entries)
+            else Equations(scalars, a, b, y)
+            for (scalars, _), a, b, y in zip(summands, matrices, offsets, goals, strict=True)
+        ]
+
+
+def _matrices(net: Network, stages: Stages, constants: Array) -> Sequence[Array | Entries]:
+    """Return each summand's A, with nothing in the columns of the nodes that are constants."""
+    summands, is_constant = summands_of(net.ring), np.zeros(len(net), bool)
+    is_constant[constants] = True
+    if has_entries(net.circuit, stages):
+        a = step_entries(net.circuit, stages)
+        return [a.where(~is_constant.repeat(summands[0].dimension)[a.columns])]
+    linear.require_dimension(len(net) * sum(d for _, d in summands))
+    matrices = [matrix[:-1, :-1] for matrix in step_matrices(net.circuit, stages)]
+    for (scalars, d), matrix in zip(summands, matrices, strict=True):
+        matrix[:, is_constant.repeat(d)] = filled(scalars, scalars.zero, 1)
+    return matrices
 
 
 def _vectors(net: Network, state: Array) -> list[Array]:

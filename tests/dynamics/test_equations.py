@@ -8,6 +8,7 @@ from fractions import Fraction
 import networkx as nx
 import numpy as np
 import pytest
+import scipy.sparse
 import sympy
 
 import rings
@@ -77,6 +78,56 @@ def test_a_large_bias_does_not_round_a_small_weight_away():
     assert rna.fixed_points(net)[0].tolist() == pytest.approx([1e20, 1.1e11], rel=1e-14)
 
 
+@pytest.mark.parametrize("schedule", ["synchronous", schedules.block_parallel([0], [1])])
+@pytest.mark.parametrize("ring", ["R", "C"])
+def test_a_constant_term_does_not_round_a_tiny_weight_away(ring, schedule):
+    net = rna.Network.from_matrix(ring, [[0, 1e200], [1e-200, 0]], "1 - x/2")
+    assert rna.fixed_points(net, schedule)[0].tolist() == pytest.approx([-2e200 / 3, 4 / 3])
+
+
+@pytest.mark.parametrize("bias", [[1e-30, 0, 0], [1e-3, 0, 1e20]])
+def test_a_small_drift_leaves_no_fixed_point(bias):
+    weights = [[0.1, 0.9, 0], [0.3, 0.7, 0], [0, 0, 0]]
+    assert rna.fixed_points(rna.Network.from_matrix("R", weights, "x", bias=bias)).count == 0
+
+
+def test_a_chain_that_doubles_beside_a_loose_node_has_a_line_of_fixed_points():
+    weights = 2 * np.eye(70, k=-1)
+    weights[-1, -2:] = 0, 1
+    with pytest.raises(rna.NetworkError, match=r"dimension 1\).* One is 1 2 4 8"):
+        rna.fixed_points(rna.Network.from_matrix("R", weights, "x", bias={0: 1}))
+
+
+@pytest.mark.parametrize("bias", [0.15, {0: 0.15}])
+def test_pagerank_is_found_past_the_limit_of_dense_matrices(bias):
+    size = 5000
+    sources = np.arange(size).repeat(4)
+    targets = np.random.default_rng(0).integers(size, size=len(sources))
+    links = scipy.sparse.csr_array(
+        (np.full(len(sources), 0.85 / 4), (targets, sources)), (size,) * 2
+    )
+    net = rna.Network.from_matrix("R", links, "x", bias=bias)
+    assert np.allclose(rna.fixed_points(net)[0], net.run(np.zeros(size), 400), 1e-11, 0)
+
+
+@pytest.mark.parametrize("ring", ["R", rings.Reals("float32")], ids=str)
+def test_a_large_mesh_is_solved_unless_it_is_singular(ring, monkeypatch):
+    monkeypatch.setattr("rna.engine.linear.systems.sparse_floats.MAX_LINEAR_DIMENSION", 450)
+    rod = models.lattice(ring, 499, {-1: 0.5, 1: 0.5}, "x", edges="fixed", bias=1)
+    places = np.arange(1, 500)
+    assert np.allclose(rna.fixed_points(rod)[0], places * (500 - places))
+    with pytest.raises(rna.UndecidedError, match="singular"):
+        rna.fixed_points(models.lattice(ring, 499, {-1: 0.3, 1: 0.7}, "x", bias=1))
+
+
+@pytest.mark.parametrize("ring", ["R", "H", rings.MaxPlus(), rings.MinPlus()], ids=str)
+def test_parallel_arcs_add_up(ring):
+    graph = nx.MultiDiGraph()
+    graph.add_weighted_edges_from([("u", "y", 2), ("u", "y", 3), ("y", "z", 1), ("y", "z", 1)])
+    net = rna.Network(ring, graph, "x", inputs=["u"], alphabet={"u": [5]})
+    assert np.array_equal(rna.fixed_points(net), [net.run([5, 0, 0], 2)])
+
+
 def test_a_singular_system_may_have_no_whole_solution():
     net = rna.Network.from_matrix("Z", [[2, 4], [2, 4]], "x")
     assert rna.preimages(net, [1, 1]).count == 0
@@ -105,9 +156,10 @@ def test_a_curved_activation_over_an_infinite_ring_is_refused():
         rna.fixed_points(rna.Network.from_matrix("R", [[2]], "tanh"))
 
 
-def test_the_fixed_point_over_min_plus_is_the_shortest_paths():
-    graph = nx.gnp_random_graph(40, 0.1, seed=0, directed=True)
-    lengths = np.random.default_rng(0).integers(1, 20, graph.size()) / 10
+@pytest.mark.parametrize("size", [40, 5000])
+def test_the_fixed_point_over_min_plus_is_the_shortest_paths(size):
+    graph = nx.gnm_random_graph(size, 4 * size, seed=0, directed=True)
+    lengths = np.random.default_rng(0).integers(0, 20, graph.size()) / 10
     nx.set_edge_attributes(graph, dict(zip(graph.edges, lengths.tolist(), strict=True)), "weight")
     (found,) = rna.fixed_points(rna.Network(rings.MinPlus(), graph, "x", bias={0: 0}))
     distances = nx.single_source_dijkstra_path_length(graph, 0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -15,6 +15,7 @@ from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline
 from rna.engine import driver
 from rna.engine.circuit import Circuit, Rule
+from rna.engine.linear.linear_part import linear_part
 from rna.engine.linear.matrices import power, residues
 from rna.engine.linear.summands import (
     Summand,
@@ -26,7 +27,6 @@ from rna.engine.linear.summands import (
 )
 from rna.engine.lowering import base_of, dimension_of, join, split
 from rna.engine.stages import Stages
-from rna.engine.wiring import Labels
 from rna.formula.lower import coordinate
 from rna.formula.tree import CONSTANTS, Formula, fold
 
@@ -197,7 +197,7 @@ def _step_matrix(circuit: Circuit, stages: Stages, summands: list[Summand], numb
     """Read b off the state 0, and each column of A off a state with one coordinate that is not."""
     ring, nodes, (scalars, d) = circuit.ring, circuit.wiring.size, summands[number]
 
-    def images(circuit: Circuit, count: int, value: Any) -> Array:
+    def images(circuit: Circuit, count: int, value: Any = scalars.one) -> Array:
         parts = [filled(own, own.zero, count, nodes * size) for own, size in summands]
         np.fill_diagonal(parts[number], scalars.from_elements([value]))
         parts = [
@@ -207,15 +207,9 @@ def _step_matrix(circuit: Circuit, stages: Stages, summands: list[Summand], numb
         return after.reshape(count, nodes * d).T
 
     b = images(circuit, 1, scalars.zero)
-    if isinstance(scalars, rings.Reals):
-        # A value that dwarfs b keeps A's last digits from being rounded away beside it.
-        info = np.finfo(scalars.dtype)
-        scale = 2.0 ** min(np.frexp(abs(b).max(initial=1))[1] + info.nmant, info.maxexp // 2)
-        a = (images(circuit, len(b), scale) - b) / scale
-    elif isinstance(scalars, rings.Ring):
-        a = difference(scalars, images(circuit, len(b), scalars.one), b)
+    if isinstance(scalars, rings.Ring) and not isinstance(scalars, rings.Reals):
+        a = difference(scalars, images(circuit, len(b)), b)
     else:
-        unbiased = replace(circuit, bias=Labels.absent(ring.from_elements([ring.zero]), nodes))
-        a = images(unbiased, len(b), scalars.one)
+        a = images(linear_part(circuit), len(b))
     last = scalars.from_elements([scalars.zero] * len(b) + [scalars.one])
     return np.block([[a, b], [last]])

@@ -6,8 +6,10 @@ FLINT aborts the process if it eliminates modulo a composite, so it only ever se
 from __future__ import annotations
 
 import math
+import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
@@ -24,7 +26,7 @@ _PATIENCE_PRODUCTS = 2**31
 _RATIONAL_PATIENCE = 128
 _NEVER_THREADED, _WORTH_THREADS = 2**13, 2**28
 # The number of threads belongs to the process, so changes to it must not interleave.
-_BLAS_SETTING = threading.Lock()
+_BLAS_SETTING = threading.RLock()
 
 
 def residues(values: Any, n: int) -> Array:
@@ -53,15 +55,22 @@ def product(a: Array, b: Array, n: int) -> Array:
 
 
 def _float_product(a: Array, b: Array) -> Array:
-    """Use one thread for a small product: on a busy machine, more would wait for each other."""
     if not _NEVER_THREADED < a.size * b.shape[1] < _WORTH_THREADS:
         return np.asarray(a @ b)
-    with _BLAS_SETTING, _blas().limit(limits=1):
+    with one_blas_thread():
         return np.asarray(a @ b)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Use one thread for small matrices: on a busy machine, more would wait for each other."""
+    with _BLAS_SETTING, _blas("scipy.linalg" in sys.modules).limit(limits=1):
+        yield
 
 
 @cache
-def _blas() -> Any:
+def _blas(has_scipy: bool) -> Any:
+    """Return control of the libraries that are loaded. SciPy brings one of its own."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")

@@ -15,20 +15,19 @@ from rings.domains import SymPyDomain
 from rna._base.arrays import Array
 from rna._base.errors import UndecidedError
 from rna.engine.linear.summands import assembled, filled, parts_of, summands_of
-from rna.engine.linear.systems import exact
+from rna.engine.linear.systems import exact, floats, sparse_floats
 from rna.engine.linear.systems.elimination import by_units
-from rna.engine.linear.systems.equations import Equations, Solutions
-from rna.engine.linear.systems.floats import over_reals
+from rna.engine.linear.systems.equations import Equations, Solutions, SparseEquations
 from rna.engine.linear.systems.symbols import over_symbols
 from rna.engine.linear.systems.tropical import over_tropical
 
-__all__ = ["Equations", "Solutions", "UndecidedError", "solve", "solve_summands"]
+__all__ = ["Equations", "Solutions", "SparseEquations", "UndecidedError", "solve", "solve_summands"]
 
 _METHODS: list[tuple[Any, Callable[[Equations], Solutions]]] = [
     (rings.IntegersMod, exact.over_residues),
     (rings.Rationals, exact.over_rationals),
     (rings.Integers, exact.over_integers),
-    (rings.Reals, over_reals),
+    (rings.Reals, floats.over_reals),
     (rings.MaxPlus | rings.MinPlus, over_tropical),
     (rings.Symbolic | SymPyDomain, over_symbols),
     (Semiring, by_units),
@@ -66,15 +65,19 @@ def _multiples(ring: Semiring, number: int, a: Array) -> list[Array]:
     return [ring.from_elements([ring.mul(e, y) for y in entries]).reshape(a.shape) for e in basis]
 
 
-def solve_summands(ring: Semiring, systems: Sequence[Equations]) -> Solutions:
+def solve_summands(ring: Semiring, systems: Sequence[Equations | SparseEquations]) -> Solutions:
     """Return the vectors over the ring whose coordinates in each summand solve its system."""
-    found = [
-        next(method for kind, method in _METHODS if isinstance(system.scalars, kind))(system)
-        for system in systems
-    ]
+    found = list(map(_solved, systems))
     sizes = [solutions.size for solutions in found]
     size = 0 if 0 in sizes else math.inf if math.inf in sizes else math.prod(sizes)
     return Solutions(size, partial(_members, ring, found), sum(own.freedom for own in found))
+
+
+def _solved(system: Equations | SparseEquations) -> Solutions:
+    if isinstance(system, SparseEquations):
+        is_real = isinstance(system.scalars, rings.Reals)
+        return sparse_floats.over_reals(system) if is_real else over_tropical(system)
+    return next(method for kind, method in _METHODS if isinstance(system.scalars, kind))(system)
 
 
 def _members(ring: Semiring, found: list[Solutions], places: Sequence[int]) -> Array:

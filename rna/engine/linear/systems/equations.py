@@ -11,6 +11,7 @@ import numpy as np
 
 from rings import Semiring
 from rna._base.arrays import Array
+from rna.engine.linear.entries import Entries
 from rna.engine.linear.summands import difference, filled
 
 
@@ -37,6 +38,15 @@ class Equations(NamedTuple):
         return m, difference(scalars, filled(scalars, scalars.zero, size), self.offsets)
 
 
+class SparseEquations(NamedTuple):
+    """The same over R, max-plus or min-plus, with a square matrix that is given by its entries."""
+
+    scalars: Semiring
+    a: Entries
+    offsets: Array
+    targets: Array | None
+
+
 class Solutions(NamedTuple):
     """`at(places)` gives some of `size` solutions. Of infinitely many, it has only the first.
 
@@ -48,13 +58,13 @@ class Solutions(NamedTuple):
     freedom: int = 0
 
 
-def none(equations: Equations) -> Solutions:
+def none(equations: Equations | SparseEquations) -> Solutions:
     scalars = equations.scalars
     nothing = filled(scalars, scalars.zero, 0, equations.a.shape[1])
     return Solutions(0, partial(nothing.take, axis=0))
 
 
-def led_by(equations: Equations, x: Sequence[Any], freedom: int) -> Solutions:
+def led_by(equations: Equations | SparseEquations, x: Sequence[Any], freedom: int) -> Solutions:
     """Return x alone, or as the first of infinitely many."""
     first = equations.scalars.from_elements(x)[None]
     return Solutions(math.inf if freedom else 1, partial(first.take, axis=0), freedom)

@@ -7,10 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
+from rings import Semiring
 from rna._base.arrays import Array
 from rna._base.deadlines import run_in_child
 from rna._base.errors import UndecidedError
-from rna.engine.linear.systems.equations import Equations, Solutions, led_by, none
+from rna.engine.linear.systems.equations import Equations, Solutions, SparseEquations, led_by, none
 
 # LAPACK heeds neither Ctrl-C nor a time limit, so a larger job gets a process of its own.
 _QUICK_PRODUCTS = 2**31
@@ -25,11 +26,19 @@ def over_reals(equations: Equations) -> Solutions:
         x, freedom = (
             system.careful_solution() if is_quick else run_in_child(system.careful_solution)
         )
-    if x is None:
-        return none(equations)
+    return none(equations) if x is None else rounded(equations, x, freedom)
+
+
+def rounded(equations: Equations | SparseEquations, x: Array, freedom: int) -> Solutions:
+    """Return a solution in float64 as one in the equations' own floats."""
     if not (np.abs(x) <= np.finfo(equations.scalars.dtype).max).all():
         raise _overflow()
     return led_by(equations, (x + 0).tolist(), freedom)
+
+
+def rounding_of(scalars: Semiring, terms: int) -> float:
+    """Bound the relative error of an entry, from storing it and from a sum of so many terms."""
+    return float(4 * (np.finfo(scalars.dtype).eps + terms * np.finfo(float).eps))
 
 
 class _System:
@@ -42,9 +51,8 @@ class _System:
             self.m[np.diag_indices(len(a))] -= 1
         else:
             self.c += targets
-        if not (np.isfinite(self.m).all() and np.isfinite(self.c).all()):
-            raise _overflow()
-        self.rounding = 4 * (np.finfo(scalars.dtype).eps + a.shape[1] * np.finfo(float).eps)
+        require_finite(self.m, self.c)
+        self.rounding = rounding_of(scalars, a.shape[1])
 
     @cached_property
     def sizes(self) -> Array:
@@ -68,7 +76,10 @@ class _System:
     def careful_solution(self) -> tuple[Array | None, int]:
         """Return a solution, if there is one, and the dimension of the kernel."""
         if (inverse := self._sure_inverse()) is None:
-            return self._least_squares()
+            x, freedom = self._least_squares(np.zeros(self.m.shape[1]))
+            if x is None and (magnitudes := self._rough_magnitudes()) is not None:
+                return self._least_squares(magnitudes)
+            return x, freedom
         x = inverse @ self.c
         return x + inverse @ (self.c - self.m @ x), 0
 
@@ -82,8 +93,7 @@ class _System:
             inverse = np.linalg.inv(self.m)
         except np.linalg.LinAlgError:
             return None
-        if not np.isfinite(inverse).all():
-            raise _overflow()
+        require_finite(inverse)
         magnitudes, v = np.abs(inverse), np.ones(len(inverse))
         for _ in range(8):
             image = magnitudes @ (self.sizes @ v)
@@ -92,26 +102,59 @@ class _System:
             v = image / image.max()
         return None
 
-    def _least_squares(self) -> tuple[Array | None, int]:
-        m, c, (scalars, a, offsets, targets, _) = self.m, self.c, self.equations
-        rows = _scales(self.sizes.max(axis=1, initial=0))
+    def _rough_magnitudes(self) -> Array | None:
+        """Solve a nearby square system. In its units, a chain that doubles is far from singular."""
+        with suppress(np.linalg.LinAlgError):
+            if len(self.m) == self.m.shape[1]:
+                nudges = np.diag(self.sizes.diagonal() * self.rounding**0.5)
+                x = np.linalg.solve(self.m - nudges, self.c)
+                return np.abs(x) if np.isfinite(x).all() else None
+        return None
+
+    def _least_squares(self, magnitudes: Array) -> tuple[Array | None, int]:
+        """Solve by singular values, with each unknown in units of its magnitude, if it has one."""
+        m, c, units = self.m, self.c, 1 / _scales(magnitudes)
+        rows = _scales((self.sizes * units).max(axis=1, initial=0))
         columns = _scales((rows[:, None] * self.sizes).max(axis=0, initial=0))
+        if magnitudes.any():
+            columns = np.where(magnitudes, units, columns)
         u, singular, v = np.linalg.svd(rows[:, None] * m * columns, full_matrices=False)
         sizes = rows[:, None] * self.sizes * columns
         norm = np.sqrt(sizes.sum(axis=0).max(initial=0) * sizes.sum(axis=1).max(initial=0))
         kept, x = singular > self.rounding * norm, np.zeros(m.shape[1])
+        u, singular, v = u[:, kept], singular[kept], v[kept]
         for _ in ("solve", "refine"):
-            x += columns * (rows * (c - m @ x) @ u[:, kept] / singular[kept] @ v[kept])
-        found, wanted = offsets + a @ x, x if targets is None else targets
-        slack = 4 * self.rounding * (sizes @ np.abs(x / columns)).max(initial=0)
-        doubtful = rows * np.abs(found - wanted) > slack
-        is_met = all(map(scalars.close, found[doubtful].tolist(), wanted[doubtful].tolist()))
-        return x if is_met else None, len(x) - int(kept.sum())
+            x += columns * (rows * (c - m @ x) @ u / singular @ v)
+        return x if self._is_met(x, rows, u) else None, len(x) - len(singular)
+
+    def _is_met(self, x: Array, rows: Array, image: Array) -> bool:
+        """Whether rounding explains the misses that lie outside the span of `image`'s columns.
+
+        Each equation is judged by those that it depends on, so a large one excuses no other.
+        """
+        scalars, a, offsets, targets, _ = self.equations
+        misses = rows * (self.c - self.m @ x)
+        misses -= image @ (misses @ image)
+        terms = self.sizes @ np.abs(x) + np.abs(offsets) + np.abs(self.c)
+        own = 4 * self.rounding * rows * terms
+        slack = own + np.abs(image) @ (own @ np.abs(image)) + self.rounding * own.max(initial=0)
+        doubtful = np.abs(misses) > slack
+        if targets is None or not doubtful.any():
+            return not doubtful.any()
+        # Targets come from a computation of their own, so they need only be close.
+        units = _scales(terms.clip(max=1))
+        found, wanted = (units * (offsets + a @ x))[doubtful], (units * targets)[doubtful]
+        return all(map(scalars.close, found.tolist(), wanted.tolist()))
 
 
 def _scales(sizes: Array) -> Array:
     """Return powers of two, which round nothing, that bring these sizes near to 1."""
     return np.asarray(np.ldexp(1.0, -np.frexp(sizes)[1].clip(-1000, 1000)))
+
+
+def require_finite(*arrays: Array) -> None:
+    if not all(np.isfinite(array).all() for array in arrays):
+        raise _overflow()
 
 
 def _overflow() -> UndecidedError:

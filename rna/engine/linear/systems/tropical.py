@@ -8,18 +8,22 @@ import rings
 from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline
 from rna.engine.linear.circuit_means import best_means
-from rna.engine.linear.systems.equations import Equations, Solutions, led_by, none
+from rna.engine.linear.entries import Entries
+from rna.engine.linear.systems.equations import Equations, Solutions, SparseEquations, led_by, none
 
 _ROUNDING = 4 * np.finfo(float).eps
+_WORTH_DIJKSTRA = 400
 
 
-def over_tropical(equations: Equations) -> Solutions:
-    scalars, a, offsets, targets, _ = equations
+def over_tropical(equations: Equations | SparseEquations) -> Solutions:
+    scalars, a, offsets, targets = equations[:4]
     sign = 1 if isinstance(scalars, rings.MaxPlus) else -1
+    a = a if isinstance(a, Entries) else Entries.of(a, scalars.zero)
+    a = a._replace(values=sign * a.values)
     if targets is None:
-        x, is_unique = _least_fixed_point(sign * a, sign * offsets)
+        x, is_unique = _least_fixed_point(a, sign * offsets)
     else:
-        x, is_unique = _greatest_solution(sign * a, sign * offsets, sign * targets)
+        x, is_unique = _greatest_solution(a, sign * offsets, sign * targets)
     if x is None:
         return none(equations)
     return led_by(equations, (sign * x + 0).tolist(), 0)._replace(size=1 if is_unique else np.inf)
@@ -30,46 +34,67 @@ def _doubt(values: Array) -> Array:
     return np.where(values == np.floor(values), 0, _ROUNDING * np.abs(values))
 
 
-def _least_fixed_point(a: Array, offsets: Array) -> tuple[Array | None, bool]:
+def _least_fixed_point(a: Entries, offsets: Array) -> tuple[Array | None, bool]:
     """Solve x = a ⊗ x ⊕ offsets.
 
     Nothing upstream of a positive circuit can be finite. Any other circuit of weight 0 can hold
     every large enough value, which makes infinitely many solutions.
     """
-    targets, sources = np.nonzero(np.isfinite(a))
-    weights = a[targets, sources]
+    never_gains = (a.values <= 0).all()
+    # Without gains, an arc that loses lies on no circuit of weight 0.
+    targets, sources, weights, (size, _) = a.where(a.values == 0) if never_gains else a
     doubt = _doubt(weights)
-    lowest = highest = np.array(best_means(len(a), targets, sources, weights - doubt)[0])
+    lowest = highest = np.array(best_means(size, targets, sources, weights - doubt)[0])
     if (lowest[np.isfinite(offsets)] > 0).any():
         return None, False
     if doubt.any():
-        highest = np.array(best_means(len(a), targets, sources, weights + doubt)[0])
-    x = offsets
-    for _ in range(len(a)):
-        check_deadline()
-        before, x = x, offsets.copy()
-        np.maximum.at(x, targets, weights + before[sources])
-        if (x == before).all():
-            break
+        highest = np.array(best_means(size, targets, sources, weights + doubt)[0])
+    suits_dijkstra = size > _WORTH_DIJKSTRA and never_gains and (offsets <= 0).all()
+    x = (_by_dijkstra if suits_dijkstra else _by_relaxing)(a, offsets)
     return x, not ((lowest <= 0) & (highest >= 0)).any()
 
 
-@np.errstate(invalid="ignore")
-def _greatest_solution(a: Array, offsets: Array, targets: Array) -> tuple[Array | None, bool]:
+def _by_relaxing(a: Entries, offsets: Array) -> Array:
+    x = offsets
+    for _ in range(len(x)):
+        check_deadline()
+        before, x = x, offsets.copy()
+        np.maximum.at(x, a.rows, a.values + before[a.columns])
+        if (x == before).all():
+            break
+    return x
+
+
+def _by_dijkstra(a: Entries, offsets: Array) -> Array:
+    """Start from one more node, whose arcs are the offsets."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import dijkstra
+
+    start, fed = len(offsets), np.flatnonzero(np.isfinite(offsets))
+    ends = np.append(a.columns, np.full(len(fed), start)), np.append(a.rows, fed)
+    lengths = csr_array((-np.append(a.values, offsets[fed]), ends), (start + 1, start + 1))
+    return np.asarray(-dijkstra(lengths, indices=start)[:-1])
+
+
+def _greatest_solution(a: Entries, offsets: Array, targets: Array) -> tuple[Array | None, bool]:
     """Solve a ⊗ x ⊕ offsets = targets, by residuation.
 
     Each unknown goes as high as every equation lets it, so if that leaves one unmet, so does any x.
     An unknown may be lowered, unless some equation is met by it alone.
     """
+    rows, columns, weights, (height, width) = a
     slack = _doubt(offsets) + _doubt(targets)
     if (offsets - slack > targets).any():
         return None, False
-    ceilings = np.where(np.isfinite(a), targets[:, None] - a, np.inf)
-    doubts = _doubt(a) + _doubt(targets)[:, None]
-    x, loosest = (bounds.min(axis=0, initial=np.inf) for bounds in (ceilings, ceilings + doubts))
-    meets = np.isfinite(ceilings) & (ceilings - doubts <= loosest)
-    meets = meets[offsets + slack < targets]
-    if not meets.any(axis=1).all():
+    ceilings, doubts = targets[rows] - weights, _doubt(weights) + _doubt(targets)[rows]
+    x, loosest = np.full((2, width), np.inf)
+    np.minimum.at(x, columns, ceilings)
+    np.minimum.at(loosest, columns, ceilings + doubts)
+    is_open = offsets + slack < targets
+    meets = is_open[rows] & (ceilings - doubts <= loosest[columns])
+    ways = np.bincount(rows[meets], minlength=height)
+    if not ways[is_open].all():
         return None, False
-    is_held = meets[meets.sum(axis=1) == 1].any(axis=0) | (x == -np.inf)
+    is_held = x == -np.inf
+    is_held[columns[meets & (ways[rows] == 1)]] = True
     return np.where(x == np.inf, 0, x), bool(is_held.all())
