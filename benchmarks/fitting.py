@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 
+import rings
 import rna
 from benchmarks.harness import Row, best, close, compare, spell
 
@@ -153,6 +154,39 @@ def bench_inference():
     fit, seconds = best(lambda: rna.infer_weights(net.replace(weights=0), seen))
     np.testing.assert_array_equal(fit.network.weight_vector, net.weight_vector)
     yield Row("The 1,600 weights of 200 nodes over Z/7, from 40 steps", seconds)
+
+
+def bench_any_ring():
+    rng = np.random.default_rng(0)
+    for ring, sizes, activation, count in [
+        ("Q", [30, 5], "x", 60),
+        ("Z", [6, 1], "x**2", 30),
+        ("Q", [4, 40, 1], "x**3 + 1", 30),
+        ("R", [4, 6, 2], "tanh", 200),
+        (f"Z/{2**64}", [8, 1], "x**3 + 1", 40),
+        (f"Z/{2**64}", [2, 3, 1], "x**2 + x", 40),
+    ]:
+        times = []
+        for seed in range(5):
+            teacher = rna.Multilayer.dense(sizes, activation, ring, seed=seed)
+            X = teacher.ring.sample_array(rng, count * sizes[0]).reshape(count, -1)
+            fit = rna.solve_weights(teacher, X, D := teacher.forward(X), time_limit=2)
+            assert fit.status == "unknown" or fit.network.has_learnt(X, D)
+            times.append(fit.seconds if fit.status == "found" else np.inf)
+        shape, name = "-".join(map(str, sizes)), ring.replace(str(2**64), "2⁶⁴")
+        yield Row(f"Planted {shape} over {name}, {activation}, {count} cases", summary(times, 2))
+
+
+def bench_linear_inference():
+    rng = np.random.default_rng(0)
+    for ring in ("R", rings.MaxPlus()):
+        net = rna.Network.from_matrix(ring, rng.normal(size=(100, 100)) / 10, "x")
+        seen = net.trajectory(rng.normal(size=(300, 100)), 1)
+        fit, seconds = best(lambda net=net, seen=seen: rna.infer_weights(net, seen))
+        np.testing.assert_allclose(fit.network.step(seen[0]), seen[1], atol=1e-9)
+        yield Row(
+            f"The 10,000 weights of a linear network over {net.ring}, from 300 steps", seconds
+        )
 
 
 def bench_rules():

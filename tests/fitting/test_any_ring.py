@@ -152,7 +152,7 @@ def test_thresholds_take_any_real_data(rng):
     "ring",
     [
         *(Z, Q, WORDS, rings.IntegersMod(10**18), rings.IntegersMod(2**61 - 1), rings.GF(2**20)),
-        *(rings.Matrices(Q, 2), rings.Quaternions(Z), rings.Quotient(Q, "x^2 - 2")),
+        *(rings.Matrices(Q, 3), rings.Quaternions(Z), rings.Quotient(Q, "x^2 - 2")),
         *(rings.Symbolic(), rings.Symbolic(characteristic=3), rings.from_sympy(sympy.ZZ_I)),
         rings.MaxPlus(),
     ],
@@ -197,6 +197,7 @@ def test_a_wide_layer_interpolates(ring):
         (R, [3, 3, 2], act.tanh),
         (rings.Reals("float32"), [3, 1], act.sigmoid),
         (R, [2, 1], act.Function(math.erf, derivative="2/sqrt(pi)*exp(-x**2)")),
+        (R, [2, 1], math.erf),
         (rings.Complexes(), [2, 2, 1], "x**2"),
         (rings.Quaternions(), [2, 2, 1], act.split(act.tanh)),
     ],
@@ -204,6 +205,11 @@ def test_a_wide_layer_interpolates(ring):
 )
 def test_smooth_networks_are_found_by_least_squares(ring, sizes, activation):
     assert_fits(*taught(ring, sizes, activation, 24), "least squares")
+
+
+def test_least_squares_takes_some_of_many_cases_and_refuses_many_weights():
+    assert_fits(*taught(R, [2, 1], act.tanh, 5000), "least squares")
+    assert "rna.train" in rna.solve_weights(*taught(R, [40, 30, 1], act.tanh, 1700)).reason
 
 
 @pytest.mark.parametrize("ring", [R, rings.Quaternions()], ids=str)
@@ -249,6 +255,7 @@ def test_reduction_alone_agrees_with_brute_force(n, monkeypatch):
 
     monkeypatch.setattr(portfolio, "_methods", reducing_only)
     monkeypatch.setattr(quotients, "_SMALL", 0)
+    monkeypatch.setattr(portfolio, "_FEW", 0)
     for seed in range(30):
         rng, formula = np.random.default_rng(seed), ["x**2", "x**3 + 1", "x**2 + x"][seed % 3]
         mlp, groups = tiny_network(ring, formula, rng, 2 + (n < 10))

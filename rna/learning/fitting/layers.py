@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 import rings
+from rings import Semiring
 from rings.semirings import Tropical
 from rna._base.arrays import Array
 from rna.engine.linear import systems
-from rna.engine.linear.matrices import System, product, residues
+from rna.engine.linear.matrices import System, one_blas_thread, product, residues
 from rna.engine.lowering import base_of, join, split
 from rna.learning.fitting.codes import Codes
 from rna.learning.fitting.puzzles import Puzzle
@@ -18,8 +20,9 @@ from rna.learning.fitting.puzzles import Puzzle
 # (output, case, the place of a net input among the target's preimages)
 Equation = tuple[int, int, int]
 _HALVINGS = 64
-# Real equations are met to within 10⁻¹². Shrunk by this, none is refuted that `has_learnt` accepts.
-_SHRINKING = 2**-12
+_WORTH_THREADS = 2**20
+# A relative tolerance on a target of this size is wider than the absolute one of `has_learnt`.
+_SHIFT = 4
 # The outputs of a dense layer are separate puzzles, with the same codes and the same matrix.
 _last_system: WeakKeyDictionary[Codes, tuple[Array, System]] = WeakKeyDictionary()
 
@@ -58,10 +61,9 @@ class Layer:
         if is_modular(codes):
             found = _modular_solution(codes, *system)
         else:
-            sides = list(map(codes.elements, system))
-            if base_of(codes.ring) == rings.Reals() and codes.ring.dtype != object:
-                sides = [side * _SHRINKING for side in sides]
-            solutions = systems.solve(codes.ring, *sides)
+            is_small_and_rounds = not codes.ring.is_exact and system[0].size < _WORTH_THREADS
+            with one_blas_thread() if is_small_and_rounds else nullcontext():
+                solutions = _solutions(codes.ring, *map(codes.elements, system))
             found = solutions.at([0])[0] if solutions.size else None
             self.is_determined = solutions.size == 1
         if found is None:
@@ -70,6 +72,17 @@ class Layer:
             found = _unrounded(codes, found, *system)
         values[self.unknowns] = codes.of(found)
         return values
+
+
+def _solutions(ring: Semiring, matrix: Array, offsets: Array, goals: Array) -> systems.Solutions:
+    """Before refuting real equations, move both sides from zero, where close means too much."""
+    solutions = systems.solve(ring, matrix, offsets, goals)
+    if solutions.size or not isinstance(base_of(ring), rings.Reals):
+        return solutions
+    shift = np.copysign(_SHIFT, split(ring, goals))
+    return systems.solve(
+        ring, matrix, *(join(ring, split(ring, side) + shift) for side in (offsets, goals))
+    )
 
 
 def _unrounded(codes: Codes, w: Array, matrix: Array, offsets: Array, goals: Array) -> Array:

@@ -16,7 +16,7 @@ from rna.learning.fitting.quotients import Settle, modulo
 
 METHOD = "lifting"
 _SPARE_CASES = 16
-_DIVES_IN_A_TURN = 8
+_DIVES_IN_A_TURN = 32
 # How often a dead end is followed by a near alternative, and not by a fresh look at any digit.
 _PERSISTENCE = 0.75
 

@@ -24,7 +24,7 @@ ROUNDED = (
     "A solution was worked out, but rounding makes it miss. Scale the data towards 1, or work "
     "over an exact ring."
 )
-_SYSTEMS_IN_A_TURN = 16
+_SYSTEMS_IN_A_TURN = 128
 # With so many more equations than unknowns, the first system seldom leaves any undetermined.
 _SPARE_EQUATIONS = 8
 _LARGEST_GUESS = 9
@@ -169,25 +169,21 @@ def guessing(race: Race, kept: dict[int, Any]) -> Method:
     if not _can_undo(race):
         return
     if biases - own:  # With no weights, hidden nodes cannot spoil a bias that they share.
-        yield from _attempt(race, Layer(puzzle, puzzle.start, sorted(biases)))
+        _attempt(race, Layer(puzzle, puzzle.start, sorted(biases)))
+        yield
     for attempt in count(1):
         values = puzzle.start.copy()
         values[puzzle.free] = _drawn(puzzle, race.rng, attempt)
         values[list(kept)], values[unknowns] = list(kept.values()), puzzle.codes.zero
-        yield from _attempt(race, Layer(puzzle, values, unknowns))
+        _attempt(race, Layer(puzzle, values, unknowns))
         # Where it has failed often, it stands back for the others.
         yield from [None] * attempt.bit_length()
 
 
-def _attempt(race: Race, layer: Layer) -> Method:
+def _attempt(race: Race, layer: Layer) -> None:
     # Other hidden values may give equations that the ring can decide.
     with suppress(UndecidedError):
-        for systems, _ in enumerate(_fits(race, layer), 1):
-            if systems > race.puzzle.targets.size:
-                break
-            if not systems % _SYSTEMS_IN_A_TURN:
-                yield
-    yield
+        list(islice(_fits(race, layer), race.puzzle.targets.size + 1))
 
 
 def _drawn(puzzle: Puzzle, rng: np.random.Generator, attempt: int) -> Array:

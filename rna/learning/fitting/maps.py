@@ -138,13 +138,12 @@ class Map:
             return Roots([y], True)
         check_deadline()
         codes = self.codes
-        if self.coefficients and (
-            roots := roots_of(self.coefficients, codes.element(y), codes.ring)
-        ):
+        roots = self.coefficients and roots_of(self.coefficients, codes.element(y), codes.ring)
+        if roots:
             return roots._replace(found=list(map(codes.code, roots.found)))
         # Many an activation keeps some values, as relu does, or undoes itself, as 1/x does.
-        own = [a for a in (y, self.at(y)) if codes.alike(self.at(a), [y]) == y != UNDEFINED]
-        found = own + self._small_preimages(y, _NEAR)
+        found = [a for a in (y, self.at(y)) if a != UNDEFINED and self.at(a) == y]
+        found += self._small_preimages(y, _NEAR)
         if not found and codes.ring.is_exact:
             found = self._small_preimages(y, _FAR)
         return Roots(list(dict.fromkeys(found))[:_MOST_TRIED], False)

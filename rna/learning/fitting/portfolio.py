@@ -53,8 +53,8 @@ def why_undecided(puzzle: Puzzle, bound: int) -> Iterator[str]:
             yield f"The equations are not linear, and {ring} has too many elements to search."
     elif ring.is_exact:
         yield (
-            f"The equations are not linear, and no general method decides such over {ring}: for Z "
-            "there can be none (Hilbert's tenth problem), and for Q that is an open question."
+            f"No general method decides nonlinear equations over {ring}: there can be none over Z "
+            "(Hilbert's tenth problem), and over Q that is an open question."
         )
     else:
         yield (
@@ -73,10 +73,8 @@ def _is_linear(puzzle: Puzzle) -> bool:
 
 def _methods(race: Race, bound: int) -> Iterator[Method]:
     puzzle, codes = race.puzzle, race.puzzle.codes
-    are_thresholds, is_searchable = (
-        thresholds.are_thresholds(puzzle),
-        searches.is_searchable(puzzle),
-    )
+    are_thresholds = thresholds.are_thresholds(puzzle)
+    is_searchable = searches.is_searchable(puzzle)
     if are_thresholds:
         if len(puzzle.units) == len(puzzle.outputs) == 1:
             yield thresholds.separating(race, bound)

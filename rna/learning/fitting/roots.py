@@ -25,7 +25,7 @@ from rna.formula.tree import CONSTANTS
 _HIGHEST_DEGREE = 64
 _MOST_ROOTS = 8
 # Elimination takes doubly exponential time in these.
-_MOST_COORDINATES = 8
+_MOST_COORDINATES = 16
 
 
 class Roots(NamedTuple):
@@ -195,13 +195,18 @@ def _roots_by_elimination(coefficients: list[Any], ring: Any) -> Roots:
     # Entry (k, j) of matrix i is coordinate k of eᵢ·eⱼ.
     units = [sympy.Matrix([list(map(expression, row)) for row in own.T]) for own in table]
     unknowns = [sympy.Dummy() for _ in units]
-    times_x = sum((x * unit for x, unit in zip(unknowns, units, strict=True)), 0 * units[0])
-    total = sympy.zeros(len(units), 1)
+
+    def times(a: Any, b: Any) -> Any:
+        return sum((part * unit * b for part, unit in zip(a, units, strict=True)), 0 * b).expand()
+
+    x, total = sympy.Matrix(unknowns), sympy.zeros(len(units), 1)
     for c in reversed(coefficients):
-        column = list(map(expression, coordinates.of(c) if coordinates else [c]))
-        total = (times_x * total + sympy.Matrix(column)).expand()
+        column = sympy.Matrix(list(map(expression, coordinates.of(c) if coordinates else [c])))
+        total = times(x, total) + column
+    # A root commutes with its image, and these linear equations leave few unknowns.
+    equations = [*(times(x, column) - times(column, x)), *total]
     system = _System(base)
-    zeros = [_members(zero, base) for zero in system.zeros(list(total), unknowns)]
+    zeros = [_members(zero, base) for zero in system.zeros(equations, unknowns)]
     whole = [zero for zero in zeros if len(zero) == len(unknowns)]
     found = [coordinates.element(zero) if coordinates else zero[0] for zero in whole]
     return Roots(found, system.is_complete and is_associative(ring))
@@ -227,9 +232,8 @@ class _System:
         else:  # This unknown is free.
             values, self.is_complete = [sympy.S.Zero, sympy.S.One], False
         for value in values:
-            rest = [equation.subs(last, value).expand() for equation in equations[:-1]]
             if others:
-                rest += [equation.subs(last, value).expand() for equation in equations[-1:]]
+                rest = [equation.subs(last, value).expand() for equation in equations]
                 yield from ((*zero, value) for zero in self.zeros(rest, others))
             else:
                 yield (value,)

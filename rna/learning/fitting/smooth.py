@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from itertools import count
 from typing import Any
 
@@ -12,7 +13,9 @@ from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline
 from rna._base.errors import ActivationError, NotDifferentiableError, TooLargeError
 from rna._base.limits import MAX_JACOBIAN_ENTRIES
+from rna.activations import Function
 from rna.engine import forced_path
+from rna.engine.linear.matrices import one_blas_thread
 from rna.engine.lowering import base_of, dimension_of, join, split
 from rna.learning.features import states_of
 from rna.learning.fitting.puzzles import Method, Puzzle, Race
@@ -25,6 +28,7 @@ from rna.network.settling import default_tolerance
 METHOD = "least squares"
 # It gives up once so many fresh starts have all ended at the best error.
 _SAME_ENDINGS = 20
+_FEW_TARGETS = 4096
 
 
 class Residuals:
@@ -57,6 +61,14 @@ class Residuals:
         self.patterns = codes.elements(np.vstack([ones, puzzle.known]).T)
         self.targets = split(self.ring, codes.elements(puzzle.targets.T))
         self.start = split(self.ring, codes.elements(puzzle.start))
+
+    @cached_property
+    def has_gradient(self) -> bool:
+        try:
+            plan_of(self.mlp)
+        except NotDifferentiableError:
+            return False
+        return True
 
     def values(self, point: Array) -> Array:
         coordinates = self.start.copy()
@@ -109,15 +121,27 @@ class Residuals:
 
 
 def residuals_of(puzzle: Puzzle) -> Residuals | None:
-    """Return the residuals, if the ring is real and every activation has a derivative."""
+    """Return the residuals, if the ring is real and no activation is known to be flat."""
     if puzzle.codes.are_exact or not isinstance(base_of(puzzle.codes.ring), rings.Reals):
         return None
-    residuals = Residuals(puzzle)
-    try:
-        plan_of(residuals.mlp)
-    except NotDifferentiableError:
-        return None
-    return residuals
+    residuals, maps = Residuals(puzzle), {unit.map for unit in puzzle.units}
+    is_opaque = any(isinstance(own.activation, Function) and not own.formula for own in maps)
+    may_be_smooth = is_opaque and all(own.image is None for own in maps)
+    return residuals if residuals.has_gradient or may_be_smooth else None
+
+
+def _on_enough_cases(residuals: Residuals, rng: np.random.Generator) -> Residuals:
+    """Leave out cases at random, if there are many more than it takes to determine the weights."""
+    width, height = len(residuals.variables) * residuals.dimension, residuals.targets[0].size
+    rows = min(max(16 * width, _FEW_TARGETS), MAX_JACOBIAN_ENTRIES // width)
+    if residuals.targets.size <= rows:
+        return residuals
+    if rows < max(2 * width, height):
+        raise TooLargeError(
+            f"Least squares would need over {MAX_JACOBIAN_ENTRIES:,} derivatives, one for each "
+            "target and weight. Use a smaller network, or rna.train."
+        )
+    return Residuals(residuals.puzzle.on(rng.permutation(len(residuals.targets))[: rows // height]))
 
 
 def least_squares(race: Race, residuals: Residuals) -> Method:
@@ -125,28 +149,23 @@ def least_squares(race: Race, residuals: Residuals) -> Method:
     from scipy import optimize
 
     puzzle, rng, least, repeats = race.puzzle, race.rng, np.inf, 0
-    if (
-        residuals.targets.size * len(residuals.variables) * residuals.dimension
-        > MAX_JACOBIAN_ENTRIES
-    ):
-        raise TooLargeError(
-            f"Least squares holds up to {MAX_JACOBIAN_ENTRIES:,} derivatives, one for each target "
-            "and weight. Use fewer cases, or rna.train."
-        )
+    residuals = _on_enough_cases(residuals, rng)
 
     def stop_when_near(intermediate_result: Any) -> None:
         if np.abs(intermediate_result.fun).max() < default_tolerance(residuals.ring) / 100:
             raise StopIteration
 
+    jacobian = residuals.jacobian if residuals.has_gradient else "2-point"
     options = {"xtol": 1e-15, "ftol": 1e-9, "gtol": None, "callback": stop_when_near}
     for attempt in count():
         start = residuals.drawn(rng, 4 ** rng.uniform(-1, 1) if attempt else 0.5)
         if np.isfinite(residuals(start)).all():
             try:
-                ending = optimize.least_squares(
-                    residuals, start, residuals.jacobian, max_nfev=100 + 20 * attempt, **options
-                )
-            except ActivationError:  # An activation has no slope here.
+                with one_blas_thread():
+                    ending = optimize.least_squares(
+                        residuals, start, jacobian, max_nfev=100 + 20 * attempt, **options
+                    )
+            except (ActivationError, ValueError):  # Some slope is not finite here.
                 yield
                 continue
             race.offer(puzzle.codes.of(residuals.values(ending.x)), METHOD)
@@ -154,8 +173,8 @@ def least_squares(race: Race, residuals: Residuals) -> Method:
             least = min(least, ending.cost)
         if repeats == _SAME_ENDINGS:
             race.obstacles.append(
-                f"Least squares kept ending at the error E = {least:.3g}. For an approximate "
-                "fit, use rna.train."
+                f"Least squares on {len(residuals.targets):,} cases kept ending at the error "
+                f"E = {least:.3g}. For an approximate fit, use rna.train."
             )
             return
         yield
