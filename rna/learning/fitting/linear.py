@@ -64,9 +64,8 @@ def _fits(race: Race, layer: Layer, bound: int = 0) -> Iterator[bool]:
             yield True
             continue
         if bound:
-            found[layer.unknowns] = [
-                min(max(round(w), -bound), bound) for w in found[layer.unknowns]
-            ]
+            whole = map(round, found[layer.unknowns])
+            found[layer.unknowns] = [min(max(w, -bound), bound) for w in whole]
         if not (wrong := race.offer(found, METHOD)).any():
             yield False
             return
@@ -187,7 +186,7 @@ def _attempt(race: Race, layer: Layer) -> None:
 
 
 def _drawn(puzzle: Puzzle, rng: np.random.Generator, attempt: int) -> Array:
-    """Draw from the whole of a small ring, and elsewhere from the least whole numbers."""
+    """Draw small whole numbers, or in a finite ring at every other attempt any elements."""
     codes, number = puzzle.codes, len(puzzle.free)
     if codes.size and attempt % 2:
         return codes.of(codes.ring.sample_array(rng, number))

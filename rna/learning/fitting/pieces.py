@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 
 import networkx as nx
@@ -32,6 +33,7 @@ class Layout:
     def __init__(self, mlp: Multilayer, tables: Mapping[int, int]) -> None:
         self.mlp, self.codes, parts = mlp, codes_of(mlp.ring), mlp.parts
         self._maps: dict[int, Map] = {}
+        self._exact_maps: dict[Map, Map] = {}
         biased = parts.bias.revalued(parts.bias.values, np.ones(len(parts.bias.values), bool))
         self.masks = [mask & (not tables) for mask in trainable(replace(parts, bias=biased))]
         self.first_bias, self.first_entry = np.cumsum([len(mask) for mask in self.masks]).tolist()
@@ -51,6 +53,16 @@ class Layout:
             activation = self.mlp.parts.activations[node] or identity
             self._maps[number] = Map(self.codes, activation, circuit.rules[number])
         return self._maps[number]
+
+    @cached_property
+    def _exact(self) -> Codes:
+        """Over R: codes that are the floats' exact values."""
+        return Codes(self.mlp.ring)
+
+    def _exact_map(self, own: Map) -> Map:
+        if own not in self._exact_maps:
+            self._exact_maps[own] = Map(self._exact, own.activation, own.rule)
+        return self._exact_maps[own]
 
     def _variables(self, node: int) -> list[int]:
         table = self.tables.get(node)
@@ -139,8 +151,7 @@ class Layout:
             np.flatnonzero(self.is_free[variables]).tolist(),
         )
         if isinstance(self.codes.ring, rings.Reals) and _has_few_outputs(puzzle):
-            exact = Codes(self.codes.ring)
-            puzzle = puzzle.over(exact, exact.of, lambda own: Map(exact, own.activation, own.rule))
+            puzzle = puzzle.over(self._exact, self._exact.of, self._exact_map)
         return puzzle, variables
 
     def network_with(self, values: Array) -> Multilayer:

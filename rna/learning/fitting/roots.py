@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 from itertools import product, zip_longest
 from numbers import Real
 from typing import Any, NamedTuple
@@ -37,6 +38,7 @@ class _NoPolynomialError(Exception):
     pass
 
 
+@lru_cache(maxsize=32)
 def is_associative(ring: Semiring) -> bool:
     """Whether (ab)c = a(bc) is known. Only an algebra may break that law, as the octonions do."""
     if isinstance(ring, rings.Product):
