@@ -59,10 +59,12 @@ def _parse(text: str, symbols: tuple[str, ...]) -> Formula:
         raise FormulaError(
             f"The formula has {len(text):,} characters; the limit is {MAX_FORMULA_LENGTH:,}."
         )
-    reader = _Reader(text, symbols)
+    reader, spelled = _Reader(text, symbols), _in_ascii(text)
+    if re.search(r"\be ?\*\* ?[-+]? ?[\d.]+ ?x\b", spelled):
+        reader.refuse("it is unclear where an exponent ends. Put it in brackets, as in e^(-2x)")
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(_as_python(text), mode="eval")
+            tree = ast.parse(_with_products(spelled), mode="eval")
     except (SyntaxError, ValueError) as error:
         reader.refuse(f"{getattr(error, 'msg', error)}. Write it like x**3 + 2*x")
     except (RecursionError, MemoryError):
@@ -74,9 +76,12 @@ def _parse(text: str, symbols: tuple[str, ...]) -> Formula:
     return formula
 
 
-def _as_python(text: str) -> str:
+def _in_ascii(text: str) -> str:
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda m: f"**{m[0].translate(_SUPERSCRIPTS)}", text)
-    text = " ".join(text.translate(_TYPOGRAPHY).split())
+    return " ".join(text.translate(_TYPOGRAPHY).split())
+
+
+def _with_products(text: str) -> str:
     # A coefficient may touch what it multiplies, except in 1/2x, which reads two ways.
     text = re.sub(r"(?<![\w./])(?<!/ )(\d+\.?\d*) ?(?=x\b|\()", r"\1*", text)
     # So may factors, as in x(1 - x), in a formula without division.

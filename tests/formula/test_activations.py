@@ -106,3 +106,9 @@ def test_factors_may_touch_unless_that_reads_two_ways():
 def test_what_would_never_finish_is_refused(text):
     with pytest.raises(rna.RNAError):
         rna.Network.from_matrix("Symbolic", [[1]], text).step([2])
+
+
+def test_an_exponent_that_may_hold_x_needs_brackets():
+    with pytest.raises(rna.FormulaError, match="where an exponent ends"):
+        act.Expression("1/(1 + e^-2x)")
+    assert act.Expression("1/(1 + e^(-2x))")(0.0) == 0.5
