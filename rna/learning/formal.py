@@ -154,7 +154,7 @@ class _Transposing(_Elements):
         )
 
     def in_base(self, value: Any) -> Sequence[Any]:
-        return self._of(value)
+        return tuple(self._of(value))
 
     def _applied(self, function: Callable[[Any], list[Any]], *values: Any) -> Any:
         found = function([x for value in values for x in self._of(value)])

@@ -16,14 +16,14 @@ from rna._base.arrays import Array
 from rna._base.display import Displayed
 from rna._base.errors import NetworkError, RNAError
 from rna.activations import Expression
-from rna.engine.lowering import base_of, join, split
+from rna.engine.lowering import join, split
 from rna.formula import parse
 from rna.formula.differentiate import differentiate, plus
 from rna.formula.numeric import straight_line
-from rna.formula.tree import CONDITIONS, walk
+from rna.formula.tree import ORDERED, walk
 from rna.learning import Multilayer, gradient
 from rna.learning.cases import read_cases, read_pairs
-from rna.learning.jobs import is_by_coordinates, is_real
+from rna.learning.jobs import is_by_coordinates, is_real, plan_of
 from rna.network import Network
 from rna.symbolic.answers import read_answer
 from rna.symbolic.model import Quantity, spellings
@@ -137,7 +137,8 @@ def _for_sum_of_outputs(mlp: Multilayer, X: Array, loss: str | None) -> tuple[Ar
     if not isinstance(ring, rings.Ring):
         return zeros, loss
     # Other rings have only the squared error, whose slope is 1 where each output misses by 1.
-    miss = reduce(ring.add, ring.coordinates.basis) if is_by_coordinates(ring) else ring.one
+    basis = ring.coordinates.basis if ring.coordinates and is_by_coordinates(ring) else [ring.one]
+    miss = reduce(ring.add, basis)
     targets = [ring.sub(y, miss) for y in ring.to_elements(mlp.forward(X))]
     return ring.from_elements(targets).reshape(shape), loss
 
@@ -167,48 +168,51 @@ def _mismatches(
         return []
     exact = _expected(mlp, wanted, X, D, loss)
     expected, typed = ring.to_elements(exact), list(found.values())
-    # The factors of a product differ in shape, so its elements are no arrays.
-    kinds = [] if isinstance(ring, rings.Product) else [np.asarray(g).dtype for g in typed]
-    has_floats = any(kind.kind in "fc" for kind in kinds)
-    if ring.is_exact and not (has_floats and isinstance(base_of(ring), rings.Rationals)):
+    if ring.is_exact:
         excess = np.array([not _equal(ring, *pair) for pair in zip(typed, expected, strict=True)])
     else:
-        try:
-            ours = _numbers(ring, exact)
-            theirs = _numbers(ring, typed).reshape(ours.shape)
-        except (TypeError, ValueError):
-            raise NetworkError(f"The backward function must return elements of {ring}.") from None
-        is_single = ring.dtype.char in "fF" or any(kind.char in "fF" for kind in kinds[:1])
-        epsilon = float(np.finfo(np.float32 if is_single else np.float64).eps)
-        tolerance = (1e-3 if is_single else 1e-5) if tolerance is None else tolerance
-
-        def size(values: Array) -> Array:
-            return np.abs(values).reshape(len(wanted), -1).max(axis=1)  # type: ignore[no-any-return]
-
-        def shift(net: Multilayer, *cases: Array) -> Array:
-            return size(_numbers(ring, _expected(net, wanted, cases[0], cases[1], loss)) - ours)
-
-        allowed, floor = tolerance * size(ours), 16 * epsilon * size(ours).max()
-        for seed in range(0 if ring.is_exact else 3):
-            # What a last digit's change does to a derivative shows how much cancels within it.
-            shaken = _shaken(mlp, X, D, 16 * epsilon, seed)
-            try:
-                allowed += 2 * shift(*shaken)
-            except RNAError:
-                break
-        with np.errstate(all="ignore"):
-            error = np.nan_to_num(size(theirs - ours), nan=np.inf)
-            if ((allowed < error) & (error <= allowed + floor)).any():
-                # Only what a rounded activation can move is lost beside the largest derivative.
-                with suppress(RNAError):
-                    bent = (_bent(mlp, 256 * epsilon, wave) for wave in ("sin", "cos"))
-                    moves = sum(shift(net, X, D) for net in bent)
-                    floor = np.fmin(floor, moves)
-            allowed += floor
-            excess = np.where(error > allowed, error / allowed, 0)
+        excess = _excess(mlp, found, exact, (X, D, loss), tolerance)
     order = (i for i in np.argsort(-excess.astype(float), kind="stable").tolist() if excess[i])
     spelled = [f"{q.kind}[{','.join(names[v] for v in q.at)}]" for q in wanted]
     return [Mismatch(spelled[i], typed[i], expected[i]) for i in order]
+
+
+def _excess(
+    mlp: Multilayer, found: dict[Quantity, Any], exact: Array, job: tuple[Any, ...], tolerance: Any
+) -> Array:
+    """Return each error as a multiple of what is allowed, or 0 where it is within that."""
+    ring, wanted, typed, (X, D, loss) = mlp.ring, list(found), list(found.values()), job
+    try:
+        ours = _numbers(ring, exact)
+        theirs = _numbers(ring, typed).reshape(ours.shape)
+    except (TypeError, ValueError):
+        raise NetworkError(f"The backward function must return elements of {ring}.") from None
+    # The factors of a product differ in shape, so its elements are no arrays.
+    given = ring.dtype if isinstance(ring, rings.Product) else np.asarray(typed[0]).dtype
+    is_single = ring.dtype.char in "fF" or given.char in "fF"
+    epsilon = float(np.finfo(np.float32 if is_single else np.float64).eps)
+    tolerance = (1e-3 if is_single else 1e-5) if tolerance is None else tolerance
+
+    def size(values: Array) -> Array:
+        return np.asarray(np.abs(values).reshape(len(wanted), -1).max(axis=1))
+
+    def shift(net: Multilayer, patterns: Array) -> Array:
+        return size(_numbers(ring, _expected(net, wanted, patterns, D, loss)) - ours)
+
+    allowed, floor = tolerance * size(ours), 16 * epsilon * size(ours).max()
+    with suppress(RNAError):
+        # What a last digit's change does to a derivative shows how much cancels within it.
+        for seed in range(3):
+            allowed += 2 * shift(*_shaken(mlp, X, 16 * epsilon, seed))
+    with np.errstate(all="ignore"):
+        error = np.nan_to_num(size(theirs - ours), nan=np.inf)
+        if ((allowed < error) & (error <= allowed + floor)).any():
+            # Only what a rounded activation can move is lost beside the largest derivative.
+            with suppress(RNAError):
+                bent = (_bent(mlp, 256 * epsilon, wave) for wave in ("sin", "cos"))
+                floor = np.fmin(floor, sum(shift(net, X) for net in bent))
+        allowed += floor
+        return np.where(error > allowed, error / allowed, 0)
 
 
 def _equal(ring: rings.Semiring, typed: Any, expected: Any) -> bool:
@@ -218,7 +222,7 @@ def _equal(ring: rings.Semiring, typed: Any, expected: Any) -> bool:
         return False
 
 
-def _shaken(mlp: Multilayer, X: Array, D: Array, by: float, seed: int) -> tuple[Any, Array, Array]:
+def _shaken(mlp: Multilayer, X: Array, by: float, seed: int) -> tuple[Multilayer, Array]:
     rng, ring, parts = np.random.default_rng(seed), mlp.ring, mlp.parts
 
     def shaken(values: Array) -> Array:
@@ -227,7 +231,7 @@ def _shaken(mlp: Multilayer, X: Array, D: Array, by: float, seed: int) -> tuple[
         return join(ring, (numbers * noise).astype(numbers.dtype))
 
     weights, bias = (of.revalued(shaken(of.values), of.given) for of in (parts.weights, parts.bias))
-    return mlp.with_parts(replace(parts, weights=weights, bias=bias)), shaken(X), D
+    return mlp.with_parts(replace(parts, weights=weights, bias=bias)), shaken(X)
 
 
 def _bent(mlp: Multilayer, by: float, wave: str) -> Multilayer:
@@ -244,11 +248,12 @@ def _bent(mlp: Multilayer, by: float, wave: str) -> Multilayer:
 
 def _kinks(mlp: Multilayer, patterns: Array) -> list[Kink]:
     circuit, ring, kinks = mlp.circuit, mlp.ring, []
-    piecewise = CONDITIONS | {"min", "max", "abs"}
+    # A curve has the formula of a Python function that can be traced.
+    values = [curve.value for curve in plan_of(mlp).curves] if is_real(ring) else None
     rules = {
-        number: rule.formulas
-        for number, rule in enumerate(circuit.rules)
-        if any(node.op in piecewise for node in walk(rule.formulas or ()))
+        number: formulas
+        for number, formulas in enumerate(values or [rule.formulas for rule in circuit.rules])
+        if isinstance(formulas, tuple) and any(node.op in ORDERED for node in walk(formulas))
     }
     if not rules or ring.characteristic or isinstance(ring, rings.Symbolic):
         return []
@@ -257,7 +262,7 @@ def _kinks(mlp: Multilayer, patterns: Array) -> list[Kink]:
     for number, formulas in rules.items():
         nodes = np.flatnonzero((circuit.rule_of == number) & mlp.parts.free())
         a = np.moveaxis(net_inputs[:, nodes], -1, 0)
-        for j, formula in enumerate(formulas or ()):
+        for j, formula in enumerate(formulas):
             slope, nudge = straight_line([differentiate(formula, f"x{j}")]), np.zeros_like(a)
             nudge[j] = np.abs(a[j]) * 1e-14 + 1e-100
             with np.errstate(all="ignore"):

@@ -127,8 +127,9 @@ def test_vanishing_and_saturated_gradients_are_judged_fairly(dtype, scale, rng):
         assert rna.check_gradient(mlp, slopes, X, D).verdict == "differs"
 
 
-def test_a_kink_is_not_a_mistake_and_hides_none():
-    mlp = Multilayer.from_matrices([[[1]]], "relu", biases=[[-1]])
+@pytest.mark.parametrize("relu", ["relu", lambda x: max(x, 0)])
+def test_a_kink_is_not_a_mistake_and_hides_none(relu):
+    mlp = Multilayer.from_matrices([[[1]]], relu, biases=[[-1]])
     found = rna.check_gradient(mlp, lambda *_: 0.5, [[1]])
     assert found.verdict == "not differentiable"
     assert "Not differentiable: slopes 0 and 1" in found.hint
