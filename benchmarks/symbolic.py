@@ -139,6 +139,14 @@ def bench_depth():
     yield Row("30 layers of 5: prove the delta rule at all 145 hidden nodes", seconds)
 
 
+def bench_width():
+    mlp = rna.Multilayer.dense([784, 128, 10])
+    rule = r"\nabla_{W^l} C = \delta^l (a^{l-1})^T"
+    found, seconds = best(partial(rna.check_derivative, mlp, rule, notation="nielsen"))
+    assert (found.verdict, found.cases) == ("proved", 101_632)
+    yield Row("784-128-10: prove a matrix equation about all 101,632 weights", seconds)
+
+
 def bench_start():
     code = (
         "import time, rna\nmlp = rna.Multilayer.dense([2, 2, 1])\nbegan = time.perf_counter()\n"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import re
 from fractions import Fraction
 from functools import cache, reduce
 from itertools import pairwise
@@ -17,6 +16,7 @@ from rna.formula import Formula, fold
 from rna.formula.differentiate import ONE, ZERO
 from rna.formula.tree import CONDITIONS
 from rna.symbolic.algebra import EULER, UNDEFINED, ratio
+from rna.symbolic.differentials import with_differentials
 from rna.symbolic.scanner import Token
 from rna.symbolic.text import Text
 
@@ -59,23 +59,6 @@ _FOLDED: dict[str, Any] = {
 _FOLDED |= {"div": operator.truediv, "pow": operator.pow}
 _MAX_BITS = 14_000  # Python prints no number much larger.
 _FACTORS = ("LEAF", "_OPEN", "_FRACTION", "_BAR", "_POWER")
-# One character for each token: D is the sign of a derivative, which d and δ may also be.
-_SHAPES = {
-    "PARTIAL": "D",
-    "NABLA": "N",
-    "LEAF": "L",
-    "_OPEN": "(",
-    "_CLOSE": ")",
-    "_POWER": "^",
-    "_FRACTION": "F",
-}
-_ORDER = r"(?:\^n|\^\(n\))?"
-_BELOW = rf"(?:[Dd]L{_ORDER})"
-_DERIVATIVE = re.compile(
-    rf"F\([Dd]{_ORDER}L\)\({_BELOW}+\)|F\([Dd]{_ORDER}\)\({_BELOW}+\)(?:L|\(L\))"
-    rf"|(?:[Dd]{_ORDER}L|\([Dd]{_ORDER}L\))/\({_BELOW}+\)|[Dd]L/[Dd]L|[Dd]{_ORDER}L/{_BELOW}{{1,2}}"
-    r"|N(?:[Ld]|\([Ld]\))(?:L|\(L\))"
-)
 
 
 class _RefusedError(Exception):
@@ -210,48 +193,6 @@ def _parser() -> lark.Lark:
     return lark.Lark(_GRAMMAR, parser="lalr", transformer=_Trees(), maybe_placeholders=False)
 
 
-def _shape(token: Token) -> str:
-    if token.kind == "LEAF" and token.value.op == "number":
-        return "n"
-    if token.kind == "LEAF" and token.value.op == "ref":
-        return "d" if token.value.value.text.chars in ("d", "δ", "delta") else "L"
-    return "/" if token.kind == "TIMES" and token.value == "/" else _SHAPES.get(token.kind, ".")
-
-
-def _with_calls(tokens: list[Token]) -> list[Token]:
-    """Make one token of the f(a) in ∂f(a)/∂a."""
-    found: list[Token] = []
-    for token in tokens:
-        found.append(token)
-        if [t.kind for t in found[-5:]] == ["PARTIAL", "FUNCTION", "_OPEN", "LEAF", "_CLOSE"]:
-            call, _, argument, _ = found[-4:]
-            found[-4:] = [Token("LEAF", _Trees().call([call, argument.value]), call.at)]
-    return found
-
-
-def _with_derivatives(tokens: list[Token], text: Text) -> list[Token]:
-    """Make one token of each ∂y/∂w, however it is written."""
-    shapes, done, found = "".join(map(_shape, tokens)), 0, list[Token]()
-    for match in _DERIVATIVE.finditer(shapes):
-        # Each quantity with its power; first, the sign with the order.
-        counted: list[list[Any]] = [[None, 1]]
-        for token, shape in zip(tokens[slice(*match.span())], match[0], strict=True):
-            if shape == "L" or (shape, match[0][0]) == ("d", "N"):
-                counted.append([token.value, 1])
-            elif shape == "n":
-                counted[-1][1] = token.value.value
-        (_, order), *parts = counted
-        of = parts.pop(-1 if re.match(rf"N|F\(.{_ORDER}\)", match[0]) else 0)[0]
-        at = tokens[match.start()].at
-        if order not in (1, 2) or order != sum(count for _, count in parts):
-            text.refuse("this is neither a first nor a second derivative", at)
-        wrt = [leaf for leaf, count in reversed(parts) for _ in range(int(count))]
-        leaf = Formula("partial", of, *wrt, value=text[at : tokens[match.end() - 1].at + 1])
-        found += [*tokens[done : match.start()], Token("LEAF", leaf, at)]
-        done = match.end()
-    return found + tokens[done:]
-
-
 def _refuse_open_exponents(tokens: list[Token], text: Text) -> None:
     """In e^-2a or e^-wx, the second factor may be meant to be above or below."""
     unsigned = [
@@ -267,7 +208,7 @@ def _refuse_open_exponents(tokens: list[Token], text: Text) -> None:
 
 def parse(tokens: list[Token], text: Text) -> list[Formula]:
     """Return the sides of an equation, or the one expression."""
-    tokens = _with_derivatives(_with_calls(tokens), text)
+    tokens = with_differentials(tokens, text)
     parser, at = _parser().parse_interactive(), 0
     for first, second, third in zip(tokens, tokens[1:], tokens[2:], strict=False):
         is_bare = first.kind == "FUNCTION" and second.kind == "LEAF" and not first.value.is_tight

@@ -64,7 +64,7 @@ class Detective:
         )
 
     def hint(self) -> Hint:
-        whole = (self._conventions, self._absent, self._scale, self._order)
+        whole = (self._conventions, self._absent, self._bias, self._scale, self._order)
         parts = (self._slopes, self._paths, self._wrong_slopes, self._one_term, self._one_symbol)
         with np.errstate(all="ignore"), suppress(_ExhaustedError):
             for search in (*whole, *parts):
@@ -120,6 +120,18 @@ class Detective:
                 arc = self.words.spell(self.model.symbol("w", *at[::-1]))
                 text = f"Transposed index: {arc} is written the wrong way round, which is no arc."
                 yield Hint("transposed index", text)
+
+    def _bias(self) -> Iterator[Hint]:
+        kind, at = self.left.value if self.left.op == "symbol" else ERROR
+        if kind in ("a", "y") and at[0] in self.model.biased:
+            bias = self.model.symbol("b", *at)
+            without = minus(self.model.symbol("a", *at), bias)
+            if self._agree(
+                without if kind == "a" else self.model.curves[at[0]].at(without), self.right
+            ):
+                yield Hint(
+                    "missing bias", f"Missing bias: the net input lacks {self.words.spell(bias)}."
+                )
 
     @cached_property
     def _question(self) -> tuple[Quantity, Quantity, int] | None:

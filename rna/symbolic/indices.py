@@ -40,6 +40,9 @@ class Index(NamedTuple):
     value: int = 0
 
 
+Tests = tuple[tuple[str, tuple[Index, ...]], ...]
+
+
 class Ref(NamedTuple):
     """A letter with its indices, which are nodes if `by_name`, and else a layer and counts.
 
@@ -80,7 +83,7 @@ class Domain(NamedTuple):
     """What a sum runs over: variables, and tests such as ("arcs", source, target), or an axis."""
 
     variables: tuple[str, ...]
-    tests: tuple[tuple[str, tuple[Index, ...]], ...]
+    tests: Tests
     text: Text
     axis: Axis | None = None
 
@@ -200,7 +203,7 @@ class Indices:
                 lower, upper = None, lower  # One index below a matrix is its layer.
         found = () if lower is None else self.read(lower, count, ref.by_name)
         if found and not (ref.by_name or upper or count is None or ref.role in UNLAYERED):
-            ref.text.refuse("this needs a layer above it, as in a^2_1 or w^1_{12}")
+            ref.text.refuse("this needs a layer above it, as in a^l_j, or a^l for the whole vector")
         layer = () if upper is None else self.read(upper, 1, False)
         is_directed = lower is not None and "→" in lower.chars
         return ref._replace(indices=layer + found, is_directed=is_directed, has_layer=bool(layer))

@@ -62,13 +62,13 @@ def lines_of(text: Text, ends_bare: bool) -> list[Text]:
 
 
 def with_primes_inside(line: Text) -> Text:
-    """Write (f^l)' as f'^l, where the primes and the layer both belong to one word."""
+    """Write (f^l)' as f'^l, and f^{[l]'} as f^{[l]}', which are read as one word."""
     for found in _PRIMED.finditer(line.chars):
         name, layer, primes = (line[slice(*found.span(group))] for group in (1, 2, 3))
         gap = found.end() - found.start() - len((name + layer + primes).chars)
         spaces = Text(" " * gap, name.places[:1] * gap, line.typed)
         line = line[: found.start()] + spaces + name + primes + layer + line[found.end() :]
-    return line
+    return Text(re.sub(r"(?<=[\])])('+)\}", r"}\1", line.chars), line.places, line.typed)
 
 
 def _unbraced(line: Text) -> Text:

@@ -23,6 +23,9 @@ Entry = Callable[[Index | None, Index | None], Formula]
 # The function that makes a diagonal matrix, and Σ', which makes one of the slopes.
 DIAGONALS = ("diag", "Σ")
 _SCALAR: Shape = None, None
+# A line is read the first way in which its shapes fit: with vectors as columns; with ∂aˡ/∂zˡ as the
+# column of its diagonal too; or with vectors as rows, as in x W.
+_WAYS = ("columns", "slopes", "rows")
 
 
 class _Array(NamedTuple):
@@ -47,7 +50,7 @@ class _Array(NamedTuple):
 def _array(shape: Shape, at: Entry) -> _Array:
     """Shared parts stay shared, and an index that the shape lacks is ignored."""
     known = cache(at)
-    return _Array(shape, lambda i, j: known(shape[0] and i, shape[1] and j))  # type: ignore[arg-type]
+    return _Array(shape, lambda i, j: known(shape[0] and i, shape[1] and j))
 
 
 def _fitted(pairs: Sequence[tuple[Axis, Axis]], entry: Formula) -> Formula:
@@ -58,7 +61,7 @@ def _fitted(pairs: Sequence[tuple[Axis, Axis]], entry: Formula) -> Formula:
 def _common(arrays: Sequence[_Array]) -> tuple[Shape, list[tuple[Axis, Axis]]]:
     """Return the one shape of those that are not scalars, and the axes that must be as long."""
     first, *others = [array for array in arrays if array.axes] or arrays[:1]
-    pairs = []
+    pairs: list[tuple[Axis, Axis]] = []
     for other in others:
         if other.kind != first.kind:
             _refuse_shapes(first, other, "must have one shape")
@@ -79,13 +82,13 @@ def _refuse_shapes(first: _Array, second: _Array, why: str) -> NoReturn:
 
 
 class Matrices:
-    """Vectors are columns; only a line that makes no sense so is read with rows, as in x W."""
+    """Rewrites the lines of one derivation."""
 
     def __init__(self, model: Model, notation: Notation) -> None:
         self.model, self.notation = model, notation
         # For each letter that lines define as a vector or a matrix: its indices and its axes there.
         self._defined: dict[str, list[tuple[tuple[Index, ...], list[Axis]]]] = {}
-        self._sums, self._as_rows = count(), False
+        self._sums, self._way = count(), _WAYS[0]
         # Whether any line was read with rows.
         self.has_rows = False
 
@@ -93,6 +96,8 @@ class Matrices:
         """Return the sides of an equation, at a row and a column that are free indices."""
         if not self._has_arrays(sides):
             return sides
+        if sides[0].op in ("mul", "hadamard"):
+            sides = sides[::-1]  # The free indices are found on the left, outside its sums.
         used = {v for node in nodes_in(sides) if node.op == "ref" for v in node.value.variables}
         letters = (*"jkmnpq", *(f"j{number}" for number in range(len(used) + 2)))
         free = [Index(letter) for letter in letters if letter not in used]
@@ -111,26 +116,25 @@ class Matrices:
                 found.append(_fitted(_common([left, right])[1], right.at(*at)))
             return found
 
-        return self._either_way(equation)
+        return self._any_way(equation)
 
     def total(self, tree: Formula) -> Formula:
         """Return the sum of all the entries."""
         if not self._has_arrays([tree]):
             return tree
-        return self._either_way(lambda: [self._summed(*self._read([tree])).at(None, None)])[0]
+        return self._any_way(lambda: [self._summed(*self._read([tree])).at(None, None)])[0]
 
-    def _either_way(self, read: Callable[[], list[Formula]]) -> list[Formula]:
-        self._as_rows = False
-        try:
-            return read()
-        except UnreadableError as error:
-            self._as_rows = True
+    def _any_way(self, read: Callable[[], list[Formula]]) -> list[Formula]:
+        errors = []
+        for self._way in _WAYS:
             try:
                 found = read()
-            except UnreadableError:
-                raise error from None
-        self.has_rows = True
-        return found
+            except UnreadableError as error:
+                errors.append(error)
+            else:
+                self.has_rows |= self._way == "rows"
+                return found
+        raise errors[0]
 
     def _has_arrays(self, trees: list[Formula]) -> bool:
         return self.notation.is_layered and any(
@@ -203,7 +207,7 @@ class Matrices:
             # In a chain of single nodes, people write every quantity as a scalar.
             return _array(_SCALAR, lambda i, j: at(*[Index(None, 1)] * len(axes)))
         array = _array((axes[0], axes[1] if axes[1:] else None), at)
-        return array.transposed() if self._as_rows and len(axes) == 1 else array
+        return array.transposed() if self._way == "rows" and len(axes) == 1 else array
 
     def _with_layer(self, ref: Ref) -> Ref:
         """A letter with no layer is the last layer's: an output always, as in ∇ₐC."""
@@ -295,6 +299,10 @@ class Matrices:
         if [len(arg.axes) for arg in args] != [1, 1]:
             node.value.refuse("this derivative is not a matrix. Write it by its entries")
         of, wrt = args
+        top, bottom = of.axes[0].ref, wrt.axes[0].ref
+        is_slope = (top.role, bottom.role, top.indices) == ("output", "net_input", bottom.indices)
+        if is_slope and self._way == "slopes" and not self.model.softmax:
+            return _entrywise(node, args)
         return _array(
             (of.axes[0], wrt.axes[0]),
             lambda i, j: Formula("partial", of.at(i, i), wrt.at(j, j), value=node.value),

@@ -10,8 +10,9 @@ from typing import Any, NoReturn
 from rna._base.deadlines import check_deadline
 from rna.formula import Formula, fold
 from rna.formula.differentiate import ONE, ZERO
+from rna.formula.tree import walk
 from rna.symbolic.algebra import total
-from rna.symbolic.indices import LAST_LAYER, Axis, Domain, Index, Ref
+from rna.symbolic.indices import LAST_LAYER, Axis, Domain, Index, Ref, Tests
 from rna.symbolic.notation import Notation
 from rna.symbolic.operators import Operators
 from rna.symbolic.places import Place, Places
@@ -229,6 +230,7 @@ class Meanings:
         """Sum over a domain, where the body's letters exist."""
         if domain.axis:
             counts = range(1, self._extent(domain.axis, scope) + 1)
+            scope = {**scope, _ON_ARCS: True}  # A matrix has zeros where there are no arcs.
             return total(self.meaning(body, {**scope, domain.variables[0]: k}) for k in counts)
         refs = sorted(
             self.refs(body), key=lambda ref: (ref.role in self.rules, ref.role != "weight")
@@ -249,10 +251,11 @@ class Meanings:
         if arcs:
             # The arcs are stated, so a weight that is not one of them is a mistake.
             carriers, scope = [r for r in carriers if r.role != "weight"], {**scope, _ON_ARCS: True}
+        tests = domain.tests or (_chain_rule(body, carriers, variables) if by_name else ())
         terms = []
         for values in product(self._range(by_name), repeat=len(variables)):
             inner = {**scope, **dict(zip(variables, values, strict=True))}
-            is_within = all(self._holds(*test, inner, domain.text) for test in domain.tests)
+            is_within = all(self._holds(*test, inner, domain.text) for test in tests)
             if is_within and all(self._exists(ref, inner) for ref in carriers):
                 terms.append(self.meaning(body, inner))
             check_deadline()
@@ -288,6 +291,19 @@ class Meanings:
             "to": lambda: first <= rest[0],
         }
         return kind == "nodes" or tests[kind]()
+
+
+def _chain_rule(body: Formula, carriers: list[Ref], variables: list[str]) -> Tests:
+    """A sum of ∂aₖ/∂aⱼ over k, which nothing else confines, runs over the nodes that j feeds."""
+    if any(ref.role not in ("net_input", "output", "signal") for ref in carriers):
+        return ()
+    for node in walk([body]):
+        if node.op == "partial" and [arg.op for arg in node.args] == ["ref", "ref"]:
+            of, wrt = (arg.value for arg in node.args)
+            is_link = of.role == "net_input" and wrt.role in ("net_input", "output", "input")
+            if is_link and wrt.indices and of.variables == variables != wrt.variables:
+                return (("arcs", (*wrt.indices, *of.indices)),)
+    return ()
 
 
 def matched(indices: tuple[Index, ...], values: Place, scope: Scope) -> Scope | None:

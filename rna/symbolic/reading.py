@@ -115,7 +115,7 @@ class Reader(Meanings):
             return ({**self.outer, EACH: v} for v in self.model.computed)
 
         free = {variable for ref in refs for variable in ref.variables}
-        among = self.symmetry and self.symmetry.first_nodes(len(free))
+        among = self.symmetry.first_nodes(len(free)) if self.symmetry else None
 
         def extended(scope: Scope, refs: list[Ref]) -> Iterator[Scope]:
             open_refs = [ref for ref in refs if not set(ref.variables) <= set(scope)]

@@ -15,14 +15,14 @@ from rna.symbolic.text import BRACKETS, Text
 from rna.symbolic.vocabulary import Call, Vocabulary, rate_in
 
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-_OPERATOR = re.compile(r"\*\*|[<>!=]=|:=|&&|[-+*@/^=<>≤≥≠⊙,∂⁄←→]")
+_OPERATOR = re.compile(r"\*\*|\.\*|[<>!=]=|:=|&&|[-+*@/^=<>≤≥≠⊙,∂⁄←→]")
 _OPERATORS = {
     **dict.fromkeys(["+", "-"], "SIGN"),
     **dict.fromkeys(["*", "@", "/"], "TIMES"),
     **dict.fromkeys(["^", "**"], "_POWER"),
     **dict.fromkeys(["=", ":=", "←", "→"], "_EQUALS"),
     **dict.fromkeys(["<", ">", "<=", ">=", "==", "!=", "≤", "≥", "≠"], "COMPARE"),
-    **{"⊙": "ODOT", ",": "_COMMA", "∂": "PARTIAL", "⁄": "_FRACTION", "&&": "LOGIC"},
+    **{"⊙": "ODOT", ".*": "ODOT", ",": "_COMMA", "∂": "PARTIAL", "⁄": "_FRACTION", "&&": "LOGIC"},
 }
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|", "⟦": "⟧"}
 _FENCES = {"|": ("_BAR", "_UNBAR"), "⟦": ("_CASES", "_END")}

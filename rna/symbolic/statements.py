@@ -198,6 +198,9 @@ class Derivation:
             if not left["parameters"]:
                 self.loss = self._sides(right)[-1]
             return not left["parameters"]
+        is_gradient = letter[0] == "d" and letter[1:] in vocabulary.letters and "^" in left[0]
+        if is_gradient:
+            return False  # As in dZ^{[l]}.
         if left["parameters"]:
             return not left["scripts"] and not role and self._define_function(letter, left, right)
         if left["scripts"] and self._is_indexed(letter, halves):

@@ -3,6 +3,7 @@
 from itertools import product
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import rna
@@ -41,6 +42,15 @@ RIGHT = [
         "u^L = (a^L - y) ⊙ σ'(z^L)\nu^l = (W^{l+1})ᵀ u^{l+1} ⊙ σ'(z^l)\n∇_{b^l} C = u^l",
         9,
     ),
+    ("nielsen", "∂C/∂z^l = ∂C/∂a^l ⊙ ∂a^l/∂z^l", 9),
+    ("nielsen", "(W^{l+1})^T δ^{l+1} = ∇_{a^l} C", 9),
+    (
+        "nielsen",
+        r"dZ^{[l]} = W^{[l+1]T} dZ^{[l+1]} .* g^{[l]\prime}(Z^{[l]}); db^{[l]} = dZ^{[l]}",
+        16,
+    ),
+    ("bishop", r"δ_j = \sum_k \frac{∂E_n}{∂a_k} \frac{∂a_k}{∂a_j}", 7),
+    ("wikipedia", r"∂E/∂o_j = \sum_{\ell \in L} ∂E/∂net_ℓ * ∂net_ℓ/∂o_j", 9),
     ("tutorial", "net^{k+1} = a^k W^k + u^{k+1}", 9),
     ("bishop", r"\delta_j = h'(a_j) \sum_k w_{kj} \delta_k", 7),
     ("bishop", r"\frac{\partial E_n}{\partial w_{ji}} = \delta_j z_i", 26),
@@ -74,6 +84,7 @@ def test_a_books_equation_is_proved_and_twice_it_is_not(notation, text, cases):
         ("δ^l = ((W^{l+1})^T δ^{l+1}) ⊙ σ'(a^l)", "missing f'"),
         ("∇_{W^l} C = a^{l-1} (δ^l)^T", "transposed index"),
         ("δ^L = (y - a^L) ⊙ σ'(z^L)", "sign"),
+        ("a^l = σ(W^l a^{l-1})", "missing bias"),
     ],
 )
 def test_a_mistake_in_a_matrix_equation_is_named(text, mistake):
@@ -100,6 +111,26 @@ def test_what_has_no_shape_is_refused(text, message):
         check_derivative(dense([2, 3, 1]), text, notation="nielsen")
 
 
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("(W^3)^T W^3 b^2 ⊙ b^2", lambda U, V, b, x: V.T @ V @ b * b),
+        ("diag(b^2) W^2 x - ‖x‖² b^2", lambda U, V, b, x: np.diag(b) @ U @ x - x @ x * b),
+        ("(W^2 x x^T (W^2)^T)^T exp(b^2)", lambda U, V, b, x: np.outer(U @ x, U @ x) @ np.exp(b)),
+        ("(W^2 ⊙ b^2 x^T) x / (x^T x)", lambda U, V, b, x: U * np.outer(b, x) @ x / (x @ x)),
+        ("b^2 (W^3)^T tanh(W^3 b^2)", lambda U, V, b, x: b * (V.T @ np.tanh(V @ b))),
+    ],
+)
+def test_an_entry_is_what_numpy_computes(text, value):
+    mlp = dense([2, 3, 4])
+    witness = check_derivative(mlp, f"δ^2 = {text}", notation="nielsen").witness
+    U, V = mlp.replace(weights={(u, v): witness[f"w[{u},{v}]"] for u, v in mlp.weights}).matrices()
+    b, x = (
+        np.array([witness[f"{c}[{v}]"] for v in mlp.layers[k]]) for c, k in (("b", 1), ("y", 0))
+    )
+    assert witness.formula == pytest.approx(value(U, V, b, x)[0])
+
+
 def test_a_proof_says_if_it_took_vectors_for_rows():
     for text, has_rows in (("(δ^l)^T a^{l-1}", True), ("δ^l (a^{l-1})^T", False)):
         found = check_derivative(dense([2, 3, 2]), f"∇_{{W^l}} C = {text}", notation="nielsen")
@@ -123,6 +154,11 @@ def test_matrices_serve_questions_losses_chains_and_other_rings():
     assert verdict(dense([2, 2, 2], "tanh", "C"), rule) == "proved"
     with pytest.raises(rna.FormulaError, match="subscript"):
         rna.derivative(dense([2, 2]), "C", "W^2", notation="nielsen")
+
+
+def test_a_matrix_has_zeros_where_there_are_no_arcs():
+    mlp = Multilayer("R", nx.DiGraph([("x1", "o1"), ("x2", "o2")]), "tanh")
+    assert check_derivative(mlp, "a^L = f(W^L x)", notation="nielsen").cases == 2
 
 
 def test_kroneckers_delta():
