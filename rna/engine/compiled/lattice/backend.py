@@ -19,6 +19,8 @@ from rna.engine.stages import Stages
 from rna.engine.stencil import folded, neighbours
 from rna.engine.threads import WORTH_SHARING_SECONDS, share, thread_count
 
+_MEETING_SECONDS = 2e-4
+
 
 class RowBackend(ABC):
     """A subclass says how cells are stored, and supplies kernels that were specialised for that."""
@@ -102,9 +104,9 @@ class RowBackend(ABC):
         threads = thread_count()
         slices = stencil.extent[0] if len(stencil.extent) > 1 else 1
         reach = max((abs(shift[0]) for shift in self.site.shifts if shift), default=0)
-        # Bands that run many steps apart recompute a little of each other, but seldom have to wait.
-        apart = max(slices // (4 * threads * max(reach, 1)), 1) if len(out) == 1 else 1
-        apart = -(-steps // -(-steps // apart))
+        apart = (
+            _steps_apart(steps, slices / max(reach, 1), threads, seconds) if len(out) == 1 else 1
+        )
         if count >= threads or slices == 1 or apart * seconds < WORTH_SHARING_SECONDS:
             share(run_states, count, count * steps * seconds)
             return
@@ -135,6 +137,15 @@ class RowBackend(ABC):
             self.site.diagnose(sites, self.decode(spare[1]))
 
 
+def _steps_apart(steps: int, depth: float, threads: int, step_seconds: float) -> int:
+    """Return how long bands run between meetings, in a lattice that is `depth` reaches deep.
+
+    The longer they run, the more of each other they recompute: at best as much as meetings cost.
+    """
+    best = min(math.sqrt(_MEETING_SECONDS * depth / step_seconds), depth / (4 * threads))
+    return math.ceil(steps / math.ceil(steps / max(int(best), 1)))
+
+
 def are_digits(states: Array, base: int) -> bool:
     """Whether all values are integers from 0 to base − 1. Seen as unsigned, one pass tells."""
     return states.dtype.kind in "iu" and states.view(f"u{states.itemsize}").max() < base
@@ -143,6 +154,13 @@ def are_digits(states: Array, base: int) -> bool:
 def as_planes(numbers: Array, row_count: int, length: int) -> Array:
     """View an array by (state, site, ...) as one by (state, row, plane, cell)."""
     return numbers.reshape(len(numbers), row_count, length, -1).swapaxes(2, 3)
+
+
+def as_sites(planes: Array) -> Array:
+    """Return an array by (..., row, plane, cell) as one by (..., number), site after site."""
+    # NumPy copies whole planes far sooner than it transposes a short axis.
+    each = list(np.moveaxis(planes, -2, 0))
+    return (np.stack(each, -1) if len(each) > 1 else each[0]).reshape(*planes.shape[:-3], -1)
 
 
 def plane_of(v: Vectors, y: Value, reads: Value, place: Value, plane: Value, at: Value) -> Value:

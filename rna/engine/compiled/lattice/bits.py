@@ -11,7 +11,13 @@ from numba import types
 import rings
 from rna._base.arrays import Array, frozen
 from rna.engine.circuit import UnrepresentableError
-from rna.engine.compiled.lattice.backend import RowBackend, are_digits, as_planes, plane_of
+from rna.engine.compiled.lattice.backend import (
+    RowBackend,
+    are_digits,
+    as_planes,
+    as_sites,
+    plane_of,
+)
 from rna.engine.compiled.machine import attempted
 from rna.engine.compiled.primitives import primitive
 from rna.engine.compiled.specialise import specialise
@@ -67,7 +73,7 @@ class BitBackend(RowBackend):
 
     def elements(self, planes: Array) -> Array:
         cells = np.unpackbits(planes.view(np.uint8), axis=-1, count=self.length, bitorder="little")
-        return cells.swapaxes(-1, -2).reshape(*planes.shape[:-3], -1)
+        return as_sites(cells)
 
 
 def _pack(cells: Array, words: Array) -> None:

@@ -17,7 +17,7 @@ from rna.engine.circuit import Circuit, Rule, UnrepresentableError
 from rna.engine.compiled.activations import emit_activation
 from rna.engine.compiled.arithmetic import Integers
 from rna.engine.compiled.integers import size_limit
-from rna.engine.compiled.lattice.backend import RowBackend, as_planes, plane_of
+from rna.engine.compiled.lattice.backend import RowBackend, as_planes, as_sites, plane_of
 from rna.engine.compiled.lattice.digits import digit_machine
 from rna.engine.compiled.machine import Design, Machine, machine_for
 from rna.engine.compiled.primitives import empty_sums, primitive
@@ -113,8 +113,7 @@ class NumberBackend(RowBackend):
         planes[...] = as_planes(self.machine.encode(states), self.row_count, self.length)
 
     def elements(self, planes: Array) -> Array:
-        by_site = np.ascontiguousarray(planes.swapaxes(-1, -2))
-        return self.machine.decode(by_site.reshape(*planes.shape[:-3], -1))
+        return self.machine.decode(np.ascontiguousarray(as_sites(planes)))
 
 
 def _lanes(design: Design, length: int) -> int:
