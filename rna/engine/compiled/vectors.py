@@ -145,7 +145,8 @@ class Vectors:
     def prefetch(self, pointer: Value) -> None:
         """Start to fetch a cache line for writing. Any address will do."""
         write, keep, data = (ir.IntType(32)(flag) for flag in (1, 3, 1))
-        self._call("llvm.prefetch.p0", pointer, write, keep, data, result=ir.VoidType())
+        address = self.ir.bitcast(pointer, cgutils.voidptr_t)
+        self._call("llvm.prefetch.p0", address, write, keep, data, result=ir.VoidType())
 
     def _call(self, name: str, *args: Value, result: Any = None) -> Value:
         signature = ir.FunctionType(result or args[0].type, [arg.type for arg in args])
