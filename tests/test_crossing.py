@@ -450,16 +450,13 @@ def solve_weights(pair, schedule, folder):
     net = pair.layered
     outputs = pair.forward(net)[0]
     targets = [outputs[v] for v in net.outputs]
-    bound = None if pair.ring.size else 4
-    fit = rna.solve_weights(
-        net.replace(weights=pair.ring.one), *pair.case(targets), bound=bound, time_limit=3
-    )
+    fit = rna.solve_weights(net.replace(weights=pair.ring.one), *pair.case(targets))
     assert fit.status == "found", fit.reason
     outputs = pair.forward(fit.network)[0]
     assert pair.same([outputs[v] for v in net.outputs], targets)
     if not pair.net.inputs:
         blank = pair.net.replace(weights=pair.ring.one)
-        fit = rna.solve_weights(blank, *pair.case(targets), bound=bound, steps=1)
+        fit = rna.solve_weights(blank, *pair.case(targets), steps=1)
         assert pair.same(pair.step(pair.start, net=fit.network), targets)
 
 
@@ -614,13 +611,6 @@ def refusal(pair, operation, schedule):
     if operation in (derivative, check_derivative) and not pair.has("smooth"):
         # Among real numbers a jump has the slope 0, piece by piece.
         return None if pair.has("numbers") or ring == rings.Symbolic() else "no derivative"
-    if operation is solve_weights:
-        if not ring.size and not pair.has("numbers"):
-            return "over finite rings"
-        if pair.has("real") and not pair.has("signed"):
-            return "only threshold nodes"
-        if (ring.size or 0) > 2**16 and not pair.has("affine") and pair.name != "general":
-            return "over 65,536 elements"
     return None
 
 
