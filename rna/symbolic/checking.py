@@ -10,7 +10,7 @@ from typing import Any
 
 import flint
 
-from rna._base.deadlines import check_deadline, time_limited
+from rna._base.deadlines import time_limited
 from rna._base.errors import FormulaError, NetworkError, RNAError, TimeLimitError
 from rna._base.limits import MAX_FORMULA_DEPTH, PROOF_SECONDS
 from rna.formula import to_text
@@ -29,6 +29,8 @@ from rna.symbolic.text import UnreadableError
 from rna.symbolic.verdicts import Verdict, Verdicts, Witness
 from rna.symbolic.wording import Hint
 
+# An unreadable text up to this long is tried in every other notation.
+_MAX_REREAD = 10_000
 _MAX_WITNESS = 10_000
 COLUMNS = ("formula", "of", "wrt", "notation", "loss")
 
@@ -85,10 +87,9 @@ class Checker:
             return attempt(notation)
         except UnreadableError as error:
             first, _, caret = str(error).partition("\n")
-            fitting = []
-            for name, other in NOTATIONS.items():
+            fitting, is_short = [], isinstance(formula, str) and len(formula) <= _MAX_REREAD
+            for name, other in NOTATIONS.items() if is_short else ():
                 with suppress(FormulaError, TimeLimitError):
-                    check_deadline()
                     next(Reader(attempt(other)).claims())
                     fitting.append(repr(name))
             if fitting:

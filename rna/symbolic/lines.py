@@ -63,12 +63,8 @@ def lines_of(text: Text, ends_bare: bool) -> list[Text]:
 
 def with_primes_inside(line: Text) -> Text:
     """Write (f^l)' as f'^l, and f^{[l]'} as f^{[l]}', which are read as one word."""
-    for found in _PRIMED.finditer(line.chars):
-        name, layer, primes = (line[slice(*found.span(group))] for group in (1, 2, 3))
-        gap = found.end() - found.start() - len((name + layer + primes).chars)
-        spaces = Text(" " * gap, name.places[:1] * gap, line.typed)
-        line = line[: found.start()] + spaces + name + primes + layer + line[found.end() :]
-    return Text(re.sub(r"(?<=[\])])('+)\}", r"}\1", line.chars), line.places, line.typed)
+    chars = _PRIMED.sub(lambda m: (m[1] + m[3] + m[2]).rjust(len(m[0])), line.chars)
+    return Text(re.sub(r"(?<=[\])])('+)\}", r"}\1", chars), line.places, line.typed)
 
 
 def _unbraced(line: Text) -> Text:

@@ -12,6 +12,7 @@ from functools import cache
 from itertools import count
 from typing import NamedTuple, NoReturn
 
+from rna._base.deadlines import check_deadline
 from rna.formula import Formula, fold, number
 from rna.symbolic.indices import LAST_LAYER, UNLAYERED, Axis, Domain, Index, Ref, nodes_in
 from rna.symbolic.model import Model
@@ -240,6 +241,7 @@ class Matrices:
         ]
 
     def _along(self, axis: Axis, term: Callable[[Index], Formula]) -> Formula:
+        check_deadline()
         variable = f"#{next(self._sums)}"
         domain = Domain((variable,), (), axis.ref.text, axis)
         return Formula("sum", value=(domain, term(Index(variable))))
@@ -254,6 +256,7 @@ class Matrices:
         return self._summed(array.transposed()) if columns else array
 
     def _typed_sum(self, domain: Domain, tree: Formula) -> _Array:
+        check_deadline()
         (body,) = self._read([tree])
         if body.axes and not (domain.variables or domain.tests):
             return self._summed(body)
