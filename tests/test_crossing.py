@@ -409,7 +409,7 @@ def fixed_points(pair, schedule, folder):
 def assert_is_gradient(pair, g):
     """Hold ∂E/∂w to the rate at which the outputs change, carried forwards."""
     ring, net = pair.ring, pair.layered
-    is_vector = pair.has("real") and not pair.has("numbers")
+    is_vector = ring.coordinates and (pair.has("real") or pair.has("skew"))
     direction = pair.typical(3) if is_vector else ring.one
     y, rate = pair.forward(net, pair.arc, direction)
     misses, rates = [ring.sub(y[v], ring.one) for v in net.outputs], [rate[v] for v in net.outputs]
@@ -418,6 +418,8 @@ def assert_is_gradient(pair, g):
             np.dot(*(ring.unpack(ring.from_elements(side)) for side in sides))
             for sides in (([g], [direction]), (misses, rates))
         )
+        if n := ring.characteristic:
+            found, expected = found % n, expected % n
         assert float(found) == pytest.approx(float(expected))
     else:
         assert ring.close(g, ring.dot(misses, rates))
@@ -604,8 +606,6 @@ def refusal(pair, operation, schedule):
         return "no descent"
     if operation in (gradient, derivative, check_derivative) and pair.has("semiring"):
         return "no subtraction"
-    if operation is gradient and pair.has("skew") and not pair.has("real"):
-        return "not known to commute"
     if operation in (gradient, train) and not pair.has("smooth"):
         return "no derivative"
     if operation in (derivative, check_derivative) and not pair.has("smooth"):
