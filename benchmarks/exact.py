@@ -9,11 +9,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 
 import rings
 import rna
-from benchmarks.harness import Row, best
+from benchmarks.harness import Row, best, close
 from rna import models
 
 TITLE = "Exact answers without enumeration"
@@ -54,6 +55,73 @@ def bench_algebra():
     net = models.random(rings.MaxPlus(), 10_000, 8, "x", 0)
     yield Row(
         "Max-plus cycle time, 10,000 nodes, in-degree 8", best(lambda: rna.cycle_time(net))[1]
+    )
+
+
+def beside(work, build, call, peers, check=close):
+    """Time a call on a new network, beside peers that are handed their own matrix or graph."""
+    call(build())
+    found, seconds = first_call(build, call)
+    for name, peer in peers.items():
+        expected, theirs = first_call(lambda peer=peer: peer, lambda peer: peer())
+        check(found, expected)
+        yield Row(work, seconds, name, theirs)
+
+
+def bench_solving():
+    import sympy
+    from scipy import sparse
+    from scipy.sparse.csgraph import dijkstra
+    from scipy.sparse.linalg import gmres
+    from sympy.abc import x
+    from sympy.ntheory import polynomial_congruence
+
+    def fixed_point(net):
+        return rna.fixed_points(net)[0]
+
+    rng, size, affine = np.random.default_rng(0), 100_000, rna.Network.from_matrix
+    arcs = rng.integers(size, size=5 * size), np.arange(size).repeat(5)
+    links = sparse.csr_array((np.full(5 * size, 0.85 / 5), arcs), (size, size))
+    system, graph = sparse.eye_array(size) - links, nx.DiGraph(links.T)
+    yield from beside(
+        "PageRank as a fixed point, 100,000 nodes, out-degree 5",
+        lambda: affine("R", links, "x", bias=0.15),
+        fixed_point,
+        {
+            "SciPy GMRES": lambda: gmres(system, np.full(size, 0.15), rtol=1e-14)[0],
+            "networkx": lambda: size * np.array([*nx.pagerank(graph, tol=1e-19).values()]),
+        },
+    )
+    roads = sparse.csr_array((rng.random(5 * size), arcs), (size, size))
+    leaving = roads.T.tocsr()
+    yield from beside(
+        "Shortest paths as a fixed point over min-plus, on the same digraph",
+        lambda: affine(rings.MinPlus(), roads, "x", bias={0: 0}),
+        fixed_point,
+        {"SciPy Dijkstra": lambda: dijkstra(leaving, indices=0)},
+    )
+    weights = rng.normal(size=(1000, 1000))
+    yield from beside(
+        "The fixed point of 1,000 dense nodes over R",
+        lambda: affine("R", weights, "x", bias=1),
+        fixed_point,
+        {"NumPy": lambda: np.linalg.solve(np.eye(1000) - weights, np.ones(1000))},
+    )
+    whole = rng.integers(-9, 10, (60, 60))
+    exact = sympy.Matrix(np.eye(60, dtype=int) - whole).to_DM().to_field()
+    yield from beside(
+        "The fixed point of 60 dense nodes over Q",
+        lambda: affine("Q", whole, "x", bias=1),
+        fixed_point,
+        {"SymPy": lambda: exact.lu_solve(exact.ones((60, 1), exact.domain)).to_list_flat()},
+        lambda found, expected: np.testing.assert_equal([*map(str, found)], [*map(str, expected)]),
+    )
+    yield from beside(
+        "The preimages of 30 under x³ + x over Z/10²⁰",
+        lambda: affine(rings.IntegersMod(10**20), [[1]], "x**3 + x"),
+        lambda net: np.ravel(rna.preimages(net, [30])).tolist(),
+        {"SymPy": lambda: polynomial_congruence(x**3 + x - 30, 10**20)},
+        np.testing.assert_equal,
     )
 
 

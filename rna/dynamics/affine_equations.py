@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -40,15 +41,26 @@ def solutions(
         raise NotLinearError(
             f"Node {net.nodes[node]!r} can hold infinitely many values of {net.ring}, so states "
             f"cannot be listed, and its activation {net.parts.activations[node]!r:.80} is not "
-            "affine, so linear algebra cannot solve for them. Give alphabet=, use a finite ring, "
-            "or seek stable states with settle() or sample_attractors()."
+            "known to be affine, like '2*x + 1', so linear algebra cannot solve for them. Give "
+            "alphabet=, use a finite ring, or seek stable states with settle() or "
+            "sample_attractors()."
         )
     found = []
     for systems in _systems(net, stages, target, held):
         if (own := solve_summands(net.ring, systems)).size == math.inf:
             raise NetworkError(_infinitely_many(net, target, own))
-        found.append(Listing(int(own.size), own.at, linear.METHOD))
+        at = own.at if target is None else partial(_with_inputs, own.at, held.nodes, target)
+        found.append(Listing(int(own.size), at, linear.METHOD))
     return in_order(net.ring, chained(found)) if net.ring.size else chained(found)
+
+
+def _with_inputs(
+    at: Callable[[Sequence[int]], Array], inputs: Array, target: Array, places: Sequence[int]
+) -> Array:
+    """Give the inputs their letters again, since elimination in floats rounds them."""
+    states = at(places)
+    states[:, inputs] = target[:, inputs]
+    return states
 
 
 def _systems(

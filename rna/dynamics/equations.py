@@ -129,7 +129,8 @@ def _among_finitely_many(choice: Choice, target: Array | None, most: float) -> L
             return lifting.solutions(net, stages, target, held, modulo_prime) if can_lift else None
 
     def shortcut() -> Listing | None:
-        if (found := attempt(for_each_setting)) or target is not None or stages.updates > len(net):
+        found = attempt(for_each_setting, choice.refusals)
+        if found or target is not None or stages.updates > len(net):
             return found
         return feedback.fixed_points(net, choice.letters, _FEEDBACK_WORK)
 

@@ -13,7 +13,7 @@ from rna._base.arrays import Array, frozen
 from rna._base.errors import NetworkError
 from rna._base.limits import MAX_GRAPH_STATES, MAX_STATES, require_memory
 from rna.dynamics.listings import Listing, walk
-from rna.dynamics.results import Attractor, Attractors, Kind, format_state
+from rna.dynamics.results import SHOWN, Attractor, Attractors, Kind, format_state
 from rna.dynamics.spaces import (
     Letters,
     alphabets_of,
@@ -66,7 +66,7 @@ class TabulatedAttractors(Attractors):
         ]
 
     def __repr__(self) -> str:
-        net, shown = self.network, self[:12]
+        net, shown = self.network, self[:SHOWN]
         rows = [(f"{a.basin_size:,}", f"{a.period:,}", format_state(net, a.state)) for a in shown]
         return self._table([("basin", "period", "first state"), *rows], self.count - len(shown))
 

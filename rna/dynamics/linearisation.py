@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 import rings
+from rings import Semiring
 from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline, run_in_child, time_limited
 from rna._base.display import Displayed
 from rna._base.errors import ActivationError, NetworkError, TooLargeError
 from rna._base.limits import MAX_LINEAR_DIMENSION, require_number
 from rna.activations import Activation, Function
+from rna.activations.hypercomplex import Split
 from rna.dynamics.spaces import fixed_stages, one_state
 from rna.engine import Stages, advance
-from rna.engine.lowering import base_of, dimension_of, lowered, split
+from rna.engine.linear.linear_part import step_entries
+from rna.engine.lowering import base_of, dimension_of, split
 from rna.formula.differentiate import differentiate, in_ring
 from rna.formula.lower import coordinate
 from rna.formula.numeric import straight_line
@@ -119,16 +122,11 @@ def _checked(net: Network, x: Any, schedule: Schedule | str) -> tuple[Stages, Ar
 
 def _jacobian(net: Network, state: Array, stages: Stages) -> Array:
     """Carry the derivatives by the starting state through each stage in turn."""
-    from scipy.sparse import coo_array
+    from scipy.sparse import csr_array
 
-    circuit, d, low = net.circuit, dimension_of(net.ring), lowered(net.circuit)
-    size, sources, targets = d * len(net), circuit.wiring.sources, circuit.wiring.targets()
-    entries = [
-        (sign * low.weights[:, slot], d * targets + row, d * sources + column)
-        for row, column, slot, sign in low.terms
-    ]
-    values, rows, columns = map(np.concatenate, zip(*entries, strict=True))
-    weights = coo_array((values, (rows, columns)), (size, size)).tocsr()
+    circuit, d = net.circuit, dimension_of(net.ring)
+    rows, columns, values, (size, _) = step_entries(circuit.linear, stages)
+    weights = csr_array((values, (rows, columns)), (size, size))
     matrix, slopes_of = np.eye(size), cache(lambda activation: _Slopes(net, activation))
     for nodes in stages.blocks if stages.together else stages.order[:, None]:
         check_deadline()
@@ -153,14 +151,24 @@ class _Slopes:
     """An activation's derivatives, by (coordinate of y, coordinate of a)."""
 
     def __init__(self, net: Network, activation: Activation) -> None:
-        if isinstance(activation, Function):
-            activation = activation.traced(net.ring) or activation
-        if (outputs := activation.rule(net.ring).formulas) is None:
-            raise ArithmeticError("has no formula to differentiate. Give it as one, like 'tanh(x)'")
-        names = [coordinate(j).value for j in range(len(outputs))]
-        slopes = [in_ring(differentiate(y, a), rings.Reals()) for y in outputs for a in names]
-        self._evaluate = straight_line([*outputs, *slopes])
-        self._is_piecewise = any(node.op in _PIECEWISE for node in walk(outputs))
+        ring, self._is_piecewise = net.ring, True
+        inner, acts_on = activation, ring
+        while isinstance(inner, Split):
+            inner, acts_on = inner.inner, base_of(ring) or ring
+        if isinstance(inner, Function) and (traced := inner.traced(acts_on)):
+            activation = traced if acts_on == ring else Split(traced)
+        if (outputs := activation.rule(ring).formulas) is not None:
+            names = [coordinate(j).value for j in range(len(outputs))]
+            slopes = [in_ring(differentiate(y, a), rings.Reals()) for y in outputs for a in names]
+            self._evaluate = straight_line([*outputs, *slopes])
+            self._is_piecewise = any(node.op in _PIECEWISE for node in walk(outputs))
+        elif isinstance(inner, Function) and inner.derivative and not acts_on.coordinates:
+            self._evaluate = partial(_as_stated, inner, inner.derivative, acts_on)
+        else:
+            raise ArithmeticError(
+                "has no formula to differentiate. Give it as one, like 'tanh(x)', or state a real "
+                "function's derivative, as in Function(f, derivative=g)"
+            )
         self._nudge = 10 * default_tolerance(net.ring)
 
     def at(self, a: Array) -> Array:
@@ -176,3 +184,14 @@ class _Slopes:
                 "has a kink, a jump or a pole at its net input. Run from nearby states instead"
             )
         return here[d:].reshape(d, d)
+
+
+def _as_stated(f: Activation, derivative: Activation, reals: Semiring, points: Array) -> list[Any]:
+    """Return the values of f on each coordinate, and then the rows of its diagonal Jacobian."""
+
+    def on_each(activation: Activation) -> Array:
+        outputs, defined = activation.rule(reals).outputs_at(points.ravel().tolist(), reals)
+        return np.where(defined, outputs, np.nan).reshape(points.shape)
+
+    slopes = np.eye(len(points))[:, :, None] * on_each(derivative)
+    return [*on_each(f), *slopes.reshape(-1, points.shape[1])]

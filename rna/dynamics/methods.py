@@ -25,13 +25,15 @@ FEWER_THAN_SOLVERS = 2**22
 _REMEDY = "Raise time_limit=, fix inputs with alphabet=, or use sample_attractors()."
 
 
-def attempt(method: Callable[[], T | None] | None) -> T | None:
+def attempt(method: Callable[[], T | None] | None, refusals: list[str] | None = None) -> T | None:
     """Return a method's answer, or None if the job is past its reach or it is not installed."""
     try:
         return method() if method else None
     except TimeLimitError:
         raise
-    except (TooLargeError, MissingExtraError):
+    except (TooLargeError, MissingExtraError) as error:
+        if refusals is not None:
+            refusals.append(str(error))
         return None
 
 
@@ -53,6 +55,8 @@ class Choice:
             )
         self.net, self.stages, self.task, self.method = net, stages, task, method
         self.time_limit, self.letters = time_limit, alphabets_of(net)
+        # Why methods that suit the network gave up, to be told if the last resort fails too.
+        self.refusals: list[str] = []
         self.is_logical = logic.is_logical(net)
 
     def narrowed(self) -> Choice:
@@ -114,6 +118,5 @@ class Choice:
         except (TooLargeError, MissingExtraError) as error:
             size = spelled_size(count_states(self.net, alphabets_of(self.net)))
             remedy = " Fix inputs with alphabet=, or use sample_attractors()."
-            raise type(error)(
-                f"The network has {size} states. {error}{remedy * (type(error) is TooLargeError)}"
-            ) from None
+            causes = " ".join([f"The network has {size} states.", *self.refusals, str(error)])
+            raise type(error)(causes + remedy * (type(error) is TooLargeError)) from None

@@ -16,7 +16,7 @@ from rna._base.errors import NetworkError
 from rna._base.limits import require_count
 from rna._base.seeds import Seed, generator
 from rna.dynamics.listings import walk
-from rna.dynamics.results import Attractor, Attractors, Kind, format_state
+from rna.dynamics.results import SHOWN, Attractor, Attractors, Kind, format_state
 from rna.dynamics.spaces import as_tuples
 from rna.engine import advance
 from rna.network import Network, require_network
@@ -53,11 +53,11 @@ class SampledAttractors(Attractors):
 
     def __repr__(self) -> str:
         rows = [("share", "interval", "period", "first state")]
-        for found in self[:12]:
+        for found in self[:SHOWN]:
             (low, high), state = found.interval, format_state(self.network, found.state)
             rows.append((f"{found.share:.3f}", f"{low:.3f}–{high:.3f}", f"{found.size:,}", state))
         lost = f"\n{self.unsettled:,} of {self.samples:,} starts did not settle within the budget"
-        return self._table(rows, self.count - 12) + lost * bool(self.unsettled)
+        return self._table(rows, self.count - SHOWN) + lost * bool(self.unsettled)
 
 
 def sample_attractors(

@@ -145,10 +145,28 @@ def test_inputs_take_each_of_their_letters(ring):
     assert not rna.fixed_points(net, limit=1).complete
 
 
+def test_a_preimage_holds_its_inputs_letter_unrounded():
+    graph = nx.DiGraph([("u", "y", {"weight": 3.7}), ("y", "y", {"weight": 0.3})])
+    net = rna.Network("R", graph, "x", inputs=["u"], alphabet={"u": [0.1, 0.2]})
+    assert rna.preimages(net, net.step([0.1, 7.7]))[0][0] == 0.1
+
+
+def test_an_example_of_unbounded_values_is_not_run_together():
+    net = rna.Network("Q", nx.empty_graph(2, nx.DiGraph), "x", inputs=[0, 1], alphabet={0: [1]})
+    with pytest.raises(rna.NetworkError, match="One is 1 0"):
+        rna.fixed_points(net)
+
+
 def test_a_loose_input_is_named_as_the_cause():
     net = rna.Network("Q", nx.DiGraph([("u", "y")]), "x", inputs=["u"])
     with pytest.raises(rna.NetworkError, match="Give each input its value"):
         rna.fixed_points(net)
+
+
+def test_an_algebra_over_unlike_factors_is_refused_in_words():
+    ring = rings.Duals(rings.Product(rings.Reals(), rings.Rationals()))
+    with pytest.raises(rna.NotLinearError, match="not known to be affine"):
+        rna.fixed_points(rna.Network(ring, nx.DiGraph([(0, 1)]), "x"))
 
 
 def test_a_curved_activation_over_an_infinite_ring_is_refused():
@@ -246,5 +264,5 @@ def test_square_roots_modulo_a_power_of_two_are_sympys():
 
 def test_too_many_lifts_are_refused(monkeypatch):
     monkeypatch.setattr("rna.dynamics.lifting.MAX_LIFTED_VALUES", 100)
-    with pytest.raises(rna.TooLargeError, match="states"):
+    with pytest.raises(rna.TooLargeError, match="100 states would need lifting"):
         rna.preimages(rna.Network.from_matrix(rings.IntegersMod(2**64), [[1]], "x**2"), [0])

@@ -1,5 +1,7 @@
 """Sampling and stability."""
 
+import math
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -103,3 +105,12 @@ def test_where_there_is_no_verdict(ring, activation, x, message):
     net = Network.from_matrix(ring, [[1]], activation)
     with pytest.raises(rna.RNAError, match=message):
         rna.stability(net, x)
+
+
+@pytest.mark.parametrize("ring", ["R", "C"])
+def test_a_stated_derivative_serves_where_no_formula_can_be_traced(ring):
+    erf = activations.Function(math.erf, derivative="2*exp(-x**2)/sqrt(pi)")
+    net = Network.from_matrix(ring, [[3]], activations.split(erf))
+    assert rna.stability(net, [0]).eigenvalues == pytest.approx(6 / math.sqrt(math.pi))
+    with pytest.raises(rna.ActivationError, match="derivative=g"):
+        rna.stability(net.replace(activation=activations.split(math.erf)), [0])

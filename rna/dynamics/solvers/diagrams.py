@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import sys
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -15,6 +16,7 @@ from rna.dynamics.solvers.encoding import Cases, Encoding, Logic, Question
 from rna.dynamics.solvers.layout import Layout
 from rna.engine import Stages
 
+_AEON = "biodivine_aeon"
 # Below so many bits any order will do, and below so many nodes any growth.
 _WORTH_REORDERING = 40
 _SMALL_DIAGRAM = 200
@@ -24,9 +26,12 @@ _TOTAL_WORK = 64
 
 
 @lru_cache(maxsize=16)
-def _variables(aeon: Any, count: int) -> tuple[Any, list[list[Any]]]:
-    """Return a set of variables, and for each the diagrams that say it is off and on."""
-    variables = aeon.BddVariableSet(count)
+def _variables(count: int, _loaded: object) -> tuple[Any, list[list[Any]]]:
+    """Return a set of variables, and for each the diagrams that say it is off and on.
+
+    They are kept for the module that is loaded, as asking for it takes a tenth of a small search.
+    """
+    variables = require(_AEON, "solvers").BddVariableSet(count)
     bits = variables.variable_ids()
     return variables, [[variables.mk_literal(bit, on) for on in (False, True)] for bit in bits]
 
@@ -35,7 +40,7 @@ class Diagrams(Logic):
     """Diagrams of at most `limit` nodes. AEON reports a larger one as an InterruptedError."""
 
     def __init__(self, bits: int, limit: int) -> None:
-        self.variables, self._literals = _variables(require("biodivine_aeon", "solvers"), bits)
+        self.variables, self._literals = _variables(bits, sys.modules.get(_AEON))
         self.limit, self._spare = limit, _TOTAL_WORK * limit
         self.true, self.false = self.variables.mk_true(), self.variables.mk_false()
 

@@ -70,7 +70,7 @@ def has_entries(circuit: Circuit, stages: Stages) -> bool:
 
 
 def step_entries(circuit: Circuit, stages: Stages) -> Entries:
-    """Return the A of an affine circuit that `has_entries`."""
+    """Return the A of an affine circuit that `has_entries`, as if its stages were one."""
     ring, wiring, d = circuit.ring, circuit.wiring, dimension_of(circuit.ring)
     scalars, what = base_of(ring) or ring, f"The equations of {wiring.arc_count:,} arcs"
     require_memory(64 * d * d * wiring.arc_count, what, "Use fewer arcs.")

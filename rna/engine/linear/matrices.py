@@ -10,7 +10,6 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -23,7 +22,6 @@ T = TypeVar("T")
 # Below this many entries, converting costs more than FLINT saves.
 _WORTH_CONVERTING = 1024
 _PATIENCE_PRODUCTS = 2**31
-_RATIONAL_PATIENCE = 128
 _NEVER_THREADED, _WORTH_THREADS = 2**13, 2**28
 # The number of threads belongs to the process, so changes to it must not interleave.
 _BLAS_SETTING = threading.RLock()
@@ -298,20 +296,3 @@ def rational_matrix(a: Array) -> Any:
 
     entries = [flint.fmpq(x.numerator, x.denominator) for x in a.ravel().tolist()]
     return flint.fmpq_mat(*a.shape, entries)
-
-
-def solve_rational(a: Array, target: Array) -> tuple[list[Fraction] | None, int]:
-    """Return an x with a·x = target over Q, if there is one, and the dimension of a's kernel."""
-    if len(a) > _RATIONAL_PATIENCE:
-        return run_in_child(_solve_rational, a, target)
-    return _solve_rational(a, target)
-
-
-def _solve_rational(a: Array, target: Array) -> tuple[list[Fraction] | None, int]:
-    reduced, rank = rational_matrix(np.column_stack([a, target]).astype(object)).rref()
-    solution = [Fraction(0)] * a.shape[1]
-    for *row, value in reduced.tolist()[:rank]:
-        if (column := next((j for j, entry in enumerate(row) if entry), None)) is None:
-            return None, len(solution) - rank + 1
-        solution[column] = Fraction(int(value.p), int(value.q))
-    return solution, len(solution) - rank
