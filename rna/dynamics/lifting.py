@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import hashlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 import rings
 from rna._base.arrays import Array
+from rna._base.deadlines import check_deadline
 from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_LIFTED_VALUES
 from rna.dynamics import linear
@@ -59,6 +63,11 @@ def _require_few(count: int, net: Network) -> None:
         raise TooLargeError(f"Over {MAX_LIFTED_VALUES // len(net):,} states would need lifting.")
 
 
+def _digest(matrix: Array) -> bytes:
+    """Return a short key, as the matrices of a million roots would not fit in memory."""
+    return hashlib.blake2b(repr(matrix.tolist()).encode()).digest()
+
+
 @dataclass(frozen=True)
 class _Equation:
     """F(x) = target, or F(x) = x, where the inputs have these letters."""
@@ -73,7 +82,7 @@ class _Equation:
     def n(self) -> int:
         return self.net.ring.size or 0
 
-    @property
+    @cached_property
     def unknowns(self) -> Array:
         return np.delete(np.arange(len(self.net)), self.inputs)
 
@@ -107,16 +116,28 @@ class _Equation:
         """Yield the solutions modulo pᵏ over each of those modulo p."""
         states, count = residues(roots.at(range(roots.size)), self.n), 0
         states[:, self.inputs] = self.letters
+        if k == 1:
+            yield states
+            return
+        # Roots with the same Jacobian share one elimination, and are lifted together.
+        alike = defaultdict[bytes, list[Array]](list)
         for root in states:
-            yield (lifts := self._lifted(root[None], p, k) if k > 1 else root[None])
+            check_deadline()
+            alike[_digest(self._jacobian(root, p))].append(root)
+        for own in alike.values():
+            yield (lifts := self._lifted(np.array(own), p, k))
             _require_few(count := count + len(lifts), self.net)
 
+    def _jacobian(self, root: Array, p: int) -> Array:
+        """Return the derivatives of the misses modulo p, which steps of p reveal modulo p²."""
+        nudges = residues(np.eye(len(self.net), dtype=np.int64)[self.unknowns], self.n) * p
+        misses = self._misses(np.vstack([root, (root + nudges) % self.n]))
+        return residues(((misses[1:] - misses[0]) // p).T, p)
+
     def _lifted(self, states: Array, p: int, k: int) -> Array:
-        """Add each digit t that solves miss(x) + pʲ·J·t = 0 modulo pʲ⁺¹; J is the Jacobian."""
+        """Add each digit t that solves miss(x) + pʲ·J·t = 0 modulo pʲ⁺¹; all states share J."""
         unknowns, n = self.unknowns, self.n
-        nudges = residues(np.eye(len(self.net), dtype=np.int64)[unknowns], n) * p
-        slopes = (self._misses((states + nudges) % n) - self._misses(states)) // p
-        system = System(residues(slopes.T, p), p)
+        system = System(self._jacobian(states[0], p), p)
         for j in range(1, k):
             digits, exists = system.solutions(-self._misses(states) // p**j)
             _require_few(int(exists.sum()) * system.kernel.size, self.net)

@@ -102,9 +102,12 @@ def step_entries(circuit: Circuit, stages: Stages) -> Entries:
 def _real_blocks(circuit: Circuit, targets: Array) -> Array:
     """Return each arc's weight, and then its target's slope, as a matrix on coordinates."""
     ring, numbers, d = circuit.ring, lowered(circuit), dimension_of(circuit.ring)
-    weights = np.zeros((len(targets), d, d))
-    for row, column, slot, sign in numbers.terms:
-        weights[:, row, column] = sign * numbers.weights[:, slot]
+    if ring.coordinates:
+        weights = np.zeros((len(targets), d, d))
+        for row, column, slot, sign in numbers.terms:
+            weights[:, row, column] = sign * numbers.weights[:, slot]
+    else:
+        weights = np.asarray(numbers.weights[:, None], float)
     basis = ring.to_elements(join(ring, np.eye(d, dtype=numbers.base.dtype)))
     outputs = [rule.outputs_at(basis, ring)[0] for rule in linear_part(circuit).rules]
     slopes = np.array([split(ring, own).T for own in outputs], float)
