@@ -66,7 +66,8 @@ class Matrices(Variant):
         self._blocks, self._input_rows = dict(enumerate(blocks_of(plan), 1)), plan.inputs * d
         self._rules, self._slopes = plan.evaluators
         self._parameters, self._sums = job.state[0].reshape(-1, d), self.gradient.reshape(-1, d)
-        self._table = plan.ring.coordinates and plan.ring.coordinates.table.reshape(d, -1)
+        algebra = plan.ring.coordinates
+        self._table = algebra.table.reshape(d, -1) if algebra else np.ones((1, 1))
         self._outputs = selector(plan.output_rows)
         # Blocks that read only inputs take them straight from the patterns.
         self._copies_inputs = (plan.outputs < plan.inputs).any() or any(
@@ -76,9 +77,8 @@ class Matrices(Variant):
 
     @staticmethod
     def seconds_for(job: Job) -> float:
-        return (
-            4e-5 * job.plan.stages * job.plan.dimension + 3e-10 * job.batch_size * job.plan.products
-        )
+        plan = job.plan
+        return 4e-5 * plan.stages * plan.dimension + 3e-10 * job.batch_size * plan.products
 
     def sum_batch(self, order: Array, first: int, last: int) -> tuple[Any, bool]:
         self._matrices = {stage: self._matrix(block) for stage, block in self._blocks.items()}
@@ -159,7 +159,7 @@ class Matrices(Variant):
         sums = g @ self._read(block).T
         if d > 1:
             pairs = sums.reshape(rows, d, columns, d).transpose(0, 2, 3, 1).reshape(-1, d * d)
-            sums = pairs @ self._table.T  # type: ignore[union-attr]
+            sums = pairs @ self._table.T
         _add_at(self._sums, block.slots, sums.reshape(-1, d)[block.cells])
         _add_at(self._sums, block.bias_slots, g.sum(axis=1).reshape(-1, d))
 

@@ -28,6 +28,8 @@ from rna.formula.tree import listing
 MAX_DIMENSION = 16
 # The least work in a batch that repays handing it to another thread.
 _PART_SECONDS = 5e-5
+# Those of the activations, and those of their slopes.
+_Shapes = tuple[tuple[Shape, ...], tuple[Shape, ...]]
 # Formulas on rows, by the name of their primitive.
 _ON_ROWS = {
     "larger": ("a b", "max(a, b)"),
@@ -42,8 +44,7 @@ _ON_ROWS = {
 class _Program(NamedTuple):
     """A plan's formulas as shapes of code, and the fields of `Work` that depend on it alone."""
 
-    activations: tuple[Shape, ...]
-    slopes: tuple[Shape, ...]
+    shapes: _Shapes
     reads_net_inputs: bool
     has_blocks: bool
     fields: dict[str, Any]
@@ -82,7 +83,7 @@ def _program(plan: Plan) -> _Program:
     net_inputs = {f"x{k}" for k in range(plan.dimension)}
     reads = any(symbols_of(slope) & net_inputs for slope in slopes)
     has_blocks, words = bool(fields["blocks"].any()), words_of(fields, plan.base.dtype)
-    return _Program(forward.shapes, backward.shapes, reads, has_blocks, fields, words)
+    return _Program((forward.shapes, backward.shapes), reads, has_blocks, fields, words)
 
 
 def _regular(plan: Plan) -> dict[str, Any]:
@@ -106,7 +107,7 @@ def _kernels(
     ring: Semiring,
     loss: Loss,
     optimiser: Optimiser,
-    shapes: tuple[tuple[Shape, ...], tuple[Shape, ...]],
+    shapes: _Shapes,
     layout: tuple[int, int, bool, bool],
 ) -> Any:
     base = ring.coordinates.base if ring.coordinates else ring
@@ -143,8 +144,8 @@ class Tiles(Variant):
         # A tied parameter must wait for all its derivatives.
         online = alone and job.optimiser is not None and not plan.is_tied
         layout = self.width, vector if alone else 1, program.has_blocks, online
-        optimiser, shapes = job.optimiser or Optimiser("plain"), program[:2]
-        self._kernels = _kernels(plan.ring, job.loss, optimiser, shapes, layout)
+        optimiser = job.optimiser or Optimiser("plain")
+        self._kernels = _kernels(plan.ring, job.loss, optimiser, program.shapes, layout)
         tiles, seconds = -(-job.batch_size // self.width), self.seconds_for(job)
         self._parts = min(thread_count(), tiles, 1 + int(seconds / _PART_SECONDS))
         self._table = self._laid_out()

@@ -48,11 +48,8 @@ class Variant:
 
     def __init__(self, job: Job) -> None:
         self.job, self.plan = job, job.plan
-        self.stages, self.cases, self.batch_size = (
-            job.plan.stages,
-            len(job.patterns),
-            job.batch_size,
-        )
+        self.stages, self.batch_size = job.plan.stages, job.batch_size
+        self.cases = len(job.patterns)
         self.gradient = job.plan.blank(1)[0]
         # By the net input of each recorded node, or by its value if it is an input.
         self.records = np.zeros((self.cases, job.recorded * job.plan.dimension), job.state.dtype)

@@ -18,7 +18,7 @@ from rna.engine.compiled.tables import Tables
 from rna.engine.compiled.transposition import paired_access, transposition
 from rna.engine.interpreter import diagnose
 from rna.engine.kernels import layout, sweep
-from rna.engine.kernels.sweep import NO_FAULT
+from rna.engine.kernels.primitives import NO_FAULT
 from rna.engine.stages import Stages
 from rna.engine.threads import WORTH_SHARING_SECONDS, share, thread_count
 from rna.formula.tree import ANALYTIC, Listing

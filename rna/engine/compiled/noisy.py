@@ -19,7 +19,7 @@ from rna.engine.compiled.machine import Machine, machine_for
 from rna.engine.compiled.specialise import specialise
 from rna.engine.compiled.variates import NARROWEST, noisy_primitives
 from rna.engine.kernels import noisy
-from rna.engine.kernels.sweep import NO_FAULT
+from rna.engine.kernels.primitives import NO_FAULT
 from rna.engine.lowering import lowered
 from rna.engine.noise import REACH, Noise
 from rna.engine.stages import Stages
@@ -66,10 +66,11 @@ def _layout(job: Job, machine: Machine) -> _Layout:
     for lanes in () if stages.drawn else (NARROWEST, 2 * NARROWEST):
         layouts.append(_Layout(12 + 0.7 * lanes + terms * max(lanes * size / 64, 1) * 1.3, lanes))
     # Corrections are exact only in integers, and safe only where values cannot grow.
-    if isinstance(arithmetic, Integers) and arithmetic.closed and design.rows == 1:
+    closed = isinstance(arithmetic, Integers) and arithmetic.closed
+    if closed and design.rows == 1 and not stages.together:
         sending = wiring.size * size / 32 if _has_dense_fan(job.circuit) else 1.5 * terms
         share = _CHANGE_RATE + wiring.size / (job.steps * stages.updates)
-        layouts += [_Layout(5 + share * (20 + sending), 1, True)] * (not stages.together)
+        layouts.append(_Layout(5 + share * (20 + sending), 1, keeps_sums=True))
 
     def cost(layout: _Layout) -> float:
         return layout.cycles * math.ceil(len(job.states) / layout.lanes / thread_count())

@@ -11,7 +11,7 @@ from rna.engine.compiled.machine import machine_for
 from rna.engine.compiled.primitives import primitives
 from rna.engine.compiled.specialise import specialise
 from rna.engine.kernels import successors
-from rna.engine.kernels.sweep import NO_FAULT
+from rna.engine.kernels.primitives import NO_FAULT
 from rna.engine.space import Space
 from rna.engine.stages import Stages
 from rna.engine.threads import share
@@ -32,9 +32,13 @@ class CompiledEnumerator:
         self.kernel = specialise(successors, primitives, machine.design, lanes).successors
         self.letters = frozen(machine.encode(letters))
         self.result_digits = self._digits(image, int(domain.radices.sum()))
+        _, radices, _, consecutive = self.result_digits.T
+        if (radices[consecutive == 0] > MAX_COMPARED_LETTERS).any():
+            raise UnrepresentableError("an alphabet is too long to compare letter by letter")
+        # The first nodes change too seldom to vary within a block; the rest are spelled out once.
         spans = domain.strides * domain.radices
         slow = max(int(np.sum(spans >= _TILES_IN_BLOCK * lanes)) - 1, 0)
-        self.slow_digits, self.block = self._digits(domain, 0, slow), int(spans[slow])
+        self.slow_digits, self.block = self._digits(domain, 0)[:slow], int(spans[slow])
         starts = np.minimum(np.arange(0, self.block, lanes), self.block - lanes)
         ranks = domain.digits((starts[:, None] + np.arange(lanes)).ravel())
         rows = self.letters[ranks + np.cumsum(domain.radices) - domain.radices]
@@ -42,15 +46,11 @@ class CompiledEnumerator:
         by_lane = rows.reshape(len(starts), lanes, -1).transpose(0, 2, 1)
         self.patterns[:, : self.backend.width * lanes] = by_lane.reshape(len(starts), -1)
 
-    def _digits(self, space: Space, first: int, count: int | None = None) -> Array:
-        """Describe the first nodes' digits as the kernel wants; all of them, to encode results."""
+    def _digits(self, space: Space, first: int) -> Array:
+        """Describe each node's digit as the kernel wants, given the row of its first letter."""
         rows = []
-        for radix, stride in zip(
-            space.radices[:count].tolist(), space.strides.tolist(), strict=False
-        ):
+        for radix, stride in zip(space.radices.tolist(), space.strides.tolist(), strict=True):
             consecutive = radix > 2 and _are_consecutive(self.letters[first : first + radix])
-            if count is None and radix > MAX_COMPARED_LETTERS and not consecutive:
-                raise UnrepresentableError("an alphabet is too long to compare letter by letter")
             rows.append((first, radix, stride, consecutive))
             first += radix
         return np.array(rows, np.int64).reshape(-1, 4)

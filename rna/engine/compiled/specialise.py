@@ -17,8 +17,9 @@ from numba.core.caching import FunctionCache
 
 from rna.engine.compiled.interrupts import compile_safely
 
-_EMITTERS = "rna.engine.compiled."
-_KERNELS = "rna.engine.kernels."
+_KERNELS = ("rna.engine.kernels.",)
+# Where emitted code comes from. The noise's constants are written into it.
+_EMITTERS = (*_KERNELS, "rna.engine.compiled.", "rna.engine.noise")
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, pickle.UnpicklingError)
 
 
@@ -33,8 +34,8 @@ def specialise(
     functions that only other kernels call: they compile sooner. Those listed as INLINE are
     written into their callers, which spares compiling their own callees over again.
     """
-    files = _imported(module, (_KERNELS,))
-    emitters = _imported(sys.modules[bind.__module__], (_KERNELS, _EMITTERS)) if bind else []
+    files = _imported(module, _KERNELS)
+    emitters = _imported(sys.modules[bind.__module__], _EMITTERS) if bind else []
     # Numba notices a change to a kernel's own file, but not to the code that it calls.
     identity = [*map(_source_digest, files + emitters), bind and bind.__qualname__, key]
     digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:20]
@@ -47,8 +48,9 @@ def specialise(
                 copy = FunctionType(function.__code__, namespace, argdefs=function.__defaults__)
                 # The name is the key both in the cache and among the compiled symbols.
                 copy.__module__, copy.__qualname__ = file.__name__, f"{name}_{digest}"
-                inner, inline = (name in vars(file).get(key, ()) for key in ("INNER", "INLINE"))
-                namespace[name] = _kernel(copy, inner or inline, inline)
+                inline = name in getattr(file, "INLINE", ())
+                inner = inline or name in getattr(file, "INNER", ())
+                namespace[name] = _kernel(copy, inner, inline)
     return SimpleNamespace(**namespace)
 
 

@@ -6,8 +6,8 @@ Specialising replaces the constants and the empty functions, as in rna.engine.ke
 from typing import Any, NamedTuple
 
 from rna._base.arrays import Array
-from rna.engine.kernels.primitives import LANES, ROWS, Net, activate, load, store
-from rna.engine.kernels.sweep import NO_FAULT, weighted_sum
+from rna.engine.kernels.primitives import LANES, NO_FAULT, ROWS, Net, activate, load, store
+from rna.engine.kernels.sweep import weighted_sum
 
 INNER = ("send",)
 INLINE = ("update_noisily",)

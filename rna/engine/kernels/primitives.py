@@ -15,6 +15,8 @@ ROWS: int = 1
 COMPLETE: bool = False
 # With one state there are no lanes to fill, so this many nodes are activated side by side, or none.
 SPREAD: int = 0
+# What a kernel returns in place of the node or row at which it stopped.
+NO_FAULT = -1
 
 
 class Net(NamedTuple):

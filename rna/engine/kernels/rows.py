@@ -9,13 +9,12 @@ past a fixed edge. Specialising the kernel replaces the constants and the first 
 from typing import NamedTuple
 
 from rna._base.arrays import Array
-from rna.engine.kernels.primitives import Net
+from rna.engine.kernels.primitives import NO_FAULT, Net
 
 LANES: int = 1
 PLANES: int = 1
 # How many cells an item of the array holds.
 CELLS: int = 1
-NO_FAULT = -1
 # The places of a row of Grid.reads. Those from READ on say where the rows that it reads start.
 OWN, PITCH, BIAS, READ = range(4)
 INLINE = ("close_row",)

@@ -3,6 +3,7 @@
 from rna._base.arrays import Array
 from rna.engine.kernels.primitives import (
     LANES,
+    NO_FAULT,
     ROWS,
     Net,
     add_distance,
@@ -12,7 +13,7 @@ from rna.engine.kernels.primitives import (
     store,
     store_code,
 )
-from rna.engine.kernels.sweep import NO_FAULT, step
+from rna.engine.kernels.sweep import step
 
 INNER = ("encode",)
 

@@ -5,6 +5,7 @@ from typing import Any
 from rna._base.arrays import Array
 from rna.engine.kernels.primitives import (
     COMPLETE,
+    NO_FAULT,
     SPREAD,
     Net,
     activate,
@@ -19,7 +20,6 @@ from rna.engine.kernels.primitives import (
 INNER = ("activate_in_place",)
 # Numba optimises and assembles a callee again with each caller, which a long formula makes slow.
 INLINE = ("weighted_sum", "update", "update_complete", "step")
-NO_FAULT = -1
 
 
 def weighted_sum(net: Net, node: int, y: Array) -> Any:
@@ -31,6 +31,7 @@ def weighted_sum(net: Net, node: int, y: Array) -> Any:
 
 def update(net: Net, nodes: Array, y: Array, new: Array) -> int:
     """Write the nodes' outputs to `new`, which may be `y`. Stop at a faulty node, and return it."""
+    # Numba's iterator would multiply by a stride at every node.
     for index in range(len(nodes)):
         node = nodes[index]
         total = weighted_sum(net, node, y)

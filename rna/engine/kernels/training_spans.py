@@ -42,10 +42,8 @@ def pull_spans(work: Work, node: int, count: int) -> None:
     for i in range(0, degree, SPAN):
         before = total = load_span(work.by_output, source + i)
         for row in range(count):
-            g, w = (
-                load(work.by_net_input, node + row),
-                load_span(work.state, slot + row * degree + i),
-            )
+            g = load(work.by_net_input, node + row)
+            w = load_span(work.state, slot + row * degree + i)
             total = add_span_product(total, stretch(g), w)
         store_span(work.by_output, source + i, first_of(total, before, degree - i))
 

@@ -12,8 +12,8 @@ import numpy as np
 from rna._base.arrays import Array, frozen
 from rna._base.limits import require_memory
 from rna.engine.compiled.vectors import Value, Vectors
-from rna.engine.kernels.primitives import Net
-from rna.engine.kernels.rows import NO_FAULT, PITCH, READ, Grid
+from rna.engine.kernels.primitives import NO_FAULT, Net
+from rna.engine.kernels.rows import PITCH, READ, Grid
 from rna.engine.sites import Site
 from rna.engine.stages import Stages
 from rna.engine.stencil import folded, neighbours
