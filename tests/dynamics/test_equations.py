@@ -91,6 +91,16 @@ def test_a_small_drift_leaves_no_fixed_point(bias):
     assert rna.fixed_points(rna.Network.from_matrix("R", weights, "x", bias=bias)).count == 0
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_the_units_of_the_nodes_do_not_matter(seed):
+    rng = np.random.default_rng(seed)
+    weights, bias = rng.normal(size=(60, 60)) * (rng.random((60, 60)) < 0.05), rng.normal(size=60)
+    units = 10.0 ** rng.integers(-30, 30, 60)
+    net = rna.Network.from_matrix("R", units[:, None] * weights / units, "x", bias=units * bias)
+    expected = np.linalg.solve(np.eye(60) - weights, bias)
+    assert np.allclose(rna.fixed_points(net)[0] / units, expected, 1e-9)
+
+
 def test_a_chain_that_doubles_beside_a_loose_node_has_a_line_of_fixed_points():
     weights = 2 * np.eye(70, k=-1)
     weights[-1, -2:] = 0, 1

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from rings import Semiring
+from rings import Reals, Semiring
 from rna._base.arrays import Array
-from rna._base.deadlines import run_in_child
+from rna._base.deadlines import check_deadline, run_in_child
 from rna._base.errors import UndecidedError
 from rna.engine.linear.systems.equations import Equations, Solutions, SparseEquations, led_by, none
 
@@ -17,6 +19,7 @@ from rna.engine.linear.systems.equations import Equations, Solutions, SparseEqua
 _QUICK_PRODUCTS = 2**31
 # Each random probe underrates an inverse by this factor about once in as many tries.
 _PROBES, _PROBE_MARGIN = 4, 1e3
+_BALANCINGS, _SMALLEST_UNKNOWN = 24, 1e-280
 
 
 def over_reals(equations: Equations) -> Solutions:
@@ -39,6 +42,22 @@ def rounded(equations: Equations | SparseEquations, x: Array, freedom: int) -> S
 def rounding_of(scalars: Semiring, terms: int) -> float:
     """Bound the relative error of an entry, from storing it and from a sum of so many terms."""
     return float(4 * (np.finfo(scalars.dtype).eps + terms * np.finfo(float).eps))
+
+
+def balanced(m: Any, sizes: Any, c: Array, x: Array, solve: Callable[[Any, Array], Array]) -> Array:
+    """Return x if it meets even the smallest equation of a non-singular m·x = c, or a better one.
+
+    Pivoting goes astray among rows of unlike scale. Skeel's remedy gives each terms of size 1.
+    """
+    rounding = rounding_of(Reals(), len(c) + 8)
+    for _ in range(_BALANCINGS):
+        require_finite(terms := sizes @ np.abs(x) + np.abs(c) + np.finfo(float).tiny)
+        if (np.abs(c - m @ x) <= rounding * terms).all():
+            return x
+        check_deadline()
+        rows = _scales(np.maximum(terms, sizes.sum(axis=1) * _SMALLEST_UNKNOWN))
+        x = solve(rows[:, None] * m, rows * c)
+    raise UndecidedError("The equations differ too much in scale. Work over Rationals().")
 
 
 class _System:
@@ -69,7 +88,7 @@ class _System:
             found = np.linalg.solve(self.m, np.column_stack([self.c, probes]))
             condition = np.abs(found[:, 1:]).max(initial=0) * self.sizes.sum(axis=1).max(initial=0)
             if condition * self.rounding * _PROBE_MARGIN < 1:
-                return found[:, 0]
+                return self._balanced(found[:, 0])
         return None
 
     @np.errstate(all="ignore")
@@ -81,7 +100,10 @@ class _System:
                 return self._least_squares(magnitudes)
             return x, freedom
         x = inverse @ self.c
-        return x + inverse @ (self.c - self.m @ x), 0
+        return self._balanced(x + inverse @ (self.c - self.m @ x)), 0
+
+    def _balanced(self, x: Array) -> Array:
+        return balanced(self.m, self.sizes, self.c, x, np.linalg.solve)
 
     def _sure_inverse(self) -> Array | None:
         """Return m's inverse, if no rounding of its entries could make it singular.

@@ -122,4 +122,5 @@ def _factored(m: Any, c: Array, doubts: Any) -> Array | None:
     if not onenormest(errors, t=1) < 1:
         return None
     x = solve(c)
-    return np.asarray(x + solve(c - m @ x))
+    x += solve(c - m @ x)
+    return floats.balanced(m, abs(m), c, x, lambda m, c: splu(m.tocsc()).solve(c))
