@@ -10,10 +10,11 @@ from typing import Any
 
 from rings.base import Ring, Semiring
 from rings.exact import Rationals
-from rings.fields import FiniteField, PrimeField
+from rings.fields import FiniteField
 from rings.hypercomplex import Octonions
 from rings.latex import latex_text
 from rings.markup import Html, beside, card, facts, math, table, tag
+from rings.modular import PrimeField
 from rings.quotients import Quotient
 
 _TABULATED = 16
