@@ -5,7 +5,7 @@ Names load on first use, so that importing the package costs next to nothing.
 
 from typing import TYPE_CHECKING, Any
 
-# The public names. Type checkers read these lines, and so does `__getattr__`.
+# The public names, for type checkers. A test holds `_base/exports.py` to these lines.
 if TYPE_CHECKING:
     from rna import activations as activations
     from rna import damage as damage
@@ -32,20 +32,20 @@ __version__ = "0.1.0"
 
 
 def __dir__() -> list[str]:
-    from rna._base.exports import homes
+    from rna._base.exports import HOMES
 
-    return sorted(name for name, _ in homes())
+    return sorted(HOMES)
 
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        from rna._base.exports import homes
+        from rna._base.exports import HOMES
         from rna._base.interrupts import import_whole
 
         if name == "__all__":
             return __dir__()
-        home = next((home for public, home in homes() if public == name), None)
+        home = HOMES.get(name)
         # The estimators need an extra, so `from rna import *` leaves them out.
         if home == "rna" or name == "estimators":
             return import_whole(f"rna.{name}")

@@ -1,37 +1,37 @@
-"""The package's public names, read from the source so that nothing has to be imported."""
+"""Where each public name lives, so that listing or finding one imports nothing else.
 
-import ast
-from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
+This is a table, and not read from the source, which a zip file or a frozen program may lack.
+"""
 
-_ROOT = Path(__file__).parents[2]
-
-
-def homes() -> Iterator[tuple[str, str]]:
-    """Yield each name that rna imports for type checkers, with the module that it comes from.
-
-    >>> dict(homes())["Network"], dict(homes())["models"]
-    ('rna.network', 'rna')
-    """
-    block = next(line for line in _statements("rna") if isinstance(line, ast.If))
-    for line in block.body:
-        assert isinstance(line, ast.ImportFrom)
-        home, names = str(line.module), [alias.name for alias in line.names]
-        yield from ((name, home) for name in (_exported(home) if names == ["*"] else names))
-
-
-def _exported(module: str) -> list[str]:
-    """Return a module's `__all__`, or without one its classes."""
-    for line in _statements(module):
-        match line:
-            case ast.Assign([ast.Name("__all__")], names):
-                return list(ast.literal_eval(names))
-    return [line.name for line in _statements(module) if isinstance(line, ast.ClassDef)]
-
-
-@cache
-def _statements(module: str) -> list[ast.stmt]:
-    path = _ROOT.joinpath(*module.split("."))
-    file = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
-    return ast.parse(file.read_bytes()).body
+_NAMES = {
+    "rna": "activations damage models schedules viz",
+    "rna._base.errors": """
+        RNAError NetworkError NotFoundError FormulaError RingMismatchError ActivationError
+        NotDifferentiableError DivergenceError TooLargeError TimeLimitError NotLinearError
+        UndecidedError NotSettledError FileError MissingExtraError
+    """,
+    "rna.dynamics": """
+        Attractor Attractors CycleStructure CycleTime FixedPoints SampledAttractors Stability
+        StateSet attractors cycle_structure cycle_time cycles fixed_points gardens_of_eden
+        is_reversible period preimages reaches_consensus sample_attractors stability state_graph
+        step_jacobian
+    """,
+    "rna.energetics": """
+        Annealed Distribution Samples anneal boltzmann_distribution boltzmann_samples energy recall
+    """,
+    "rna.io": "load save to_onnx to_pandas to_scipy",
+    "rna.io.patterns": "Pattern load_pattern",
+    "rna.learning": "Gradient Multilayer Training gradient initialised jacobian roll train unroll",
+    "rna.learning.fitting": "Certificate Fit infer_weights solve_weights",
+    "rna.learning.quantising": "Quantised quantise",
+    "rna.learning.rules": "competitive hebb learn_activations oja perceptron reinforce",
+    "rna.network": "Network Settled parallel series subnetwork",
+    "rna.network.infinite": "Configuration History InfiniteLattice InfiniteNetwork",
+    "rna.sweeps": "SweepWarning sweep",
+    "rna.symbolic": """
+        Derivative GradientCheck Notation SymbolicGradient Verdict Verdicts Witness check_derivative
+        check_gradient check_many derivative symbolic_gradient
+    """,
+    "rna.viz": "explore",
+}
+HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}

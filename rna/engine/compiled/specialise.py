@@ -8,7 +8,6 @@ import sys
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cache, lru_cache, partial
-from pathlib import Path
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -68,7 +67,8 @@ def _imported(root: ModuleType, packages: tuple[str, ...]) -> list[ModuleType]:
 
 @cache
 def _source_digest(module: ModuleType) -> str:
-    return hashlib.sha256(Path(str(module.__file__)).read_bytes()).hexdigest()
+    loader: Any = module.__loader__  # It also reads from a zip file.
+    return hashlib.sha256(loader.get_data(module.__file__)).hexdigest()
 
 
 class _ForgivingCache(FunctionCache):  # type: ignore[misc]
