@@ -9,6 +9,9 @@ from __future__ import annotations
 import numbers
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial, partialmethod
+from types import FunctionType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -17,16 +20,22 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from rna._base.arrays import Array
 from rna.engine.threads import share
 
-# Functions besides ufuncs, and what each argument is: a (v)alue for each entry, or a (t)able.
+# The methods that NumPy's numbers have and Python's lack, of those that act value by value.
+METHODS = ("astype", "clip", "round")
+# Functions besides ufuncs, and what each argument is: a (v)alue for each entry, a (l)ist of such
+# values, or a (t)able.
 _FUNCTIONS: dict[Any, str] = {
     **dict.fromkeys((np.real, np.imag, np.angle, np.sinc, np.nan_to_num), "v"),
-    **dict.fromkeys((np.zeros_like, np.ones_like), "v"),
+    **dict.fromkeys((np.zeros_like, np.ones_like, np.fix), "v"),
     **dict.fromkeys((np.where, np.clip), "vvv"),
-    **dict.fromkeys((np.round, np.around), "vt"),
+    **dict.fromkeys((np.round, np.around, np.digitize), "vt"),
+    np.isclose: "vv",
+    np.select: "llv",
     np.interp: "vtt",
     np.polyval: "tv",
 }
-_KEYWORDS = {"a_min", "a_max", "min", "max", "decimals"}
+_KEYWORDS = {"a_min", "a_max", "min", "max", "decimals", "default", "left", "right", "atol", "rtol"}
+_ARRAY_MAKERS = {"array", "asarray", "asanyarray"}
 # Python's truth values are integers, and NumPy's are not: only here do the two act alike.
 _ON_TRUTHS = {np.logical_and, np.logical_or, np.logical_xor, np.logical_not, np.multiply}
 _ON_TRUTHS |= {np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.equal, np.not_equal}
@@ -44,12 +53,12 @@ def on_all(function: Callable[[Any], Any], values: Array) -> Array | None:
     >>> on_all(lambda x: x / np.abs(x).max(), np.array([-1.0, 3.0])) is None
     True
     """
-    refusals: list[None] = []
+    call = _Call(_as_python_would(values))
     try:
-        result = function(_Each(_as_python_would(values), refusals))
+        result = _keeping_stand_ins(function)(_Each(call.values, call))
     except Exception:  # Whatever is wrong shows again, with its node, value by value.
         return None
-    if refusals:  # The function caught a refusal, and went on in another way.
+    if call.was_refused:  # The function caught a refusal, and went on in another way.
         return None
     if type(result) is _Each:
         return result._entries
@@ -64,14 +73,20 @@ def _as_python_would(entries: Array) -> Array:
     return entries.astype(wide, casting="safe", copy=False)
 
 
-class _Each(NDArrayOperatorsMixin):
-    """Every entry of an array, posing as one number."""
+@dataclass(slots=True)
+class _Call:
+    values: Array
+    was_refused: bool = False
 
-    def __init__(self, entries: Array, refusals: list[None]) -> None:
-        self._entries, self._refusals = entries, refusals
+
+class _Each(NDArrayOperatorsMixin):
+    """Every entry of an array, posing as one number, or if `is_boxed` as an array of no axes."""
+
+    def __init__(self, entries: Array, call: _Call, is_boxed: bool = False) -> None:
+        self._entries, self._call, self._is_boxed = entries, call, is_boxed
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
-        self._refusals.append(None)
+        self._call.was_refused = True
         raise TypeError("this needs a single number")
 
     def _applied(
@@ -88,7 +103,7 @@ class _Each(NDArrayOperatorsMixin):
             else:
                 entries = operation(*operands, **{k: _operand(a) for k, a in options.items()})
             if entries.shape == self._entries.shape:
-                return _Each(_as_python_would(entries), self._refusals)
+                return _Each(_as_python_would(entries), self._call)
         except Exception:  # On a single number it may yet work, or fail for some values only.
             pass
         self._refuse()
@@ -99,6 +114,9 @@ class _Each(NDArrayOperatorsMixin):
         return self._applied(ufunc, inputs, "v" * ufunc.nin, {})
 
     def __array_function__(self, function: Any, _: Any, inputs: Any, options: Any) -> _Each:
+        # Its result has the type of its input, which is certain only for the argument itself.
+        if function is np.piecewise and self._entries is self._call.values and not options:
+            return self._applied(partial(_piecewise, inputs[2:]), inputs[:2], "vl", {})
         if function not in _FUNCTIONS or options.keys() - _KEYWORDS:
             self._refuse()
         return self._applied(function, inputs, _FUNCTIONS[function], options)
@@ -106,24 +124,85 @@ class _Each(NDArrayOperatorsMixin):
     def conjugate(self) -> Any:
         return np.conjugate(self)
 
-    real, imag = property(np.real), property(np.imag)
-    # `isinstance` asks for the class, by which a function could tell this from a number.
-    __class__ = property(_refuse)
+    def clip(self, *bounds: Any, **options: Any) -> _Each:
+        return self._applied(np.ndarray.clip, (self, *bounds), "vvv", options)
+
+    def round(self, *places: Any, **options: Any) -> _Each:
+        return self._applied(np.round, (self, *places), "vt", options)
+
+    def astype(self, dtype: Any) -> _Each:
+        # In a narrower type, what follows would round or wrap.
+        if np.dtype(dtype) not in (bool, int, float, complex):
+            self._refuse()
+        return self._applied(partial(np.asarray, dtype=dtype), (self,), "v", {})
+
+    def _class(self) -> type:
+        """Answer `isinstance` as a single value would, which is known only for the argument."""
+        if self._is_boxed or self._entries is not self._call.values:
+            self._refuse()
+        return type(self._entries.item(0))
+
+    def _in_place(self, operator: str, other: Any) -> Any:
+        """`x += 1` rebinds a number, where it would overwrite an array."""
+        return self._refuse() if self._is_boxed else getattr(self, operator)(other)
+
+    real, imag, __class__ = property(np.real), property(np.imag), property(_class)
     __getattr__ = __array__ = __bool__ = __hash__ = __repr__ = __format__ = _refuse
     __float__ = __complex__ = __int__ = __round__ = __floor__ = __ceil__ = __trunc__ = _refuse
 
 
-# `x += 1` rebinds a number, where it would overwrite an array.
 for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor"):
-    setattr(_Each, f"__i{_name}__", getattr(_Each, f"__{_name}__"))
+    setattr(_Each, f"__i{_name}__", partialmethod(_Each._in_place, f"__{_name}__"))
+
+
+class _Numpy:
+    """NumPy, except that making an array of a stand-in gives a stand-in."""
+
+    def __getattr__(self, name: str) -> Any:
+        member = getattr(np, name)
+        return partial(_boxed, member) if name in _ARRAY_MAKERS else member
+
+
+def _boxed(make: Callable[..., Array], x: Any, dtype: Any = None, **options: Any) -> Any:
+    if type(x) is not _Each or options:
+        return make(x, dtype, **options)
+    return _Each((x if dtype is None else x.astype(dtype))._entries, x._call, is_boxed=True)
+
+
+def _keeping_stand_ins(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Return a copy that calls `_Numpy`, since `np.asarray` offers its argument no say."""
+    if type(function) is not FunctionType or _ARRAY_MAKERS.isdisjoint(function.__code__.co_names):
+        return function
+    code, names = function.__code__, function.__globals__
+    names = names | {name: _Numpy() for name in code.co_names if names.get(name) is np}
+    copy = FunctionType(code, names, None, function.__defaults__, function.__closure__)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
+
+
+def _piecewise(rest: Sequence[Any], x: Array, conditions: list[Any]) -> Array:
+    (pieces,) = rest
+
+    def on_some(piece: Callable[[Any], Any], values: Array) -> Array:
+        if (outputs := on_all(piece, values)) is None:
+            raise TypeError("a piece needs single numbers")
+        return outputs
+
+    masks = [np.broadcast_to(condition, x.shape) for condition in conditions]
+    return np.piecewise(
+        x, masks, [partial(on_some, p) if callable(p) else _operand(p) for p in pieces]
+    )
 
 
 def _operand(argument: Any, role: str = "v") -> Any:
     if type(argument) is _Each and role == "v":
         return argument._entries
+    if role == "l" and type(argument) in (list, tuple):
+        return [_operand(item) for item in argument]
     argument = argument[()] if type(argument) is np.ndarray else argument
     is_table = role == "t" and np.asarray(argument).ndim <= 1
-    if is_table or argument is None or isinstance(argument, numbers.Number | np.bool_):
+    is_constant = argument is None or isinstance(argument, numbers.Number | np.bool_)
+    if is_table or (is_constant and role == "v"):
         return argument
     raise TypeError("one entry would meet several values")
 

@@ -23,6 +23,12 @@ def halved_in_place(x):
     return x + y
 
 
+def halved_as_an_array(x):
+    y = x = np.array(x)
+    y *= 0.5
+    return np.where(x == -0.5, -1.5, x + y)
+
+
 def as_large_as_the_ends(x):
     """On an array it agrees with single calls at the least, the middle and the greatest entry."""
     return np.where(np.abs(x) == np.abs(x).max(), x, np.round(x))
@@ -40,7 +46,12 @@ NOT_FOR_ARRAYS = [
     lambda x: (x > 0.6) + (np.real(x) > 0.55) * (x < 0.9) * 0 + ((x > 0.2) & (x < 0.9)),
     lambda x: (x > 0.2) * (x < 0.9) + (x > 0.6) * (x < 0.9),
     lambda x: ~((x > 0.2) & (x < 0.9)) + (x >= 0.9) + (x <= 0.2) * 1.0,
-    lambda x: np.round(x) if np.isscalar(x) else x,
+    halved_as_an_array,
+    lambda x: np.asarray(x) / max(1, np.asarray(x).max()),
+    lambda x: np.array([x, 0.5]).max(),
+    lambda x: np.piecewise(x, [x < 0], [lambda v: v, lambda v: v / (1 + v.max())]),
+    lambda x: np.piecewise(1 * (x > 0), [x > 0], [0.5, 0]),
+    lambda x: (x * (x > 0)).astype(np.float16) * 1.0001,
     lambda x: x if x > 0 else x / 8,
     math.atan,
 ]
@@ -55,6 +66,13 @@ FOR_ARRAYS = [
     lambda x: np.interp(x, [0, 1], [1, 3]) + np.polyval([1, 2, 3], x),
     lambda x: (x + 1e8) - 1e8,
     lambda x: x > 0.7,
+    lambda x: np.round(x) if np.isscalar(x) else x,
+    lambda x: x.clip(0) + x.clip(max=0.5).round(1) + (x > 0).astype(float) + (3 * x).astype(int),
+    lambda x: np.tanh(np.asarray(x)) + np.array(x > 0, dtype=float) + np.asarray([1, 2]).sum(),
+    lambda x: np.piecewise(np.asarray(x, float), [x < 0, x > 0.5], [2, np.sin, lambda v: v**0.5]),
+    lambda x: np.select([x < 0, x > 0.75], [0, x / 2], default=x),
+    lambda x: np.digitize(x, [0, 0.5]) + np.fix(2 * x) + np.isclose(x, 0.7, atol=0.05),
+    np.poly1d([1, 2, 3]),
     lambda x: np.float64(2) * x + np.array(0.5) * (np.float64(0.1) < x),
     lambda x: x,
     lambda x: 3,
@@ -77,10 +95,14 @@ def test_a_batch_gives_what_single_values_do(function, ring):
 
 
 @pytest.mark.parametrize("function", FOR_ARRAYS)
-def test_elementwise_code_is_not_called_for_each_value(function):
-    calls, values = [], np.linspace(-1, 1, 300)
-    stepped("R", lambda x: calls.append(None) or function(x), values)
-    assert len(calls) <= 2
+def test_elementwise_code_is_not_called_for_each_value(function, monkeypatch):
+    monkeypatch.delattr("rna.engine.array_rules._on_distinct_values")
+    assert len(stepped("R", function, np.linspace(-1, 1, 300))) == 300
+
+
+def test_an_array_method_never_narrows_an_integer():
+    with pytest.raises(rna.ActivationError, match="clip"):
+        stepped("Z", lambda x: x.clip(0) ** 70, [2], "interpreted")
 
 
 def test_threads_and_complex_numbers(rng, monkeypatch):
