@@ -158,8 +158,12 @@ def _could_be_arcs(square: Table) -> bool:
         return True
     # Wider lists are rarer, so more must fit: distinct arcs that share nodes, and none weighs 0.
     arcs = {(u, v) for u, v in zip(sources, targets, strict=True) if u != v}
-    weigh = all(weight.strip("-0.,") for weight in square.column(2))
-    return len(arcs) == len(square) and len({*sources, *targets}) <= len(arcs) + 1 and weigh
+    nodes, weights = {*sources, *targets}, square.column(2)
+    if len(arcs) < len(square) or len(nodes) > len(arcs) + 1:
+        return False
+    # A matrix's columns are all alike, where a list's nodes count up, or stand apart from the rest.
+    stand_out = _counts_up(sorted(nodes)) or nodes.isdisjoint(weights + square.column(3))
+    return stand_out and all(weight.strip("-0.,") for weight in weights)
 
 
 def _counts_up(row: list[str]) -> bool:

@@ -78,6 +78,9 @@ def test_a_wider_square_that_would_do_as_arcs(load, arcs):
     distances = "0,1,2,3\n1,0,1,2\n2,1,0,1\n3,2,1,0\n"
     assert load(distances).arc_count == 12
     assert load("1,1,1,1\n" * 4).arc_count == 16
+    assert load("3,9,4,3\n9,6,2,8\n6,3,9,1\n4,9,5,6\n").arc_count == 16
+    with pytest.raises(FileError, match="adjacency matrix or a list of arcs"):
+        load("10,20,5,1\n20,30,6,2\n30,40,7,3\n40,10,8,4\n")
 
 
 @pytest.mark.parametrize(
