@@ -115,10 +115,15 @@ class Job(NamedTuple):
         step_seconds = step_seconds or self.step_seconds(self.uncompiled_path())
         seconds = min(self.steps, 2**64) * step_seconds
         seconds += _PREPARING_AN_ARC_SECONDS * wiring.arc_count
-        if isinstance(base_of(ring), rings.Reals):
+        if _paths_round_apart(ring):
             return not worth_compiling(seconds)
         # A kernel grows with the square of the ring's dimension, and compiles slower still.
         return not worth_compiling(seconds, self.circuit.memo, max(dimension_of(ring) / 4, 1) ** 3)
+
+
+def _paths_round_apart(ring: rings.Semiring) -> bool:
+    """Whether paths differ in a sum's last digit, so that a job must always take the same one."""
+    return isinstance(base_of(ring), rings.Reals)
 
 
 def worth_compiling(
@@ -241,9 +246,9 @@ def choose(circuit: Circuit, states: Array, steps: int, stages: Stages) -> Choic
         if last and is_alike and _PATHS[last.backend.path].backend_for(job) is last.backend:
             return last
     choice = Choice.of(job, *_first_that_fits(job))
-    # Small exact jobs add up, and the next one's values may fit where these did not.
+    # Small jobs may add up, and the next one's values may fit where these did not.
     may_change = choice.backend.path == "interpreted" or choice.explanation.reason == SMALL
-    if not (may_change and circuit.ring.is_exact):
+    if not may_change or _paths_round_apart(circuit.ring):
         circuit.memo["choice"] = choice
     return choice
 

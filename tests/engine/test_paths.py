@@ -345,3 +345,16 @@ def test_every_path_names_the_node_that_fails(ring, activation, bad, cause):
             expected = pytest.raises(rna.ActivationError, match=f"node 'b'.*({cause})")
             with forced_path(path), expected:
                 net.step(states)
+
+
+@pytest.mark.parametrize("ring", ["max-plus", "min-plus"])
+def test_a_loop_of_tropical_steps_is_compiled_in_the_end(ring, rng):
+    net, x = rna.Network.from_matrix(ring, rng.integers(1, 9, (9, 9)), "x"), np.zeros(9)
+    first = net.step(x)
+    for _ in range(500):
+        last = net.step(x)
+    assert net.explain().path == "compiled"
+    np.testing.assert_array_equal(first, last)
+    x[4] = -net.ring.zero
+    with pytest.raises(rna.RNAError, match="node 4"):
+        net.step(x)
