@@ -90,7 +90,7 @@ def read_states(
     shape = shape or (len(nodes),)
     as_mappings = False
     if not isinstance(x, np.ndarray):
-        x = _by_label(x, nodes, role)
+        x = by_label(x, nodes, role)
         if as_mappings := is_mapping(x, ring):
             x = _listed(nodes, x, role)
         elif as_mappings := isinstance(x, list | tuple) and bool(x) and is_mapping(x[0], ring):
@@ -120,7 +120,7 @@ def among_zeros(ring: Semiring, size: int, places: Sequence[int] | Array, given:
     return states
 
 
-def _by_label(x: Any, nodes: Nodes, role: str) -> Any:
+def by_label(x: Any, nodes: Nodes, role: str) -> Any:
     """Read a pandas object by its labels, where those name nodes."""
     if not hasattr(x, "loc"):
         return x
