@@ -99,7 +99,7 @@ def _evaluator(formulas: tuple[Formula, ...], operations: Any) -> Callable[[Arra
     evaluate = straight_line(formulas, operations)
 
     def outputs(a: Array) -> Array:
-        results = evaluate([a] if len(formulas) == 1 else np.moveaxis(a, 2, 0))
+        results = evaluate([a] if len(formulas) == 1 else a.transpose(2, 0, 1))
         if getattr(results[0], "shape", None) == a.shape:
             return np.asarray(results[0], a.dtype)
         y = np.empty_like(a)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 import rings
-from rna._base.arrays import Array
+from rna._base.arrays import Array, magnitude
 from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.compiled import load_compiler
 from rna.engine.interpreter import Interpreter
@@ -26,6 +26,7 @@ PATIENCE_SECONDS = 5e-3
 _SUPPOSED_REPEATS = 5
 _PREPARING_AN_ARC_SECONDS = 1e-7
 _LOOK_UPS_A_KERNEL_CALL = 6
+_FEW_INTEGERS = 256
 ASKED, SMALL, LARGE = "it was asked for", "the job is small", "the job is large"
 
 _forced: ContextVar[str | None] = ContextVar("forced path", default=None)
@@ -204,6 +205,8 @@ class Choice:
     explanation: Explanation
     step_seconds: float
     is_narrowed: bool
+    # A narrowed backend is known to hold a few integers up to this size, or else this is negative.
+    largest: int
     # The orders of so many steps, as the backend needs them.
     orders: Callable[[np.random.Generator | None, int], Array]
     # The last states, given the first, for a job that draws nothing and needs no slices.
@@ -228,16 +231,25 @@ class Choice:
             Explanation(backend.path, backend.detail, reason),
             job.step_seconds(backend.path),
             path.is_narrowed(job.circuit.ring),
+            magnitude(job.states) if backend.path == "compiled" and _are_few(job.states) else -1,
             orders,
             partial(backend.after, steps) if hasattr(backend, "after") else ending,
         )
+
+    def surely_holds(self, states: Array) -> bool:
+        return not self.is_narrowed or (_are_few(states) and magnitude(states) <= self.largest)
+
+
+def _are_few(states: Array) -> bool:
+    """Whether they are machine integers, so few that asking for a backend outlasts their step."""
+    return states.size < _FEW_INTEGERS and states.dtype.kind in "iu"
 
 
 def choose(circuit: Circuit, states: Array, steps: int, stages: Stages) -> Choice:
     """Return the path for a job. A loop of like jobs chooses only once."""
     last: Choice | None = circuit.memo.get("choice")
     is_alike = last is not None and last.kind == (stages, len(states), steps) and not forced()
-    if last and is_alike and not last.is_narrowed:
+    if last and is_alike and last.surely_holds(states):
         return last
     job = Job(circuit, states, steps, stages)
     if path := forced():

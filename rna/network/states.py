@@ -154,6 +154,11 @@ def elements_test(ring: Semiring, dtype: np.dtype[Any], size: int) -> Callable[[
             return _all_below(bound, dtype.itemsize, size <= _FEW)
     if isinstance(ring, rings.Reals | rings.Complexes) and dtype == ring.dtype and size < _MANY:
         return all_finite
+    if isinstance(ring, rings.MaxPlus | rings.MinPlus) and dtype == ring.dtype and size:
+        # Both find a NaN first, if there is one.
+        if ring.zero < 0:
+            return lambda x: bool(x.item(x.argmax()) < math.inf)
+        return lambda x: bool(x.item(x.argmin()) > -math.inf)
     return lambda x: False
 
 

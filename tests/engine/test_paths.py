@@ -355,6 +355,6 @@ def test_a_loop_of_tropical_steps_is_compiled_in_the_end(ring, rng):
         last = net.step(x)
     assert net.explain().path == "compiled"
     np.testing.assert_array_equal(first, last)
-    x[4] = -net.ring.zero
-    with pytest.raises(rna.RNAError, match="node 4"):
-        net.step(x)
+    for x[4] in (-net.ring.zero, math.nan):
+        with pytest.raises(rna.RNAError, match="node 4"):
+            net.step(x)
