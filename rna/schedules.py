@@ -106,7 +106,7 @@ def block_parallel(*lists: Iterable[Hashable]) -> Schedule:
 
 
 def _in_order(lists: Sequence[Iterable[Hashable]]) -> tuple[tuple[Hashable, ...], ...]:
-    if any(isinstance(nodes, set | frozenset) for nodes in lists):
+    if any(isinstance(nodes, set | frozenset) and len(nodes) > 1 for nodes in lists):
         raise NetworkError("A set has no order, and this schedule needs one. Give a list.")
     return _groups(lists)
 
