@@ -261,15 +261,15 @@ class Semiring(Carrier, ABC):
         """
         if self.coordinates is None:
             return self.array(columns)
-        array, d = self.coordinates.base.array(columns), self.coordinates.dimension
-        if not array.ndim or array.shape[-1] % d:
+        base, d = self.coordinates.base, self.coordinates.dimension
+        shape = outer_shape(array := base.array(columns), base.element_shape)
+        if not shape or shape[-1] % d:
             raise RingError(
                 f"an element of {self} takes {d} columns, so the last axis must be a multiple "
-                f"of {d}; the values have shape {array.shape}"
+                f"of {d}; the values have shape {shape}"
             )
-        return self.coordinates.join(
-            array.reshape(*array.shape[:-1], array.shape[-1] // d, d)
-        ).copy()
+        grouped = array.reshape(*shape[:-1], shape[-1] // d, d, *base.element_shape)
+        return self.coordinates.join(grouped).copy()
 
     def unpack(self, elements: Any) -> Array:
         """Spread each element over d consecutive columns: the inverse of `pack`."""
@@ -277,8 +277,8 @@ class Semiring(Carrier, ABC):
         if self.coordinates is None:
             return array
         *rows, count = outer_shape(array, self.element_shape) or (1,)
-        columns = count * self.coordinates.dimension
-        return self.coordinates.split(array).reshape(*rows, columns).copy()
+        shape = *rows, count * self.coordinates.dimension, *self.coordinates.base.element_shape
+        return self.coordinates.split(array).reshape(shape).copy()
 
 
 class Ring(Semiring):

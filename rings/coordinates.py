@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from rings._arrays import Array
 from rings._carrier import Element
 from rings.base import Ring
@@ -80,7 +82,17 @@ class Coordinates:
         if d > MAX_DIMENSION:
             raise RingError(f"{self.ring} has {d} coordinates; a table allows {MAX_DIMENSION}")
         products = [self.ring.mul(a, b) for a in self.basis for b in self.basis]
-        return self._rows(products).reshape(d, d, d)
+        return self._rows(products).reshape(d, d, d, *self.base.element_shape)
+
+    @cached_property
+    def constants(self) -> list[tuple[int, int, int, Element]]:
+        """Each (i, j, k, table[i, j, k]) that is not zero."""
+        table, d = self.table, self.dimension
+        is_kept = (table != self.base.from_elements([self.base.zero])).reshape(d, d, d, -1).any(3)
+        pairs = zip(
+            np.argwhere(is_kept).tolist(), self.base.to_elements(table[is_kept]), strict=True
+        )
+        return [(i, j, k, value) for (i, j, k), value in pairs]
 
     @cached_property
     def conjugation(self) -> Array | None:

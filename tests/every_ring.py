@@ -125,6 +125,7 @@ NAMED = [
     rings.Product(GF(4), GF(2)),
     rings.Product(Reals(), rings.Complexes(), rings.Quaternions()),
     rings.Product(Integers(), Rationals()),
+    rings.Duals(rings.Product(Integers(), Rationals())),
     rings.from_sympy(sympy.ZZ_I),
 ]
 RINGS = [

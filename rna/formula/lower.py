@@ -61,10 +61,9 @@ class _Module:
         self.base = Scalars(coordinates.base)
         self.real = isinstance(coordinates.base, rings.Reals)
         self.one = tuple(map(element, coordinates.one))
-        places = np.argwhere(coordinates.table != coordinates.base.zero).tolist()
-        if len(places) > MAX_STRUCTURE_CONSTANTS:
+        if len(coordinates.constants) > MAX_STRUCTURE_CONSTANTS:
             raise NotLowerableError
-        self.products = [(i, j, k, element(coordinates.table.item(i, j, k))) for i, j, k in places]
+        self.products = [(i, j, k, element(value)) for i, j, k, value in coordinates.constants]
 
     def lower(self, formula: Formula, x: Vector) -> Vector:
         def visit(node: Formula, args: list[Vector]) -> Vector:
@@ -154,6 +153,8 @@ class _Module:
 
     def squares(self) -> list[Any] | None:
         """Return e₁², e₂², ... if e₀ = 1 and the other units anticommute and square to scalars."""
+        if self.coordinates.base.element_shape:
+            return None
         table = self.coordinates.table[1:, 1:]
         symmetric = table + table.transpose(1, 0, 2)
         squares = table[:, :, 0].diagonal()

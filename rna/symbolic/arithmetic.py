@@ -146,9 +146,8 @@ class Vectors(Arithmetic):
     def __init__(self, algebra: Algebra) -> None:
         assert algebra.coordinates is not None
         self.ring, self.coordinates = algebra.ring, algebra.coordinates
-        self.balls, table = Balls(algebra.base), self.coordinates.table
-        self.undefined = (NAN,) * len(table)
-        self.products = [(*at, table.item(*at)) for at in np.argwhere(table != 0).tolist()]
+        self.balls, self.products = Balls(algebra.base), self.coordinates.constants
+        self.undefined = (NAN,) * self.coordinates.dimension
 
     def _exactly(self, numbers: Any) -> tuple[Any, ...]:
         return self.held(map(Fraction, map(str, numbers)))  # type: ignore[no-any-return]

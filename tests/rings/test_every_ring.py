@@ -128,10 +128,11 @@ def test_coordinates_multiply_as_the_ring_does(ring, rng):
     assert coordinates.element(coordinates.one) == ring.one
     a, b = ring.sample(rng, 2)
     pairs = [base.mul(x, y) for x in coordinates.of(a) for y in coordinates.of(b)]
-    product = [base.dot(pairs, base.to_elements(coordinates.table[..., k])) for k in range(d)]
+    product = [base.dot(pairs, base.to_elements(coordinates.table[:, :, k])) for k in range(d)]
     assert ring.close(coordinates.element(product), ring.mul(a, b))
     if coordinates.conjugation is not None and base != rings.Symbolic():
-        image = [base.dot(coordinates.of(a), row.tolist()) for row in coordinates.conjugation.T]
+        columns = map(base.to_elements, coordinates.conjugation.swapaxes(0, 1))
+        image = [base.dot(coordinates.of(a), column) for column in columns]
         assert ring.close(coordinates.element(image), ring.conjugate(a))
         reversed_product = ring.mul(ring.conjugate(b), ring.conjugate(a))
         assert ring.close(ring.conjugate(ring.mul(a, b)), reversed_product)
@@ -142,7 +143,7 @@ def test_pack_inverts_unpack(ring, rng):
     array = ring.sample_array(rng, 6).reshape(3, 2, *ring.element_shape).swapaxes(0, 1)
     columns = ring.unpack(array)
     if ring.coordinates:
-        assert columns.shape == (2, 3 * ring.coordinates.dimension)
+        assert columns.shape[:2] == (2, 3 * ring.coordinates.dimension)
     assert ring.to_elements(ring.pack(columns)) == ring.to_elements(array)
 
 

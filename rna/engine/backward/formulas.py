@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -116,13 +117,13 @@ def products(ring: Semiring) -> Products:
     """All three contract one table: (w·y)ₖ = Σ table[i, j, k] wᵢ yⱼ."""
     coordinates = ring.coordinates
     base = Scalars(coordinates.base if coordinates else ring)
-    table = coordinates.table if coordinates else ring.from_elements([ring.one])[None, None]
-    d = len(table)
+    constants = coordinates.constants if coordinates else [(0, 0, 0, ring.one)]
+    d = coordinates.dimension if coordinates else 1
 
     def contraction(*axes: int) -> Formulas:
-        totals, turned = [coordinate(k) for k in range(d)], table.transpose(axes)
-        for k, p, q in np.argwhere(turned != 0).tolist():
-            factor = base.mul(element(turned.item(k, p, q)), coordinate(d + p))
+        totals = [coordinate(k) for k in range(d)]
+        for k, p, q, value in sorted(map(itemgetter(*axes, 3), constants)):
+            factor = base.mul(element(value), coordinate(d + p))
             totals[k] = base.add(totals[k], base.mul(factor, coordinate(2 * d + q)))
         return tuple(totals)
 

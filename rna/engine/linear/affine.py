@@ -63,8 +63,6 @@ def nonlinear_node(circuit: Circuit, stages: Stages, levels: int | None = None) 
 
 
 def _is_affine(rule: Rule, ring: Semiring) -> bool:
-    if ring.coordinates and ring.coordinates.base.element_shape:
-        return False  # An algebra over unlike factors has no formulas in coordinates.
     if (formulas := rule.formulas) is not None:
         if not isinstance(ring, rings.Ring):
             return formulas == (coordinate(0),)
