@@ -46,6 +46,7 @@ class Four(rings.Ring):
 # ordered: elements compare. real: an algebra over R or Q. numbers: a ring of real numbers.
 # semiring: no subtraction. skew: not commutative. symbols: SymPy's expressions.
 # singular: infinite, and its typical weight divides zero.
+# diophantine: no search finds the roots of its polynomials.
 # tower: built on a family that is here already, and so crossed with the Multilayer alone.
 RINGS = {
     Reals(): "ordered real numbers",
@@ -79,6 +80,7 @@ RINGS = {
     rings.Matrices(rings.Complexes(), 2): "real skew tower",
     rings.Product(Reals(), rings.Complexes(), rings.Quaternions()): "real skew tower",
     rings.Duals(rings.Symbolic()): "tower",
+    rings.Duals(rings.Product(Integers(), Rationals())): "tower diophantine",
     Clock(6): "",
     Gaussian(): "skew",  # It commutes, but does not say so.
     Four(): "labelled",
@@ -371,8 +373,9 @@ def attractors(pair, schedule, folder):
         # Too many to list: the largest must be a cycle, and basins must share out every state.
         x, period = found[0].state, found[0].period
         assert pair.state(pair.net.run(x, period, schedule, seed=0)) == pair.state(x)
-        if pair.has("affine"):
-            assert sum(count * basin for count, _, _, basin in found.kinds) == 2**128
+        if pair.has("smooth") and not schedule.is_random:
+            states = math.prod(a.stop if isinstance(a, range) else len(a) for a in pair.alphabets)
+            assert sum(count * basin for count, _, _, basin in found.kinds) == states
         return
     states = list(itertools.product(*pair.alphabets))
     graph = nx.DiGraph((x, y) for x in states for y in pair.successors(x, schedule))
@@ -453,6 +456,9 @@ def solve_weights(pair, schedule, folder):
     outputs = pair.forward(net)[0]
     targets = [outputs[v] for v in net.outputs]
     fit = rna.solve_weights(net.replace(weights=pair.ring.one), *pair.case(targets))
+    if pair.has("diophantine"):
+        assert (fit.status, "Hilbert's tenth problem" in fit.reason) == ("unknown", True)
+        return
     assert fit.status == "found", fit.reason
     outputs = pair.forward(fit.network)[0]
     assert pair.same([outputs[v] for v in net.outputs], targets)
@@ -597,7 +603,7 @@ def refusal(pair, operation, schedule):
             return "infinitely many fixed points" if pair.has("affine", "singular") else None
         if pair.has("smooth") and not ring.size:
             return "infinitely many values"
-        if pair.has("smooth") and ring.size > 2**32 and not is_algebra:
+        if pair.has("smooth") and ring.size > 2**32 and not (is_algebra or pair.has("acyclic")):
             return "has .* states"
     if operation is harm and pair.has("tropical", "codes", "compares"):
         # A dead node's net input is the ring's zero, which is infinite and has no digits.

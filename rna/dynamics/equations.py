@@ -9,7 +9,7 @@ from typing import Any
 from rna._base.arrays import Array
 from rna._base.deadlines import time_limited
 from rna._base.limits import MAX_DIAGRAM_NODES, require_count
-from rna.dynamics import affine_equations, exhaustive, feedback, lifting, linear
+from rna.dynamics import acyclic, affine_equations, exhaustive, feedback, lifting, linear
 from rna.dynamics.listings import Listing, listed
 from rna.dynamics.methods import FEWER_THAN_ALGEBRA, TRIAL_NODES, Choice, attempt
 from rna.dynamics.solvers import clauses, diagrams, portfolio
@@ -97,7 +97,9 @@ def solutions(
     if target is not None and not is_in_alphabets(net, target):
         return listed(target[:0], "the alphabets")
     is_infinite = net.ring.size is None and NONE in net.listed_alphabets.index
-    if is_infinite and method in ("auto", "algebra") and (held := held_inputs(net)):
+    if forward := target is None and method == "auto" and acyclic.fixed_points(net, time_limit):
+        found = forward
+    elif is_infinite and method in ("auto", "algebra") and (held := held_inputs(net)):
         with time_limited(time_limit, task):
             found = affine_equations.solutions(net, stages, target, held)
     else:

@@ -33,12 +33,15 @@ Search = Callable[[Network, Array | None, int], Listing]
 
 def can_lift(net: Network) -> bool:
     """Whether the step modulo a divisor of n depends only on the state modulo that divisor."""
-    if not isinstance(net.ring, rings.IntegersMod):
-        return False
+    ring = net.ring
+    return isinstance(ring, rings.IntegersMod) and is_polynomial(net) and not is_prime(ring.modulus)
+
+
+def is_polynomial(net: Network) -> bool:
     formulas = [rule.formulas for rule in net.circuit.rules]
     return all(
         own is not None and all(node.op in _POLYNOMIAL for node in walk(own)) for own in formulas
-    ) and not is_prime(net.ring.size or 0)
+    )
 
 
 def solutions(

@@ -33,6 +33,11 @@ def listed(states: Array, method: str, complete: bool = True) -> Listing:
     return Listing(len(states), partial(states.take, axis=0), method, complete)
 
 
+def single_state(listing: Listing, place: int, count: int) -> Array:
+    """Return the states of the attractor that is one of these fixed points, whatever `count` is."""
+    return listing.at([place])
+
+
 def lexicographic(ranks: Array) -> list[int]:
     """Return the order that sorts the rows."""
     return sorted(range(len(ranks)), key=ranks.tolist().__getitem__)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rna._base.limits import DEFAULT_TIME_LIMIT, SOLVER_TRIAL_SECONDS, require_count
-from rna.dynamics import equations, exhaustive, linear
+from rna.dynamics import acyclic, equations, exhaustive, linear
 from rna.dynamics.methods import Choice
 from rna.dynamics.results import Attractors, GroupedAttractors
 from rna.dynamics.solvers import portfolio
@@ -36,6 +36,8 @@ def attractors(
     """
     require_network(net)
     plan, task = as_schedule(schedule, net.nodes), "Finding the attractors"
+    if method == "auto" and (found := acyclic.attractors(net, plan, time_limit)):
+        return found
     if plan.is_random:
         choice = Choice(net, net.stages(synchronous), task, method, time_limit)
         return terminal_attractors(choice.narrowed(), plan)

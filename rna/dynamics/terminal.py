@@ -11,7 +11,7 @@ from rna._base.deadlines import check_deadline
 from rna._base.errors import NetworkError, TooLargeError
 from rna._base.limits import MAX_ASYNCHRONOUS_STATES, require_memory
 from rna.dynamics import exhaustive
-from rna.dynamics.listings import Listing
+from rna.dynamics.listings import Listing, single_state
 from rna.dynamics.methods import Choice, attempt
 from rna.dynamics.results import Attractors, Group, GroupedAttractors, Kind
 from rna.dynamics.solvers import aeon
@@ -47,16 +47,12 @@ def terminal_attractors(choice: Choice, schedule: Schedule) -> Attractors:
             found = choice.solved(symbolic)
         fixed, others = found or _explicit(choice)
     groups = [Group(Kind(1, one.size, None, None), partial(_first, one)) for one in others]
-    groups.append(Group(Kind(fixed.size, 1, 1, None), partial(_single, fixed)))
+    groups.append(Group(Kind(fixed.size, 1, 1, None), partial(single_state, fixed)))
     return GroupedAttractors(choice.net, schedule, fixed.method, groups)
 
 
 def _first(states: Listing, _: int, count: int) -> Array:
     return states.at(range(count))
-
-
-def _single(states: Listing, index: int, _: int) -> Array:
-    return states.at([index])
 
 
 def _within_sweeps(moves: Array) -> Array:

@@ -173,12 +173,6 @@ def test_a_loose_input_is_named_as_the_cause():
         rna.fixed_points(net)
 
 
-def test_an_algebra_over_unlike_factors_is_refused_in_words():
-    ring = rings.Duals(rings.Product(rings.Reals(), rings.Rationals()))
-    with pytest.raises(rna.NotLinearError, match="not known to be affine"):
-        rna.fixed_points(rna.Network(ring, nx.DiGraph([(0, 1)]), "x"))
-
-
 def test_a_curved_activation_over_an_infinite_ring_is_refused():
     with pytest.raises(rna.NotLinearError, match=r"infinitely many values.*tanh"):
         rna.fixed_points(rna.Network.from_matrix("R", [[2]], "tanh"))
@@ -276,3 +270,29 @@ def test_too_many_lifts_are_refused(monkeypatch):
     monkeypatch.setattr("rna.dynamics.lifting.MAX_LIFTED_VALUES", 100)
     with pytest.raises(rna.TooLargeError, match="100 states would need lifting"):
         rna.preimages(rna.Network.from_matrix(rings.IntegersMod(2**64), [[1]], "x**2"), [0])
+
+
+@pytest.mark.parametrize("schedule", ["synchronous", "sequential", "asynchronous"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_forward_pass_finds_the_attractors_of_an_acyclic_network(schedule, seed, monkeypatch):
+    graph = nx.DiGraph([("o", "z"), ("h", "o"), ("i", "h"), ("j", "h"), ("i", "o")])
+    net = rna.Network("Z/4", graph, "x**2 + x + 1", inputs=["j", "i"], alphabet={"j": [3, 1]})
+    net = net.replace(weights=np.random.default_rng(seed).integers(4, size=5))
+    expected = rna.attractors(net, schedule, method="enumeration")
+    monkeypatch.setattr("rna.dynamics.acyclic.MAX_STATES", 1)
+    found = rna.attractors(net, schedule)
+    assert (found.method, found.kinds) == ("a forward pass", expected.kinds)
+    states = sorted(each.state.tolist() for each in expected)
+    assert sorted(each.state.tolist() for each in found) == states
+    assert sorted(np.array(rna.fixed_points(net)).tolist()) == states
+
+
+def test_a_real_multilayer_settles_on_its_forward_values():
+    mlp = rna.Multilayer.dense([2, 3, 1], "tanh", seed=0)
+    held = mlp.replace(alphabet={"x1": [0, 1], "x2": [0.5]})
+    found = rna.fixed_points(held)
+    assert np.array(found)[:, -1:] == pytest.approx(mlp.forward([[0, 0.5], [1, 0.5]]))
+    assert found[1] in found
+    assert [each.basin_size for each in rna.attractors(held)] == [None, None]
+    with pytest.raises(rna.ActivationError, match="alphabet"):
+        rna.fixed_points(held.replace(alphabet={"o1": [0, 1]}))

@@ -1,0 +1,77 @@
+"""Robert's theorem: without a circuit, each setting of the inputs leads to one fixed point."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import partial
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+
+from rna._base.arrays import Array
+from rna._base.deadlines import time_limited
+from rna._base.limits import MAX_ACYCLIC_VALUES, MAX_STATES
+from rna.dynamics.lifting import is_polynomial
+from rna.dynamics.linear import is_affine
+from rna.dynamics.listings import Listing, listed, single_state
+from rna.dynamics.results import Attractors, Group, GroupedAttractors, Kind
+from rna.dynamics.spaces import alphabets_of, count_states, held_inputs, is_within, space_of
+from rna.engine import Stages, advance
+from rna.engine.linear.summands import filled
+from rna.network import Network
+from rna.network.nodes import NONE
+from rna.schedules import Schedule
+
+METHOD = "a forward pass"
+
+
+def fixed_points(net: Network, time_limit: float | None) -> Listing | None:
+    """Return None unless there is no circuit, and the states are too many to visit."""
+    if (order := net.circuit.prepared("acyclic order", lambda: _order(net))) is None:
+        return None
+    ring, listed_alphabets, inputs = net.ring, net.listed_alphabets, sorted(net.parts.inputs)
+    letters = [listed_alphabets[node] for node in inputs]
+    if ring.size is None and None in letters:
+        return None
+    is_finite = ring.size or NONE not in listed_alphabets.index
+    if is_finite and is_within(count_states(net, alphabets_of(net)), MAX_STATES):
+        return None
+    if not is_within(count_states(net, letters), most := MAX_ACYCLIC_VALUES // len(net)):
+        return None
+    settings = space_of(net, letters, most, "")
+    values = settings.states(np.arange(settings.size))
+    states = filled(ring, ring.zero, settings.size, len(net)).astype(values.dtype)
+    states[:, inputs] = values
+    with time_limited(time_limit, "The forward pass"):
+        states = advance(net.circuit, states, 1, Stages.in_turn(order))
+    return listed(states if states.dtype == object else states.astype(ring.dtype), METHOD)
+
+
+def attractors(net: Network, schedule: Schedule, time_limit: float | None) -> Attractors | None:
+    """Return the fixed points, which every schedule reaches, since each gives all nodes turns."""
+    if (found := fixed_points(net, time_limit)) is None:
+        return None
+    # The other states are never visited, so they count only if a step is sure to be defined.
+    # Where algebra can count them instead, it takes over.
+    is_counted = (
+        not schedule.is_random and net.ring.size and held_inputs(net) and is_polynomial(net)
+    )
+    if not (is_counted or schedule.is_random) and is_affine(net, net.stages(schedule)):
+        return None
+    basin = (net.ring.size or 0) ** int(net.parts.free().sum()) if is_counted else None
+    group = Group(Kind(found.size, 1, 1, basin), partial(single_state, found))
+    return GroupedAttractors(net, schedule, METHOD, [group])
+
+
+def _order(net: Network) -> Array | None:
+    """Return the nodes that update, each after its sources, if there is such an order."""
+    if not 0 < len(net) + net.arc_count <= MAX_ACYCLIC_VALUES:
+        return None
+    wiring, free = net.parts.wiring, net.parts.free()
+    if free.all() and wiring.in_degrees.all():
+        return None
+    sources, starts = wiring.sources.tolist(), wiring.starts.tolist()
+    feeding = {v: sources[starts[v] : starts[v + 1]] for v in np.flatnonzero(free).tolist()}
+    with suppress(CycleError):
+        return np.array([v for v in TopologicalSorter(feeding).static_order() if free[v]], np.intp)
+    return None
