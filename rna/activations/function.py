@@ -4,14 +4,12 @@ import sys
 from collections.abc import Callable, Hashable
 from typing import Any
 
-import numpy as np
-
 from rings import RingError, Semiring
 from rna._base.errors import NetworkError
 from rna.activations.base import Activation
 from rna.activations.expression import Expression
 from rna.engine import Rule
-from rna.engine.elementwise import METHODS
+from rna.engine.elementwise import on_one
 from rna.formula import Formula
 from rna.formula.trace import agrees, probes, trace
 
@@ -42,17 +40,7 @@ class Function(Activation):
 
     def rule(self, ring: Semiring) -> Rule:
         function, convert = self.function, ring.convert
-
-        def output(a: Any) -> Any:
-            try:
-                return convert(function(a))
-            except AttributeError as error:
-                # Code written for arrays needs NumPy's numbers. Its integers would wrap.
-                if error.name not in METHODS or not isinstance(a, float | complex):
-                    raise
-            return convert(function(np.asarray(a)[()]))
-
-        return Rule(self.name, output, array_function=function)
+        return Rule(self.name, lambda a: convert(on_one(function, a)), array_function=function)
 
     def traced(self, ring: Semiring) -> Expression | None:
         """Return its formula, if that can be followed and gives the same values in the ring."""

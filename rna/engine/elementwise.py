@@ -21,7 +21,7 @@ from rna._base.arrays import Array
 from rna.engine.threads import share
 
 # The methods that NumPy's numbers have and Python's lack, of those that act value by value.
-METHODS = ("astype", "clip", "round")
+_METHODS = ("astype", "clip", "round")
 # Functions besides ufuncs, and what each argument is: a (v)alue for each entry, a (l)ist of such
 # values, or a (t)able.
 _FUNCTIONS: dict[Any, str] = {
@@ -41,19 +41,47 @@ _ON_TRUTHS = {np.logical_and, np.logical_or, np.logical_xor, np.logical_not, np.
 _ON_TRUTHS |= {np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.equal, np.not_equal}
 # Where NumPy's operators give an infinity or nan, Python's raise or give a complex number.
 _PARTIAL = {np.divide, np.floor_divide, np.remainder, np.power}
+_NUMPY_VALUES = (np.integer, np.ndarray)
 _SAMPLE = 2**13
 _WORTH_SHARING_SECONDS = 1e-3
 
 
+def on_one(function: Callable[[Any], Any], a: Any) -> Any:
+    """Return function(a), also if it was written for arrays. NumPy's integers do not wrap in it.
+
+    >>> on_one(lambda x: x.clip(0), -1.5), on_one(lambda x: np.maximum(x, 0) ** 2, 2**32)
+    (np.float64(0.0), 18446744073709551616)
+    """
+    try:
+        output = function(a)
+    except (AttributeError, OverflowError) as error:
+        wants_method = getattr(error, "name", None) in _METHODS
+        if wants_method and isinstance(a, float | complex):
+            return function(np.asarray(a)[()])
+        if (exact := _without_wrapping(function, a)) is None:
+            raise
+        return exact
+    if isinstance(output, _NUMPY_VALUES) and output.dtype.kind == "i":
+        exact = _without_wrapping(function, a)
+        return output if exact is None else exact
+    return output
+
+
+def _without_wrapping(function: Callable[[Any], Any], a: Any) -> Any:
+    """Return function(a) for an integer, worked out on Python's integers alone; or None."""
+    outputs = on_all(function, np.array([a], object)) if type(a) is int else None
+    return None if outputs is None else outputs.item()
+
+
 def on_all(function: Callable[[Any], Any], values: Array) -> Array | None:
-    """Return function(v) for each v of a flat array of floats, or None if it needs single values.
+    """Return function(v) for each v of a flat array, or None if it needs single values.
 
     >>> on_all(lambda x: np.maximum(x, 0) ** 2, np.array([-1.0, 3.0])).tolist()
     [0.0, 9.0]
     >>> on_all(lambda x: x / np.abs(x).max(), np.array([-1.0, 3.0])) is None
     True
     """
-    call = _Call(_as_python_would(values))
+    call = _Call(_as_python_would(values, values))
     try:
         result = _keeping_stand_ins(function)(_Each(call.values, call))
     except Exception:  # Whatever is wrong shows again, with its node, value by value.
@@ -65,10 +93,12 @@ def on_all(function: Callable[[Any], Any], values: Array) -> Array | None:
     return np.full(len(values), result) if isinstance(result, int | float | complex) else None
 
 
-def _as_python_would(entries: Array) -> Array:
-    """Widen to the precision of Python's floats. Integers become floats too, which cannot wrap."""
+def _as_python_would(entries: Array, argument: Array) -> Array:
+    """Widen to Python's numbers: to objects if the argument's are, else to floats. Neither wrap."""
     if entries.dtype == bool:
         return entries
+    if argument.dtype.hasobject:
+        return entries.astype(object, copy=False)
     wide = np.complex128 if entries.dtype.kind == "c" else np.float64
     return entries.astype(wide, casting="safe", copy=False)
 
@@ -103,7 +133,7 @@ class _Each(NDArrayOperatorsMixin):
             else:
                 entries = operation(*operands, **{k: _operand(a) for k, a in options.items()})
             if entries.shape == self._entries.shape:
-                return _Each(_as_python_would(entries), self._call)
+                return _Each(_as_python_would(entries, self._call.values), self._call)
         except Exception:  # On a single number it may yet work, or fail for some values only.
             pass
         self._refuse()

@@ -100,9 +100,19 @@ def test_elementwise_code_is_not_called_for_each_value(function, monkeypatch):
     assert len(stepped("R", function, np.linspace(-1, 1, 300))) == 300
 
 
-def test_an_array_method_never_narrows_an_integer():
-    with pytest.raises(rna.ActivationError, match="clip"):
-        stepped("Z", lambda x: x.clip(0) ** 70, [2], "interpreted")
+@pytest.mark.parametrize(
+    ("function", "plain"),
+    [
+        (lambda x: np.maximum(x, 0) ** 3, lambda x: max(x, 0) ** 3),
+        (lambda x: np.where(x > 0, x, 1) ** 50 % 1009, lambda x: max(x, 1) ** 50 % 1009),
+        (lambda x: x.clip(0) ** 70 + (x < 0).astype(int), lambda x: max(x, 0) ** 70 + (x < 0)),
+        (lambda x: np.int64(3) * ((x > 0) + (x > 1)), lambda x: 3 * ((x > 0) + (x > 1))),
+        (lambda x: np.array([5, 6, 7])[x % 3], lambda x: 5 + x % 3),
+    ],
+)
+def test_numpy_code_does_not_wrap_an_integer(function, plain):
+    values = [-4, 0, 3, 2**40, 2**70 + 1]
+    assert stepped("Z", function, values, "interpreted").tolist() == list(map(plain, values))
 
 
 def test_threads_and_complex_numbers(rng, monkeypatch):
