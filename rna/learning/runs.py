@@ -16,8 +16,9 @@ from rna._base.errors import DivergenceError, NetworkError, NotDifferentiableErr
 from rna._base.limits import require_count, require_memory
 from rna._base.progress import Progress
 from rna._base.seeds import Seed, generator
-from rna.engine.backward.choice import SMALL, variant_for
+from rna.engine.backward.choice import variant_for
 from rna.engine.backward.variant import Job, Variant
+from rna.engine.choice import SMALL
 from rna.engine.kernels.descent import FIRST_MASS
 from rna.learning.cases import read_pairs
 from rna.learning.curves import GRADIENT_FREE

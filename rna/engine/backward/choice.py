@@ -8,17 +8,13 @@ from rna.engine.backward.interpreted import Interpreted
 from rna.engine.backward.matrices import Matrices, blocks_of
 from rna.engine.backward.plan import Plan
 from rna.engine.backward.variant import Job, Variant
-from rna.engine.choice import Explanation, forced
+from rna.engine.choice import ASKED, LARGE, SMALL, Explanation, forced, worth_compiling
 from rna.engine.circuit import UnrepresentableError
 from rna.engine.compiled import load_compiler
 
-# Work that is not worth loading a compiler for.
-_GRADIENT_PATIENCE_SECONDS = 2e-3
-_TRAINING_PATIENCE_SECONDS = 5e-2
 # A short run is often resumed or repeated, so it is judged as if it had this many epochs.
 _LEAST_EPOCHS = 100
 _DENSE_FILL = 0.2
-SMALL = "the job is small"
 
 
 def variant_for(job: Job, epochs: int = 1) -> tuple[Variant, Explanation]:
@@ -32,19 +28,23 @@ def _chosen(job: Job, epochs: int) -> tuple[Variant, str]:
     plan, size = job.plan, job.batch_size
     if path := forced():
         kinds = {"interpreted": Interpreted, "matrix": Matrices, "compiled": _compiled}
-        return kinds[path](job), "it was asked for"
+        return kinds[path](job), ASKED
     if plan.base.is_exact:
         return Interpreted(job), "the ring is exact"
     plain = min((Interpreted, Matrices), key=lambda kind: kind.seconds_for(job))
     batches = -(-len(job.patterns) // size) * (max(epochs, _LEAST_EPOCHS) if job.optimiser else 1)
-    patience = _TRAINING_PATIENCE_SECONDS if job.optimiser else _GRADIENT_PATIENCE_SECONDS
+
+    def is_small(kind: type[Variant]) -> bool:
+        seconds = batches * kind.seconds_for(job)
+        return not worth_compiling(seconds, effort=50 if job.optimiser else 2)
+
     # Laying out the matrices to see if they are dense takes a while, so it waits until it matters.
-    if batches * plain.seconds_for(job) <= patience:
+    if is_small(plain):
         plain = plain if plain is Interpreted or is_dense(plan) else Interpreted
-        if batches * plain.seconds_for(job) <= patience:
+        if is_small(plain):
             return plain(job), SMALL
     with suppress(UnrepresentableError):
-        return _compiled(job), "the job is large"
+        return _compiled(job), LARGE
     return (plain if is_dense(plan) else Interpreted)(job), "its formulas cannot be compiled"
 
 
