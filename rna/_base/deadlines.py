@@ -18,6 +18,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from types import FrameType
 from typing import Any, TypeVar, cast
 
 from rna._base.errors import NetworkError, TimeLimitError, TooLargeError
@@ -135,7 +136,7 @@ def run_with_alarm(function: Callable[..., T], *arguments: Any) -> T:
     on_main = threading.current_thread() is threading.main_thread()
     if not on_main or not hasattr(signal, "setitimer") or signal.getitimer(signal.ITIMER_REAL)[0]:
         return run_in_child(function, *arguments)
-    previous = signal.signal(signal.SIGALRM, lambda *_: check_deadline())
+    previous = signal.signal(signal.SIGALRM, _on_alarm)
     try:
         # Each tick also lets other threads run, which code that keeps the GIL would not.
         signal.setitimer(signal.ITIMER_REAL, _POLL_SECONDS, _POLL_SECONDS)
@@ -150,6 +151,15 @@ def run_with_alarm(function: Callable[..., T], *arguments: Any) -> T:
         signal.signal(signal.SIGALRM, previous or signal.SIG_DFL)
     check_deadline()
     raise AssertionError("The time is up.")
+
+
+def _on_alarm(_: int, frame: FrameType | None) -> None:
+    """Wait for any import to end: a package that is cut short stays broken for good."""
+    while frame and frame.f_code is not run_with_alarm.__code__:
+        if frame.f_code.co_filename.startswith("<frozen importlib"):
+            return
+        frame = frame.f_back
+    check_deadline()
 
 
 def run_in_child(function: Callable[..., T], *arguments: Any) -> T:

@@ -1,6 +1,8 @@
 import _thread
 import gc
+import importlib
 import math
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +13,7 @@ import pytest
 import rings
 import rna
 from rna import Network, models
-from rna._base.deadlines import run_in_child, time_limited
+from rna._base.deadlines import run_in_child, run_with_alarm, time_limited
 from rna.dynamics.solvers import clauses
 from rna.dynamics.solvers.encoding import Encoding, Question
 from rna.dynamics.spaces import alphabets_of
@@ -82,3 +84,16 @@ def test_an_inner_limit_cannot_outlast_an_outer_one():
 def test_a_child_passes_its_error_on():
     with pytest.raises(ValueError, match="math domain|nonnegative"):
         run_in_child(math.sqrt, -1)
+
+
+def test_an_alarm_lets_an_import_finish(tmp_path, monkeypatch):
+    (tmp_path / "slow_to_load.py").write_text("import time\ntime.sleep(0.2)")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def work():
+        importlib.import_module("slow_to_load")
+        time.sleep(30)
+
+    with pytest.raises(rna.TimeLimitError), time_limited(0.1, "Waiting"):
+        run_with_alarm(work)
+    assert sys.modules.pop("slow_to_load")
