@@ -104,6 +104,23 @@ def test_targets_need_be_no_nearer_than_has_learnt_asks(rng):
     assert_fits(teacher, X, D)
 
 
+def test_targets_on_either_side_of_an_output_do_not_contradict_each_other():
+    assert_fits(dense([1, 1], "x"), [1, 1], [1 - 9e-10, 1 + 9e-10])
+    assert rna.solve_weights(dense([1, 1], "x"), [1, 1], [1, 1 + 3e-9]).status == "impossible"
+
+
+def test_a_threshold_of_a_symbol_is_not_out_of_reach():
+    teacher, X = dense([1, 1], "sign", rings.Symbolic()).replace(weights=2), [sympy.Symbol("s")]
+    assert rna.solve_weights(teacher, X, teacher.forward(X)).status != "impossible"
+
+
+@pytest.mark.parametrize("n", [8, 1024])
+def test_a_slope_that_is_no_unit_needs_no_search(n):
+    mlp, X, D = taught(rings.IntegersMod(n), [40, 1], "4*x + 1", 90)
+    assert_fits(mlp, X, D, "linear algebra")
+    assert rna.solve_weights(mlp, X, D[::-1], time_limit=10).status == "impossible"
+
+
 def test_equal_expressions_do_not_contradict_each_other():
     s = sympy.Symbol("s")
     assert_fits(dense([1, 1], "x", rings.Symbolic()), [s, s], [(s + 1) ** 2, s**2 + 2 * s + 1])

@@ -13,7 +13,7 @@ import rna
 from rna import activations as act
 from rna import schedules
 from rna._base.deadlines import off_the_clock, seconds_left, time_limited
-from rna.learning.fitting import halves, layers, portfolio, searches
+from rna.learning.fitting import halves, layers, portfolio, searches, solving
 from tests.fitting.brute import planted, truth_table
 
 BITS, XOR, CUBE = truth_table(2, 2), [0, 1, 1, 0], "x**3 + 1"
@@ -244,6 +244,13 @@ def test_out_of_time_is_unknown_with_the_best_so_far():
     assert (fit.status, fit.least_mistakes) == ("unknown", 0)
     assert fit.mistakes == (fit.network.forward(X) != D).sum() > 0
     assert "time_limit" in fit.reason
+
+
+def test_reading_the_cases_is_on_the_clock(monkeypatch):
+    monkeypatch.setattr(solving, "inspect", None)
+    fit = rna.solve_weights(*planted("Z/5", [2, 3], "x", 0), time_limit=1e-9)
+    assert fit.status == "unknown"
+    assert fit.reason.endswith("Raise time_limit=.")
 
 
 def test_ctrl_c_keeps_the_best(monkeypatch):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
@@ -15,6 +15,7 @@ from rings import RingError, Semiring
 from rings.base import MAX_TABULATED
 from rings.semirings import Tropical
 from rna._base.arrays import Array
+from rna._base.deadlines import check_deadline
 from rna.engine.kernels.fitting import UNDEFINED
 from rna.network.settling import agree, default_tolerance
 
@@ -31,6 +32,13 @@ def codes_of(ring: Semiring) -> Codes:
 def exactly(number: Any) -> int | Fraction:
     """Return an int if the number is whole, and otherwise a Fraction."""
     return int(number) if number == int(number) else Fraction(*number.as_integer_ratio())
+
+
+def first_twins(rows: Array) -> Array:
+    """Return for each row of codes the place of the first that equals it."""
+    keys = map(tuple, rows.tolist()) if rows.dtype == object else map(np.ndarray.tobytes, rows + 0)
+    firsts: dict[Any, int] = {}
+    return np.array([firsts.setdefault(key, place) for place, key in enumerate(keys)])
 
 
 class Codes:
@@ -97,21 +105,27 @@ class Codes:
 
         return np.asarray(np.frompyfunc(one, 3, 1)(total, weight, y), self.dtype)
 
-    def differ(self, outputs: Array, targets: Array) -> Array:
-        """Return where outputs miss their targets, as `has_learnt` judges."""
+    def weighted_sum(self, total: Array, weights: Sequence[Any], ys: Sequence[Array]) -> Array:
+        for weight, y in zip(weights, ys, strict=True):
+            check_deadline()
+            total = self.multiply_add(total, weight, y)
+        return total
+
+    def differ(self, outputs: Array, targets: Array, slack: int = 1) -> Array:
+        """Return where outputs miss their targets, by `slack` times what `has_learnt` allows."""
         if self.are_exact:
             return np.asarray(outputs != targets)
         is_undefined = outputs == UNDEFINED
         sides = np.where(is_undefined, targets, outputs), targets
         y, d = (self.elements(side[..., None]) for side in sides)
-        return np.asarray(is_undefined | ~agree(self.ring, y, d, default_tolerance(self.ring)))
+        tolerance = slack * default_tolerance(self.ring)
+        return np.asarray(is_undefined | ~agree(self.ring, y, d, tolerance))
 
-    def alike(self, code: Any, others: Iterable[Any]) -> Any:
-        """Return the first of some codes that stands for the same element, or else this one."""
-        for other in () if self.are_exact else others:
-            if not self.differ(self.full(1, other), self.full(1, code))[0]:
-                return other
-        return code
+    def is_near(self, target: Any, outputs: Iterable[Any]) -> bool:
+        """Whether one of some outputs meets a target, though its code may be another."""
+        return not self.are_exact and not all(
+            self.differ(self.full(1, y), self.full(1, target))[0] for y in outputs
+        )
 
 
 class Floats(Codes):
@@ -122,6 +136,10 @@ class Floats(Codes):
     @cached_property
     def dtype(self) -> Any:
         return self.ring.dtype
+
+    @property
+    def _better(self) -> np.ufunc:
+        return np.maximum if isinstance(self.ring, rings.MaxPlus) else np.minimum
 
     def code(self, element: Any) -> Any:
         return element
@@ -137,9 +155,14 @@ class Floats(Codes):
 
     def multiply_add(self, total: Any, weight: Any, y: Any) -> Array:
         if isinstance(self.ring, Tropical):
-            add = np.maximum if isinstance(self.ring, rings.MaxPlus) else np.minimum
-            return np.asarray(add(total, weight + y))
+            return np.asarray(self._better(total, weight + y))
         return super().multiply_add(total, weight, y)
+
+    def weighted_sum(self, total: Array, weights: Sequence[Any], ys: Sequence[Array]) -> Array:
+        w, y = np.array(weights, self.dtype), np.array(ys, self.dtype).reshape(-1, len(total))
+        if isinstance(self.ring, Tropical):
+            return np.asarray(self._better.reduce(np.vstack([total, w[:, None] + y])))
+        return np.asarray(total + np.einsum("i,ij", w, y))
 
 
 class _Box:

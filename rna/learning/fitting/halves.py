@@ -38,10 +38,16 @@ def can_meet(puzzle: Puzzle) -> bool:
     return is_modular(puzzle.codes) and puzzle.codes.has_tables and puzzle.ends_in_sums
 
 
+def _accepted(puzzle: Puzzle) -> Array:
+    """Return by (output, case, net input) whether that gives the target."""
+    tables = np.array([puzzle.unit(row).map.table for row in puzzle.outputs])
+    return np.asarray(tables[:, None] == puzzle.targets[:, :, None])
+
+
 def meeting_halfway(race: Race) -> Method:
     """Decide a puzzle on a few cases, and take in more for as long as the answer misses some."""
     puzzle, sums = race.puzzle, Sums(race.puzzle)
-    size, choices = puzzle.codes.size, puzzle.choices
+    size, choices = puzzle.codes.size, _accepted(puzzle).sum(axis=2)
     # A target that many net inputs give says little, and those that few give make the best filter.
     telling = max(float(np.log(size / choices).sum(axis=0).mean()), 0.1) / math.log(size)
     count = int(1.5 * len(puzzle.free) / telling) + 8
@@ -65,7 +71,9 @@ def meeting_halfway(race: Race) -> Method:
 class _Search:
     def __init__(self, puzzle: Puzzle, sums: Sums, rng: np.random.Generator) -> None:
         self.puzzle, self.sums, self.rng = puzzle, sums, rng
-        self.references = puzzle.choices.argmin(axis=1)
+        accepted = _accepted(puzzle)
+        self.references = accepted.sum(axis=2).argmin(axis=1)
+        self.accepts = accepted.reshape(-1, puzzle.codes.size)
         self.listed = sums.listed(puzzle, self.references)
         total = _choices([terms for _, terms in self.listed])
         self.filter, guesses = self._guesses(total)
@@ -87,10 +95,10 @@ class _Search:
         must cancel.
         """
         puzzle, size, cases = self.puzzle, self.puzzle.codes.size, len(self.puzzle.counts)
-        options = [roots.found for by_case in puzzle.preimages for roots in by_case]
+        options = list(map(np.flatnonzero, self.accepts))
         entries = [output * cases + int(self.references[output]) for output in self.sums.biases]
         guesses, sharpness = math.prod(len(options[entry]) for entry in entries), 1
-        for entry in puzzle.choices.ravel().argsort(kind="stable").tolist():
+        for entry in self.accepts.sum(axis=1).argsort(kind="stable").tolist():
             more = guesses * len(options[entry])
             is_sharp = 16 * total * guesses < sharpness**2
             if more > guesses and (is_sharp or more > _MOST_GUESSES or more == guesses * size):
@@ -102,7 +110,7 @@ class _Search:
         numbers = np.arange(guesses)
         for entry in entries:
             numbers, place = np.divmod(numbers, len(options[entry]))
-            shown[:, entry] = np.array(options[entry])[place]
+            shown[:, entry] = options[entry][place]
         biases = shown[:, entries[: len(self.sums.biases)]]
         columns: Array = np.full((guesses, len(puzzle.outputs), cases), puzzle.codes.zero, np.uint8)
         columns[:, list(self.sums.biases)] = biases[:, :, None]
@@ -149,12 +157,9 @@ class _Search:
         """Return values that fit every case, or None if there are none."""
         if not all(len(terms.columns) for _, terms in self.listed):
             return None
-        puzzle, size = self.puzzle, self.puzzle.codes.size
         digits, (left, right), orders, keys = self._sides()
         loops = meeting.list_sums, meeting.index, meeting.match
         list_sums, index, match = (kernel_for(loop, 30 * self.work) for loop in loops)
-        tables = np.array([puzzle.unit(row).map.table for row in puzzle.outputs])
-        accepts = (tables[:, None] == puzzle.targets[:, :, None]).reshape(-1, size)
         chosen, spent = np.zeros(len(orders), np.int64), -_HEAD_START
 
         def batches(side: meeting.Side, key: int, room: Array) -> Iterator[Array]:
@@ -182,7 +187,7 @@ class _Search:
                     spent += len(probes) + 2**10
                     while len(probes):
                         table = left, stored, heads, links
-                        tests = puzzle.codes.tables[0], accepts, chosen
+                        tests = self.puzzle.codes.tables[0], self.accepts, chosen
                         done = match(*table, right, probes, *tests, _TURN // 8)
                         if done < 0:
                             return self._values(chosen, (left, right), orders)

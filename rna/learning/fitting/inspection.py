@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
+from rna._base.arrays import Array
+from rna._base.deadlines import check_deadline
 from rna.learning.fitting.puzzles import Puzzle, Race, Unit
 from rna.learning.verdicts import contradicting
 
@@ -19,12 +23,16 @@ def inspect(race: Race) -> None:
         reason = f"Row {row} of D is missed by an output that no unknown can change."
         race.prove(race.mistakes, INSPECTION, reason)
         return
-    twins: dict[tuple[int, ...], list[int]] = {}
-    for case, pattern in enumerate(puzzle.known.T.tolist()):
-        twins.setdefault(tuple(pattern), []).append(case)
-    repeated = [cases for cases in twins.values() if len(cases) > 1]
-    for row, wanted in zip(puzzle.outputs, puzzle.targets.tolist(), strict=True):
-        _inspect_output(race, puzzle.unit(row), wanted, repeated)
+    repeated: dict[int, list[int]] = {}
+    for case in np.flatnonzero(np.bincount(puzzle.patterns)[puzzle.patterns] > 1).tolist():
+        repeated.setdefault(puzzle.patterns[case], []).append(case)
+    units = map(puzzle.unit, puzzle.outputs)
+    for unit, wanted, is_reached in zip(units, puzzle.targets, reached(puzzle), strict=True):
+        if not is_reached.all():
+            reason = out_of_reach(puzzle, unit, first := int(is_reached.argmin()), wanted[first])
+            race.prove(race.floor + int(puzzle.counts[~is_reached].sum()), INSPECTION, reason)
+        for cases in repeated.values():
+            _count_outvoted(race, unit, wanted, [case for case in cases if is_reached[case]])
 
 
 def out_of_reach(puzzle: Puzzle, unit: Unit, case: int, target: Any) -> str:
@@ -35,20 +43,25 @@ def out_of_reach(puzzle: Puzzle, unit: Unit, case: int, target: Any) -> str:
     )
 
 
-def _inspect_output(race: Race, unit: Unit, wanted: list[int], repeated: list[list[int]]) -> None:
-    """Raise the floor by targets out of reach, and by those outvoted on the same pattern."""
-    puzzle, image = race.puzzle, unit.map.image if unit.table is None else None
-    wanted = wanted if image is None else [puzzle.codes.alike(y, image) for y in wanted]
-    strays = [] if image is None else [c for c, target in enumerate(wanted) if target not in image]
-    if strays:
-        reason = out_of_reach(puzzle, unit, strays[0], wanted[strays[0]])
-        race.prove(race.floor + int(puzzle.counts[strays].sum()), INSPECTION, reason)
-    for cases in repeated:
-        votes: dict[int, list[int]] = {}
-        for case in cases:
-            if image is None or wanted[case] in image:
-                votes.setdefault(puzzle.codes.alike(wanted[case], votes), []).append(case)
-        if len(votes) > 1:
-            counts = [int(puzzle.counts[own].sum()) for own in votes.values()]
-            reason = contradicting([puzzle.rows[own[0]] for own in votes.values()][:2], unit.name)
-            race.prove(race.floor + sum(counts) - max(counts), INSPECTION, reason)
+def reached(puzzle: Puzzle) -> Array:
+    """Return by (output, case) whether the activation may give the target."""
+    is_reached = np.ones(puzzle.targets.shape, bool)
+    for output, unit in enumerate(map(puzzle.unit, puzzle.outputs)):
+        if unit.table is None and (image := unit.map.image) is not None:
+            wanted = puzzle.targets[output].tolist()
+            is_reached[output] = [y in image or puzzle.codes.is_near(y, image) for y in wanted]
+    return is_reached
+
+
+def _count_outvoted(race: Race, unit: Unit, wanted: Array, cases: list[int]) -> None:
+    """Raise the floor by the targets that must be missed among cases with the same pattern."""
+    puzzle, targets, counts = race.puzzle, wanted[cases], race.puzzle.counts[cases]
+    missed, rows = [], []
+    for target, case in dict(zip(targets.tolist()[::-1], cases[::-1], strict=True)).items():
+        check_deadline()
+        # One output can meet two targets that lie on either side of it.
+        others = puzzle.codes.differ(puzzle.codes.full(len(cases), target), targets, slack=2)
+        missed.append(int(counts[others].sum()))
+        rows.append(sorted(puzzle.rows[[case, cases[others.argmax()]]].tolist()))
+    if min(missed, default=0):
+        race.prove(race.floor + min(missed), INSPECTION, contradicting(min(rows), unit.name))

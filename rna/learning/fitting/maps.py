@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+import rings
 from rna._base.arrays import Array, frozen
 from rna._base.deadlines import check_deadline
 from rna._base.errors import TimeLimitError
@@ -15,6 +16,7 @@ from rna._base.limits import MAX_SEARCHED_ELEMENTS
 from rna.activations import Activation, Expression, Function, identity
 from rna.engine import Rule
 from rna.engine.kernels.fitting import UNDEFINED
+from rna.engine.linear.summands import summands_of
 from rna.formula import Formula, element, fold
 from rna.formula.operations import constant
 from rna.formula.tree import CONSTANTS
@@ -69,8 +71,8 @@ class Map:
 
     @cached_property
     def line(self) -> tuple[Any, Any] | None:
-        """The codes c and e, if it is x·c + e but neither the identity nor tabulated."""
-        if self.is_identity or self.is_tabulated or len(self.coefficients or ()) not in (1, 2):
+        """The codes c and e, if it is x·c + e but not the identity."""
+        if self.is_identity or len(self.coefficients or ()) not in (1, 2):
             return None
         intercept, slope, *_ = *map(self.codes.code, self.coefficients or ()), self.codes.zero
         return slope, intercept
@@ -80,6 +82,7 @@ class Map:
         return self.is_identity or self.line is not None
 
     def at(self, a: Any) -> Any:
+        check_deadline()
         try:
             return self.codes.code(self.rule.function(self.codes.element(a)))
         except (TimeLimitError, MemoryError):
@@ -94,13 +97,13 @@ class Map:
     @cached_property
     def is_partial(self) -> bool:
         """Whether it is known to fail somewhere."""
-        if self.is_identity or not self.is_tabulated:
+        if self.is_affine or not self.is_tabulated:
             return self.rule.keys is not None
         return bool((self.table == UNDEFINED).any())
 
     @cached_property
     def may_fail(self) -> bool:
-        if self.is_identity or (self.codes.modulus and not self.is_tabulated and self.coefficients):
+        if self.is_identity or (self.codes.size and self.coefficients):
             return False
         return self.is_partial or not self.is_tabulated
 
@@ -123,7 +126,9 @@ class Map:
     @cached_property
     def image(self) -> set[Any] | None:
         """Every output that it has, if those are known."""
-        if self.is_identity:
+        # At a symbol, even a threshold gives an expression.
+        is_symbolic = any(isinstance(s, rings.Symbolic) for s, _ in summands_of(self.codes.ring))
+        if self.is_identity or is_symbolic:
             return None
         if self.is_tabulated:
             return set(self.table.tolist())
@@ -132,10 +137,10 @@ class Map:
 
     def preimages(self, y: Any) -> Roots:
         """Return net inputs that give an output. A `line` is left to the linear equations."""
-        if self.is_tabulated and not self.is_identity:
-            return Roots(self._inverse.get(y, []), True)
         if self.is_affine:
             return Roots([y], True)
+        if self.is_tabulated:
+            return Roots(self._inverse.get(y, []), True)
         check_deadline()
         codes = self.codes
         roots = self.coefficients and roots_of(self.coefficients, codes.element(y), codes.ring)
@@ -159,7 +164,6 @@ class Map:
         if reach not in self._tried:
             found: dict[Any, list[Any]] = {}
             for a in [*map(self.codes.code, self.rule.keys or ()), *self.codes.small(reach)]:
-                check_deadline()
                 found.setdefault(self.at(a), []).append(a)
             self._tried[reach] = found
         return self._tried[reach].get(y, [])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -12,10 +12,11 @@ import numpy as np
 
 import rings
 from rna._base.arrays import Array
+from rna._base.deadlines import check_deadline
 from rna.activations import Table, identity
 from rna.engine.kernels.fitting import UNDEFINED
 from rna.learning.features import states_of, with_learnt
-from rna.learning.fitting.codes import Codes, codes_of
+from rna.learning.fitting.codes import Codes, codes_of, first_twins
 from rna.learning.fitting.maps import Map
 from rna.learning.fitting.puzzles import Puzzle, Unit
 from rna.learning.multilayer import Multilayer
@@ -113,9 +114,11 @@ class Layout:
         values = np.zeros((len(patterns), len(self.mlp)), self.codes.dtype)
         values[:, known] = self.codes.of(states[:, known])
         fixed = [[node] for node in self.outputs if node not in self.live]
-        return [self._puzzle(nodes, values, wanted) for nodes in self.pieces + fixed]
+        cases = _Cases(values, wanted)
+        return [self._puzzle(nodes, cases) for nodes in self.pieces + fixed]
 
-    def _puzzle(self, nodes: list[int], values: Array, wanted: Array) -> tuple[Puzzle, list[int]]:
+    def _puzzle(self, nodes: list[int], cases: _Cases) -> tuple[Puzzle, list[int]]:
+        check_deadline()
         live = [node for node in nodes if node in self.live]
         read = {source for node in live for _, source in self.arcs[node]}
         known = sorted(read.union(nodes) - self.live)
@@ -134,19 +137,11 @@ class Layout:
         ]
         own = set(nodes)
         columns = [column for column, node in enumerate(self.outputs) if node in own]
-        cases = np.hstack([values[:, known], wanted[:, columns]])
-        firsts: dict[Hashable, int] = {}
-        twins = [firsts.setdefault(tuple(case), row) for row, case in enumerate(cases.tolist())]
-        rows = np.array(list(firsts.values()))
-        cases = np.ascontiguousarray(cases[rows].T)
         puzzle = Puzzle(
             self.codes,
             units,
             [row_of[self.outputs[column]] for column in columns],
-            cases[: len(known)],
-            cases[len(known) :],
-            np.bincount(twins)[rows],
-            rows,
+            *cases.distinct(tuple(known), columns),
             self.start[variables],
             np.flatnonzero(self.is_free[variables]).tolist(),
         )
@@ -165,6 +160,30 @@ class Layout:
             for first in set(self.tables.values())
         }
         return mlp.replace(activation={mlp.nodes[v]: tables[at] for v, at in self.tables.items()})
+
+
+class _Cases:
+    """Values by (case, node) and targets by (case, output). Pieces that read alike share arrays."""
+
+    def __init__(self, values: Array, wanted: Array) -> None:
+        self.values, self.wanted = values, wanted
+        self._patterns: dict[tuple[int, ...], Array] = {}
+        self._known: dict[tuple[tuple[int, ...], bytes], Array] = {}
+
+    def distinct(
+        self, nodes: tuple[int, ...], columns: list[int]
+    ) -> tuple[Array, Array, Array, Array, Array]:
+        """Return a puzzle's `known`, `patterns`, `targets`, `counts` and `rows`."""
+        if nodes not in self._patterns:
+            self._patterns[nodes] = first_twins(self.values[:, nodes])
+        twins = patterns = self._patterns[nodes]
+        targets = self.wanted[:, columns]
+        if (patterns != np.arange(len(patterns))).any():
+            twins = first_twins(np.column_stack([patterns, first_twins(targets)]))
+        rows = np.flatnonzero(counts := np.bincount(twins))
+        if (key := (nodes, rows.tobytes())) not in self._known:
+            self._known[key] = self.values[:, nodes][rows].T.copy()
+        return self._known[key], patterns[rows], targets[rows].T.copy(), counts[rows], rows
 
 
 def _has_few_outputs(puzzle: Puzzle) -> bool:

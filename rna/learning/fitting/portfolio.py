@@ -13,7 +13,7 @@ from rna._base.arrays import Array
 from rna._base.errors import MissingExtraError, TimeLimitError, TooLargeError, UndecidedError
 from rna.engine.linear.factoring import prime_factors
 from rna.learning.fitting import halves, linear, quotients, searches, smooth, thresholds
-from rna.learning.fitting.inspection import inspect
+from rna.learning.fitting.inspection import inspect, reached
 from rna.learning.fitting.lifting import Lifting
 from rna.learning.fitting.puzzles import Method, Puzzle, Race
 
@@ -163,7 +163,7 @@ def _sampling(race: Race, exact: Callable[[Race], Method]) -> Method:
     Disjoint sets of cases that cannot be fitted prove one mistake each.
     """
     puzzle, rng, proved_for = race.puzzle, race.rng, race.worst
-    usable = np.flatnonzero(puzzle.choices.all(axis=0))
+    usable = np.flatnonzero(puzzle.choices.all(axis=0) & reached(puzzle).all(axis=0))
     least = -(-len(puzzle.free) // len(puzzle.outputs))
 
     def solved(cases: Array) -> Generator[None, None, int]:

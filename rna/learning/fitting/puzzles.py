@@ -12,7 +12,7 @@ import numpy as np
 from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline
 from rna.engine.kernels.fitting import UNDEFINED
-from rna.learning.fitting.codes import Codes
+from rna.learning.fitting.codes import Codes, first_twins
 from rna.learning.fitting.maps import Map
 from rna.learning.fitting.roots import Roots
 from rna.learning.verdicts import Certificate
@@ -37,13 +37,15 @@ class Puzzle:
     """Units in topological order, which follow the rows of `known` values, and distinct cases.
 
     `known` is by (row, case) and `targets` by (output, case). A case stands for `counts` rows of X,
-    the first of which is in `rows`. The variables listed in `free` may leave their `start`.
+    the first of which is in `rows`, and cases with the same known values have the same number in
+    `patterns`. The variables listed in `free` may leave their `start`.
     """
 
     codes: Codes
     units: list[Unit]
     outputs: list[int]
     known: Array
+    patterns: Array
     targets: Array
     counts: Array
     rows: Array
@@ -55,6 +57,7 @@ class Puzzle:
         return replace(
             self,
             known=self.known[:, cases],
+            patterns=self.patterns[cases],
             targets=self.targets[:, cases],
             counts=self.counts[cases],
             rows=self.rows[cases],
@@ -65,11 +68,13 @@ class Puzzle:
     ) -> Puzzle:
         """Return the puzzle in other codes, of the same ring or of a quotient of it."""
         maps = {own: remap(own) for own in {unit.map for unit in self.units}}
+        known = recode(self.known)
         return replace(
             self,
             codes=codes,
             units=[unit._replace(map=maps[unit.map]) for unit in self.units],
-            known=recode(self.known),
+            known=known,
+            patterns=first_twins(known.T),
             targets=recode(self.targets),
             start=recode(self.start),
         )
@@ -97,7 +102,7 @@ class Puzzle:
 
     @cached_property
     def preimages(self) -> list[list[Roots]]:
-        """By (output, case): net inputs that give the target."""
+        """By (output, case): net inputs that give the target, or under a `line` the target."""
         found = []
         for row, wanted in zip(self.outputs, self.targets.tolist(), strict=True):
             roots = {y: self.unit(row).map.preimages(y) for y in dict.fromkeys(wanted)}
@@ -136,8 +141,8 @@ class Puzzle:
             unit = self.unit(row)
             bias = values[unit.bias]
             a = codes.full((*getattr(bias, "shape", ())[:-1], len(self.counts)), bias)
-            for variable, source in unit.arcs:
-                a = codes.multiply_add(a, values[variable], y[source])
+            weights = [values[variable] for variable, _ in unit.arcs]
+            a = codes.weighted_sum(a, weights, [y[source] for _, source in unit.arcs])
             y[row] = unit.map(a) if unit.table is None else np.asarray(values)[unit.table :][a]
             if unit.map.may_fail and (undefined := y[row] == UNDEFINED).any():
                 faults = faults | undefined

@@ -89,15 +89,13 @@ def fitted(
     began, rng, mlp = time.perf_counter(), generator(seed), layout.mlp
     limit, reach = time_limited(time_limit, "The search"), _checked_bound(bound, mlp)
     patterns, targets = cases
-    pieces = layout.puzzles(patterns, targets)
-    races = [Race(puzzle, rng, fewest_errors) for puzzle, _ in pieces]
-    with np.errstate(all="ignore"):
-        for race in races:
-            inspect(race)
-    history, obstacles = [sum(race.mistakes for race in races)], list[str]()
+    races: dict[Race, list[int]] = {}
+    history, obstacles = list[int](), list[str]()
     try:
         with limit, np.errstate(all="ignore"):
-            _run(races, reach, history)
+            pieces = layout.puzzles(patterns, targets)
+            races = {Race(puzzle, rng, fewest_errors): variables for puzzle, variables in pieces}
+            _run(list(races), reach, history)
     except TimeLimitError as error:
         obstacles.append(str(error))
     except KeyboardInterrupt:
@@ -105,25 +103,25 @@ def fitted(
         obstacles.append("The search was interrupted.")
 
     values = layout.start.copy()
-    for race, (_, variables) in zip(races, pieces, strict=True):
+    for race, variables in races.items():
         values[variables] = race.values
     learnt = layout.network_with(values)
-    claimed = sum(race.mistakes for race in races)
+    seems_found = not (obstacles or any(race.mistakes for race in races))
     try:
         mistakes = int(wrong_outputs(learnt, patterns, targets).sum())
     except ActivationError:
-        if not claimed:
+        if seems_found:
             raise
         mistakes = targets.shape[0] * targets.shape[1]
-    refuted = next((race for race in races if race.floor), None)
+    refuted = next((race for race in races if race.floor and mistakes), None)
     if refuted:
         status, method, reason = "impossible", refuted.prover, refuted.reason
     else:
-        finders = dict.fromkeys(race.finder for race in races if race.finder != INSPECTION)
+        finders = dict.fromkeys(r.finder for r in races if r.finder not in ("", INSPECTION))
         status, method = "unknown" if mistakes else "found", " and ".join(finders) or INSPECTION
         for race in (race for race in races if race.mistakes):
             obstacles += [*race.obstacles, *why_undecided(race.puzzle, reach)]
-        if not claimed:
+        if seems_found:
             obstacles.append(ROUNDED)
         reason = " ".join(dict.fromkeys(obstacles)) or "No method can decide it. Try rna.reinforce."
     return Fit(
@@ -155,6 +153,9 @@ def _checked_bound(bound: int | None, mlp: Multilayer) -> int:
 
 def _run(races: list[Race], bound: int, history: list[int]) -> None:
     """Give the pieces turns, until all are settled, or one is impossible and that is enough."""
+    for race in races:
+        inspect(race)
+    history.append(sum(race.mistakes for race in races))
     if any(race.floor and not race.fewest for race in races):
         return
     running = {race: compete(race, bound) for race in races if not race.is_over}
