@@ -16,7 +16,7 @@ from rna._base.limits import require_count, require_memory
 from rna._base.seeds import Seed, generator
 from rna.energetics.cooling import cooling
 from rna.energetics.function import energies
-from rna.energetics.spins import Spins, as_values, prepared_run, spins_of
+from rna.energetics.spins import Spins, as_values, prepared_run, rounded_spins
 from rna.engine import Stages, advance
 from rna.engine.noise import Noise
 from rna.network import Network
@@ -78,7 +78,7 @@ def anneal(
     >>> anneal(models.qubo([[-3, 4], [0, -2]]), sweeps=10, restarts=4, seed=0).state
     {0: 1, 1: 0}
     """
-    spins, restarts = spins_of(net).rounded, require_count(restarts, "restarts", 1)
+    spins, restarts = rounded_spins(net), require_count(restarts, "restarts", 1)
     given = _read_temperatures(temperatures, sweeps)
     sweeps = require_count(DEFAULT_SWEEPS if sweeps is None else sweeps, "sweeps")
     size = 32 * (restarts * len(net) + sweeps)

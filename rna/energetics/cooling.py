@@ -9,6 +9,8 @@ from rna._base.arrays import Array
 # How often uphill flips succeed where cooling starts, where it turns to a quench, and at its end.
 _HOT_RATE, _COLD_RATE, _FROZEN_RATE = 0.1, 4e-3, 1e-5
 _MOST_FOR_THE_HEAD, _FOR_THE_TAIL = 0.3, 0.2
+# Costs this many times apart are of two scales, if the lower has this share of them.
+_VOID, _LEAST_SHARE = 10, 0.05
 
 
 def cooling(gaps: Array, sweeps: int) -> Array:
@@ -20,9 +22,14 @@ def cooling(gaps: Array, sweeps: int) -> Array:
     >>> cooling(np.array([4.0, 8.0]), 10).round(1)
     array([2.6, 2.3, 2. , 1.7, 1.5, 1.2, 1. , 0.8, 0.8, 0.4])
     """
-    gaps = gaps[gaps > 0]
+    gaps = np.sort(gaps[gaps > 0])
     if not len(gaps):
         return np.zeros(sweeps)
+    voids = 1 + np.flatnonzero(gaps[1:] > _VOID * gaps[:-1])
+    for split in voids[voids > _LEAST_SHARE * len(gaps)][:1].tolist():
+        # Nothing happens between a penalty's scale and a reward's, so each is cooled in turn.
+        early = 2 * sweeps // 3
+        return np.concatenate([cooling(gaps[split:], early), cooling(gaps[:split], sweeps - early)])
     hot = _temperature_at(_HOT_RATE, gaps, gaps)
     cold, frozen = (
         _temperature_at(r, gaps, np.ones_like(gaps)) for r in (_COLD_RATE, _FROZEN_RATE)

@@ -16,14 +16,15 @@ from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_ENUMERATED_SPINS, require_memory
 from rna.energetics.function import energies
 from rna.energetics.spins import (
-    Spins,
     as_spins,
     as_values,
     held_spins,
     low_value,
     read_temperature,
-    spins_of,
+    require_resolved,
+    terms_of,
 )
+from rna.engine import Wiring
 from rna.network import Network
 
 
@@ -106,18 +107,24 @@ def boltzmann_distribution(
     >>> boltzmann_distribution(models.ising([(0, 1)]), beta=np.log(2)).probabilities.round(3)
     array([0.4, 0.1, 0.1, 0.4])
     """
-    spins, temperature = spins_of(net), read_temperature(temperature, beta)
+    low, temperature = low_value(net), read_temperature(temperature, beta)
     held = held_spins(net, clamp)
-    require_enumerable(int((held == 0).sum()), "Clamp more of them, or use boltzmann_samples().")
-    levels = energy_levels(spins, held)
+    if (count := int((held == 0).sum())) > MAX_ENUMERATED_SPINS:
+        raise TooLargeError(
+            f"{count:,} free nodes have 2^{count} states, and the limit of an exact distribution "
+            f"is 2^{MAX_ENUMERATED_SPINS}. Clamp more of them, or use boltzmann_samples()."
+        )
+    if low:  # On 0 and 1, a large weight stays out of the sums of the states that avoid it.
+        require_resolved(net, temperature)
+    levels = energy_levels(*terms_of(net), low, held)
     first = as_values(net, np.where(held == 0, -1, held)[None])
-    absolute = float(energies(net, first)[0]) + spins.unit * (levels - levels[0])
+    absolute = levels + (float(energies(net, first)[0]) - levels[0])
     excess = levels - levels.min()
     if temperature:
         with np.errstate(over="ignore"):
-            weights = np.exp(-(excess * spins.unit) / temperature)
+            weights = np.exp(-excess / temperature)
     else:
-        weights = excess <= (0 if spins.is_whole else 1e-14 * spins.reaches.sum())
+        weights = excess <= _rounding(net, held, int(levels.argmin()))
     total, lowest = weights.sum(), absolute.min()
     with np.errstate(divide="ignore", over="ignore"):
         log_partition = float(np.log(total) - (lowest and lowest / temperature))
@@ -126,12 +133,14 @@ def boltzmann_distribution(
     )
 
 
-def require_enumerable(count: int, remedy: str) -> None:
-    if count > MAX_ENUMERATED_SPINS:
-        raise TooLargeError(
-            f"{count:,} free nodes have 2^{count} states, and the limit of an exact distribution "
-            f"is 2^{MAX_ENUMERATED_SPINS}. {remedy}"
-        )
+def _rounding(net: Network, held: Array, lowest: int) -> Any:
+    """Return how far rounding alone may put each state's energy above that of the `lowest`."""
+    wiring, weights, bias = terms_of(net)
+    if not ((weights % 1).any() or (bias % 1).any()):
+        return 0
+    low = low_value(net)
+    sizes = -energy_levels(wiring, np.abs(weights), np.abs(bias), low, abs(held) if low else held)
+    return 1e-14 * (sizes.max() if low else sizes + sizes[lowest])
 
 
 def listed_spins(held: Array) -> Array:
@@ -143,20 +152,22 @@ def listed_spins(held: Array) -> Array:
     return spins
 
 
-def energy_levels(spins: Spins, held: Array) -> Array:
-    """Return the energy of each state of `listed_spins`, in units and up to a constant."""
-    wiring, free = spins.wiring, np.flatnonzero(held == 0)
-    fields = (spins.fields + wiring.totals(spins.couplings * held[wiring.sources]))[free]
+def energy_levels(wiring: Wiring, weights: Array, bias: Array, low: int, held: Array) -> Array:
+    """Return the energy of each state of `listed_spins` up to a constant, on values `low` and 1."""
+    free, values = np.flatnonzero(held == 0), np.where(held < 0, low, held)
     among = np.zeros((len(free), len(free)))
     arcs = wiring.arcs_into(free)
     arcs = arcs[held[wiring.sources[arcs]] == 0]
     ends = (np.searchsorted(free, end[arcs]) for end in (wiring.targets(), wiring.sources))
-    among[tuple(ends)] = spins.couplings[arcs]
+    among[tuple(ends)] = weights[arcs]
+    # A loop's ½·w·y² is a bias on 0 and 1, and a constant on ±1.
+    fields = (bias + wiring.totals(weights * values[wiring.sources]))[free]
+    fields = fields + among.diagonal() * (1 + low) / 2
     # Each node doubles the table, with its net input from the later ones in each of their states.
     levels = np.zeros(1)
     for node in reversed(range(len(free))):
-        a = fields[node : node + 1].astype(float)
-        for coupling in among[node, :node:-1]:
-            a = np.concatenate([a - coupling, a + coupling])
-        levels = np.concatenate([levels + a, levels - a])
+        a = fields[node : node + 1]
+        for weight in among[node, :node:-1]:
+            a = np.concatenate([a + low * weight, a + weight])
+        levels = np.concatenate([levels + a if low else levels, levels - a])
     return levels

@@ -66,13 +66,15 @@ def scalars_of(ring: rings.Semiring) -> rings.Semiring:
     return ring.coordinates.base if ring.coordinates else ring
 
 
+def has_energy(ring: rings.Semiring) -> bool:
+    """Whether Re(ȳ·y) is a squared length in this ring."""
+    has_norm = ring.coordinates is None or isinstance(ring, rings.Complexes | rings.Quaternions)
+    return has_norm and isinstance(scalars_of(ring), rings.Integers | rings.Rationals | rings.Reals)
+
+
 def require_energy(net: Network) -> None:
     """Refuse a network that has no energy, or whose activations descend another one."""
-    ring = require_network(net).ring
-    has_norm = ring.coordinates is None or isinstance(ring, rings.Complexes | rings.Quaternions)
-    if not (
-        has_norm and isinstance(scalars_of(ring), rings.Integers | rings.Rationals | rings.Reals)
-    ):
+    if not has_energy(ring := require_network(net).ring):
         raise NetworkError(
             f"An energy needs Z, Q, R, C or quaternions, and this network is over {ring}. Change "
             "the ring with over()."

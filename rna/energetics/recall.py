@@ -13,7 +13,7 @@ from rna._base.seeds import Seed
 from rna.engine import advance
 from rna.engine.stages import AllAtOnce
 from rna.network import Network, require_network
-from rna.network.states import States
+from rna.network.states import States, by_label
 from rna.schedules import Schedule
 
 
@@ -66,7 +66,10 @@ def _read_partial(net: Network, cue: Any, known: Any) -> tuple[States, Array]:
         mask[0, [net.nodes.position(node, "the cue") for node in cue]] = True
         rest = dict(zip(net.nodes, ring.to_elements(letters), strict=True))
         return net.read_states(rest | dict(cue)), mask
-    mask, cue = np.asarray(known), np.asarray(cue)
+    mask, cue = (
+        np.asarray(by_label(known, net.nodes, "mask")),
+        np.asarray(by_label(cue, net.nodes, "cue")),
+    )
     outer = cue.shape[: cue.ndim - len(ring.element_shape)]
     fits = outer[-len(shape) :] == shape and mask.shape in (shape, outer)
     if mask.dtype != bool or not fits:

@@ -16,7 +16,14 @@ from rna._base.progress import Progress
 from rna._base.seeds import Seed, generator
 from rna._base.wording import counted
 from rna.energetics.function import energies
-from rna.energetics.spins import Spins, as_values, prepared_run, read_temperature, spins_of
+from rna.energetics.spins import (
+    Spins,
+    as_values,
+    prepared_run,
+    read_temperature,
+    require_resolved,
+    spins_of,
+)
 from rna.engine import Stages, advance
 from rna.engine.noise import SMALLEST_SCALE, Noise
 from rna.network import Network
@@ -117,6 +124,7 @@ def boltzmann_samples(
     0.8
     """
     spins, temperature = spins_of(net), read_temperature(temperature, beta)
+    require_resolved(net, temperature)
     count, thin = require_count(count, "count", 1), require_rounds(thin, "thin", 1)
     chains = require_count(min(count, DEFAULT_CHAINS) if chains is None else chains, "chains", 1)
     burn_in, rounds = require_rounds(burn_in, "burn_in"), -(-count // chains)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,8 @@ from rna.network import Network
 
 # Whole weights are used as they are while a net input stays below this.
 _LARGEST_WHOLE = 2**52
+# Added to a float this many times its size, a number keeps under three digits.
+_SWAMPING = 2**44
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,20 +76,6 @@ class Spins:
         rule_of = np.zeros(size, np.int32)
         return Circuit(ring, self.wiring, *labels, [sign.rule(ring)], rule_of, range(size))
 
-    @cached_property
-    def rounded(self) -> Spins:
-        """The same in fixed point, which sums faster: 24 bits, or 52 if some node needs more."""
-        if self.is_whole:
-            return self
-        most, least = self.reaches.max(), self.reaches[self.reaches > 0].min()
-        some = np.abs(self.couplings[:: 1 + len(self.couplings) // 4096])
-        typical = np.median(some) if len(some) else least
-        step = most / (2**24 if min(least / 2**12, typical / 2**6) > most / 2**24 else 2**52)
-        couplings, fields = (
-            np.rint(a / step).astype(np.int64) for a in (self.couplings, self.fields)
-        )
-        return replace(self, couplings=couplings, fields=fields, unit=self.unit * step)
-
     def gaps(self, states: Array) -> Array:
         """Return what flipping each spin would add to the energy, in units."""
         sums = [self.wiring.totals(self.couplings * s[self.wiring.sources]) for s in states]
@@ -129,20 +117,60 @@ def _low_value(net: Network) -> int:
     return lows.pop() if lows else -1
 
 
+def terms_of(net: Network) -> tuple[Wiring, Array, Array]:
+    """Return the wiring, the weights and the biases: int64 if their sums are small, else floats."""
+    wiring, weights = symmetric_arcs(net)
+    arrays = weights[:, 0], net.parts.bias.entries
+    whole = all(a.dtype.kind == "i" and _fits(wiring, 3 * magnitude(a)) for a in arrays)
+    try:
+        weights, bias = (np.asarray(a, np.int64 if whole else float) for a in arrays)
+    except OverflowError:
+        raise NetworkError("A weight or bias is beyond 10³⁰⁸. Scale them all down.") from None
+    return wiring, weights, bias
+
+
 def spins_of(net: Network) -> Spins:
     low = low_value(net)
+    return net.circuit.prepared("spins", lambda: restate(*terms_of(net), low))
 
-    def restated() -> Spins:
-        wiring, weights = symmetric_arcs(net)
-        arrays = weights[:, 0], net.parts.bias.entries
-        whole = all(a.dtype.kind == "i" and _fits(wiring, 3 * magnitude(a)) for a in arrays)
-        try:
-            couplings, fields = (np.asarray(a, np.int64 if whole else float) for a in arrays)
-        except OverflowError:
-            raise NetworkError("A weight or bias is beyond 10³⁰⁸. Scale them all down.") from None
-        return restate(wiring, couplings, fields, low)
 
-    return net.circuit.prepared("spins", restated)
+def rounded_spins(net: Network) -> Spins:
+    """Return the spins in fixed point, which sums faster: 24 bits, or 52 if details need more."""
+    spins = spins_of(net)
+
+    def rounded() -> Spins:
+        most, least = spins.reaches.max(), spins.reaches[spins.reaches > 0].min()
+        # On 0 and 1, the fields hide the biases among sums of weights.
+        typical = min(_typical(spins.couplings), _typical(terms_of(net)[2]) / spins.unit)
+        step = most / (2**24 if min(least / 2**12, typical / 2**6) > most / 2**24 else 2**52)
+        couplings, fields = (
+            np.rint(a / step).astype(np.int64) for a in (spins.couplings, spins.fields)
+        )
+        return Spins(spins.wiring, couplings, fields, spins.unit * step)
+
+    return spins if spins.is_whole else net.circuit.prepared("rounded spins", rounded)
+
+
+def _typical(values: Array) -> float:
+    some = values[:: 1 + len(values) // 4096]
+    return float(np.median(np.abs(some[some != 0]))) if some.any() else math.inf
+
+
+def require_resolved(net: Network, temperature: float) -> None:
+    """Refuse weights that matter at this temperature, but that larger ones swamp in a sum."""
+
+    def extremes() -> tuple[float, float]:
+        sizes = np.abs(np.concatenate(terms_of(net)[1:]))
+        largest = float(sizes.max(initial=0))
+        return largest, float(sizes.max(initial=0, where=sizes < largest / _SWAMPING))
+
+    largest, lost = net.circuit.prepared("swamped", extremes)
+    # At zero, a float that small is rounding, and leaves a tie.
+    if lost > temperature / 1000 and (temperature or net.ring.is_exact):
+        raise NetworkError(
+            f"A weight or bias of size {lost:.3g} is lost in floats beside one of {largest:.3g}. "
+            "Make the large ones smaller: a million times the others acts as a hard constraint."
+        )
 
 
 def restate(wiring: Wiring, weights: Array, bias: Array, low: int) -> Spins:

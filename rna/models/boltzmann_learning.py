@@ -18,7 +18,7 @@ from rna._base.progress import Progress
 from rna._base.seeds import Seed, generator
 from rna.energetics.distribution import energy_levels, listed_spins
 from rna.energetics.sampling import heated
-from rna.energetics.spins import Spins, as_spins, low_value, restate
+from rna.energetics.spins import as_spins, low_value, restate
 from rna.engine import Labels, Stages
 from rna.network import Network
 from rna.network.states import read_states
@@ -126,9 +126,6 @@ class _Machine:
         self.centres[self.visible] = self.values(self.patterns).mean(axis=0)
         self.centres *= parts.bias.entries_given.all()
 
-    def spins(self) -> Spins:
-        return restate(self.net.parts.wiring, self.weights, self.bias, self.low)
-
     def values(self, spins: Array) -> Array:
         return np.asarray(spins if self.low else spins > 0, float)
 
@@ -167,8 +164,7 @@ class _Machine:
         wanted, seen = wanted / wanted.sum(), wanted > 0
         by_pattern = np.argsort(shown, kind="stable").reshape(len(wanted), -1)[seen]
         while True:
-            spins = self.spins()
-            logs = -spins.unit * energy_levels(spins, held)
+            logs = -energy_levels(self.net.parts.wiring, self.weights, self.bias, self.low, held)
             # In logarithms, a pattern that the machine has all but ruled out still pulls.
             logs -= np.logaddexp.reduce(logs)
             given = np.logaddexp.reduce(logs[by_pattern], axis=1)
@@ -187,7 +183,7 @@ class _Machine:
         everyone = Stages.in_turn(np.arange(size))
         excess = np.repeat([1 / count, -1 / chains], [count, chains])
         while True:
-            spins = self.spins()
+            spins = restate(self.net.parts.wiring, self.weights, self.bias, self.low)
             clamped = heated(spins, clamped, sweeps, hidden, 1, rng)
             for rung, beta in zip(free, _BETAS, strict=True):
                 rung[:] = heated(spins, rung, sweeps, everyone, 1 / beta, rng)

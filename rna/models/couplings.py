@@ -74,7 +74,7 @@ def read_graph(graph: Any, weight_key: str | None = "weight") -> Network:
     if isinstance(graph, Network):
         return graph if weight_key is not None else graph.replace(weights=None)
     if not hasattr(graph, "is_multigraph"):
-        graph = _from_edges(graph, weight_key)
+        graph = _from_edges(graph, weight_key or "weight")
     edges: Iterable[Any] = (data for _, row in graph.adjacency() for data in row.values())
     if graph.is_multigraph():
         edges = (data for parallel in edges for data in parallel.values())
@@ -83,11 +83,15 @@ def read_graph(graph: Any, weight_key: str | None = "weight") -> Network:
     return Network(ring_holding(one_of_each, biases), graph, identity, weight_key=weight_key)
 
 
-def _from_edges(edges: Any, weight_key: str | None) -> Any:
+def _from_edges(edges: Any, weight_key: str) -> Any:
     import networkx as nx
 
+    views = nx.reportviews
+    # The views of undirected graphs derive from those of directed ones.
+    two_way = views.EdgeView, views.EdgeDataView, views.MultiEdgeView, views.MultiEdgeDataView
+    is_directed = isinstance(edges, views.EdgeViewABC) and not isinstance(edges, two_way)
     # A graph's `edges` is a mapping too, from pairs to their attributes.
-    if isinstance(edges, nx.reportviews.OutEdgeView):
+    if isinstance(edges, views.OutEdgeView):
         edges = edges(data=True)
     elif isinstance(edges, Mapping):
         edges = [(*pair, w) if isinstance(pair, tuple) else pair for pair, w in edges.items()]
@@ -96,7 +100,7 @@ def _from_edges(edges: Any, weight_key: str | None) -> Any:
             f"Expected a graph, a network, a list of edges or a matrix, not {edges!r:.60}. Read a "
             "file with rna.load."
         )
-    graph = nx.MultiGraph()
+    graph = nx.MultiDiGraph() if is_directed else nx.MultiGraph()
     for edge in edges:
         # A list of lists could as well be a matrix.
         if not isinstance(edge, tuple) or len(edge) not in (2, 3):

@@ -14,7 +14,7 @@ from rna._base.errors import NetworkError
 from rna._base.limits import require_choice, require_count, require_memory
 from rna.activations import heaviside, roots_of_unity, sign, split
 from rna.activations.hypercomplex import MAX_ROOTS
-from rna.energetics.function import known_symmetric, scalars_of
+from rna.energetics.function import has_energy, known_symmetric, scalars_of
 from rna.engine import Labels, Wiring, lowering
 from rna.network import Network
 from rna.network.lattice import Indices, LatticeNodes
@@ -81,6 +81,8 @@ def hopfield(
     # On 0 and 1, Σ w·(2y − 1) is the net input that the same memory has on ±1.
     labels, bias = (weights, None) if low else (2 * weights, -wiring.totals(weights))
     nodes = Nodes(range(size)) if len(shape) == 1 else LatticeNodes(Indices(shape))
+    if hasattr(patterns, "loc") and not inner and patterns.axes[-1].is_unique:
+        nodes = Nodes.of(patterns.axes[-1].tolist())  # So that cues are read by label too.
     parts = bare_parts(ring, nodes, wiring, Labels.explicit(labels))
     letters = activation.finite_range(ring)
     net = Network.from_parts(parts, activation=activation, bias=bias, alphabet=letters)
@@ -90,6 +92,8 @@ def hopfield(
 def _read_patterns(patterns: Any) -> Array:
     try:
         array = np.asarray(patterns)
+        # Nullable columns of pandas come as objects.
+        array = np.array(array.tolist()) if array.dtype == object else array
     except ValueError:
         shapes = [np.shape(np.asarray(pattern, object)) for pattern in patterns]
         odd = next((i for i, shape in enumerate(shapes) if shape != shapes[0]), None)
@@ -112,8 +116,7 @@ def _ring_for(array: Array, rule: str, ring: Semiring | str | None, phases: int 
     if ring is None:
         return as_ring("C" if is_complex else "Z" if rule == "hebb" else "R")
     ring = as_ring(ring)
-    fits = ring.coordinates is None or isinstance(ring, rings.Complexes | rings.Quaternions)
-    if not (fits and isinstance(scalars_of(ring), rings.Integers | rings.Rationals | rings.Reals)):
+    if not has_energy(ring):
         raise NetworkError(
             f"A memory is built over Z, Q, R, C or quaternions, not {ring}. Leave ring= out, and "
             "take the result there with over()."

@@ -22,6 +22,7 @@ from rna.engine import advance
 from rna.engine.stages import AllAtOnce
 from rna.models.couplings import read_graph, ring_holding, scaled, symmetric_parts
 from rna.network import Network
+from rna.network.editing import by_node
 from rna.network.nodes import Nodes
 
 # An edge within the set costs this much of its lighter end's worth, so that end will leave.
@@ -161,7 +162,8 @@ def independent_set(
 
 def _read_worth(shape: Network, weights: Mapping[Hashable, Any] | None) -> Array:
     """Return each node's weight: 1 unless it is given."""
-    if not isinstance(weights := {} if weights is None else weights, Mapping):
+    weights = {} if weights is None else by_node(shape.nodes, weights)
+    if not isinstance(weights, Mapping):
         raise NetworkError(f"weights maps nodes to positive numbers, not {weights!r:.60}.")
     ring, values = ring_holding(weights), np.ones(len(shape), object)
     for node, weight in weights.items():

@@ -4,6 +4,7 @@ from itertools import product
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -220,3 +221,18 @@ def test_a_graphs_edges_stand_for_the_graph(kind):
     graph = kind([("a", "b", {"weight": 4}), ("b", "c", {"weight": 2}), ("a", "c", {})])
     for edges in (graph.edges, graph.edges(data=True), graph.edges(data="weight", default=1)):
         assert models.max_cut(edges, 5, 2, seed=0).cut == 6
+
+
+@pytest.mark.parametrize("penalty", [1e4, 1e9])
+def test_a_large_penalty_does_not_hide_the_rewards(penalty):
+    graph, worth = nx.gnm_random_graph(200, 600, seed=1), np.linspace(0.2, 1, 200) ** 0.5
+    terms = {(v, v): -worth[v] for v in graph} | dict.fromkeys(graph.edges, penalty)
+    gentle = models.independent_set(graph, weights=pd.Series(worth)[::-1], seed=0).weight
+    assert -rna.anneal(models.qubo(terms), seed=0).energy > 0.96 * gentle
+
+
+def test_edges_are_read_as_their_graph_is():
+    for graph in (nx.DiGraph([(0, 1), (1, 0)]), nx.MultiGraph([(0, 1), (0, 1)])):
+        forms = graph, graph.edges, graph.edges(data=True)
+        assert len({models.max_cut(form, 1, 1).cut for form in forms}) == 1
+    assert models.max_cut([(0, 1, 5)], 1, 1, weight_key=None).cut == 1

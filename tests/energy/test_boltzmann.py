@@ -207,3 +207,19 @@ PAIR = models.ising([(0, 1)])
 def test_bad_input_is_refused(call, message):
     with pytest.raises(rna.RNAError, match=message):
         call()
+
+
+def test_a_huge_penalty_leaves_the_other_states_exact():
+    net = models.qubo({(0, 0): 0.1, (1, 1): 0.2, (2, 2): -0.3, (0, 1): 1e18})
+    found = boltzmann_distribution(net)
+    np.testing.assert_allclose(found.energies, rna.energy(net, found.states), rtol=1e-14)
+    assert found.means[0] == pytest.approx(1 / (1 + math.exp(0.1) + math.exp(-0.1)))
+    assert boltzmann_distribution(net, 0).probability([0, 0, 1]) == 1
+
+
+def test_weights_that_floats_would_lose_are_refused():
+    net = models.ising([(0, 1, 10**20), (1, 2, 1)])
+    for call in (boltzmann_distribution, boltzmann_samples):
+        with pytest.raises(rna.NetworkError, match="size 1 is lost"):
+            call(net)
+    assert boltzmann_distribution(net, 1e20).means[0] == pytest.approx(0)

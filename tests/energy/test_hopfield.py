@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 import rings
@@ -243,3 +244,14 @@ def test_images_on_an_unclear_scale_are_refused(image):
 def test_models_load_without_the_attractor_searches():
     code = "import sys, rna.models; assert 'rna.dynamics' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("columns", [list("abcdefgh"), range(8)[::-1]])
+def test_tables_of_patterns_and_cues_are_read_by_label(columns):
+    rows = [[1, 1, 1, -1, -1, -1, -1, -1], [1, -1, 1, 1, -1, 1, -1, -1]]
+    table = pd.DataFrame(rows, columns=columns, dtype="Int64")
+    memory, backwards = models.hopfield(table), table.iloc[:, ::-1]
+    assert rna.recall(memory, backwards).tolist() == rows
+    known = pd.Series(np.arange(8) < 5, columns)
+    cues = (table * known).astype(int).iloc[:, ::-1]
+    assert rna.recall(memory, cues, known[::-1], hold=True).tolist() == rows
