@@ -43,10 +43,13 @@ def finite_automaton(transitions: Any, start: Hashable, accepting: Any = ()) -> 
     Reading(accepted=True, states=[{0}, {1}, {0}, {0}, {1}])
     """
     table = read_transitions(transitions)
+    # The subset construction names its states by frozen sets.
+    are_subsets = any(isinstance(state, frozenset) for state, _ in table)
+    choices = (set, list) if are_subsets else (set, list, frozenset)
     moves = [
         (state, symbol, target)
         for (state, symbol), result in table.items()
-        for target in (sorted(result, key=repr) if isinstance(result, set | list) else [result])
+        for target in (sorted(result, key=repr) if isinstance(result, choices) else [result])
     ]
     for state, symbol, target in moves:
         if not isinstance(target, Hashable):

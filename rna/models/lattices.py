@@ -50,13 +50,14 @@ def lattice(
     [20, 31, 42, 53, 4]
     """
     ring, extent = as_ring(ring), read_shape(shape)
-    taps, values = _read_weights(ring, weights, len(extent), channels)
+    taps, values = _read_weights(ring, keyed(weights), len(extent), channels)
     stencil = Stencil(extent, taps, edges, channels)
     with naming(lambda at: f"The weight at offset {taps[at[0]].offset}", "The weights"):
         elements = ring.array([ring.one] * len(taps) if values is None else values, ndim=1)
     parts = lattice_parts(ring, stencil, elements, np.full(len(taps), values is not None))
-    if getattr(bias := options.get("bias"), "shape", None) == stencil.shape + ring.element_shape:
-        options["bias"] = np.reshape(bias, (stencil.size, *ring.element_shape))  # type: ignore[arg-type]
+    bias: Any = options.get("bias")
+    if len(stencil.shape) > 1 and getattr(bias, "shape", 0) == stencil.shape + ring.element_shape:
+        options["bias"] = np.reshape(bias, (stencil.size, *ring.element_shape))
     if channels > 1 and isinstance(activation, list | tuple):
         parts = edited(replace(parts, activations=_by_channel(activation, stencil)), **options)
     else:
@@ -71,6 +72,13 @@ def linear(ring: Semiring | str, shape: Any, weights: Any, **options: Any) -> Ne
     [0, 1, 2, 0, 2, 1, 0]
     """
     return lattice(ring, shape, weights, activations.identity, **options)
+
+
+def keyed(values: Any) -> Any:
+    """Return a pandas Series as a mapping, unless its labels only count its items."""
+    is_series = hasattr(values, "loc") and values.ndim == 1
+    is_keyed = is_series and list(values.index) != list(range(len(values)))
+    return values.to_dict() if is_keyed else values
 
 
 def _read_weights(ring: Semiring, weights: Any, axes: int, channels: int) -> tuple[list[Tap], Any]:

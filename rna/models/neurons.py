@@ -189,7 +189,7 @@ def _arguments(f: Any, inputs: list[Any]) -> list[Any]:
     own = parameter_names(f) if callable(f) else []
     if own and all(name in inputs for name in own):
         return own
-    if len(own) > len(inputs):
+    if len(own) > len(inputs) or any(name in inputs for name in own):
         raise NetworkError(f"A function takes {own}, but the inputs are {inputs}. Give inputs=.")
     return inputs
 
@@ -218,7 +218,8 @@ def _truth_table(f: Any, count: int) -> list[int]:
         raise NetworkError(f"{count} inputs need a table of {len(rows):,} rows, not {f!r:.60}.")
     else:
         listed = map(int, f) if isinstance(f, str) else f
-        outputs = list(map(f.get, rows) if isinstance(f, Mapping) else listed)
+        is_keyed = isinstance(f, Mapping) or (hasattr(f, "loc") and f.index.nlevels > 1)
+        outputs = list(map(f.get, rows) if is_keyed else listed)
     for row, output in zip(rows, outputs, strict=True):
         if not isinstance(output, numbers.Real | np.bool_) or output not in (0, 1):
             raise NetworkError(f"At {row} the function gives {output!r:.60}. It must give 0 or 1.")

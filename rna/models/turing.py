@@ -13,7 +13,7 @@ from rna._base.errors import NetworkError
 from rna.activations import heaviside
 from rna.engine.stencil import require_taps
 from rna.models.finite_machines import read_transitions
-from rna.models.lattices import lattice
+from rna.models.lattices import keyed, lattice
 from rna.network import Network
 from rna.network.infinite import Configuration, InfiniteLattice
 
@@ -53,6 +53,7 @@ class TuringNetwork(InfiniteLattice):
         """Return the neurons' state for a tape: symbols from position 0 on, or a mapping."""
         if not isinstance(tape, Iterable):
             raise NetworkError(f"A tape is a list of symbols or a mapping, not {tape!r:.60}.")
+        tape = keyed(tape)
         cells = dict(tape if isinstance(tape, Mapping) else enumerate(tape))
         state = self.start if state is None else state
         channels = {neuron: channel for channel, neuron in enumerate(self.neurons)}

@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import rna
@@ -168,3 +169,11 @@ def test_slips_in_the_arguments_are_explained():
         models.life(8)
     with pytest.raises(rna.NetworkError, match="tuple of cells"):
         models.automaton(lambda left, cell, right: left ^ right, 8)
+
+
+def test_a_lattice_reads_series_by_label():
+    net = models.linear(
+        "Z", 3, pd.Series({1: 10, 0: 0, -1: 1}), bias=pd.Series([5, 0, 0], [2, 1, 0])
+    )
+    assert net.step([1, 0, 0]).tolist() == [0, 1, 15]
+    assert models.linear("Z", 3, pd.Series([1, 0, 10])).step([1, 0, 0]).tolist() == [0, 1, 10]

@@ -5,6 +5,7 @@ import re
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import sympy
 
@@ -206,3 +207,22 @@ def test_moves_that_read_nothing(nothing):
 def test_a_tape_of_digits_may_be_text():
     beaver = models.turing_machine(BEAVER)
     assert beaver.encode("101") == beaver.encode([1, 0, 1])
+
+
+def test_tables_and_tapes_in_pandas_are_read_by_label():
+    table = pd.Series({(1, 1): 1, (0, 0): 0, (0, 1): 0, (1, 0): 0})
+    assert models.mcculloch_pitts(table).forward([[0, 0], [1, 1]]).tolist() == [[0], [1]]
+    beaver = models.turing_machine(BEAVER)
+    assert beaver.decode(beaver.encode(pd.Series({5: 1}))).cells == {5: 1}
+
+
+def test_a_function_that_names_only_some_inputs_is_refused():
+    with pytest.raises(rna.NetworkError, match="Give inputs="):
+        models.mcculloch_pitts({"f": lambda a, b: a & b, "g": lambda b, c: b > c})
+
+
+def test_a_frozen_set_is_a_choice_unless_states_are_named_so():
+    both = frozenset({0, 1})
+    assert models.read_word(models.finite_automaton({(0, "a"): both, (1, "b"): 1}, 0, [1]), "ab")
+    subsets = models.finite_automaton({(both, "a"): both}, both, [both])
+    assert models.read_word(subsets, "a").states == [{both}, {both}]
