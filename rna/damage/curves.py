@@ -175,11 +175,14 @@ def _scorer(
     if tropical or not has_size(ring) or NONE not in net.listed_alphabets.index[_outputs(net)]:
         return "agreement", agreement
     targets = split(ring, wanted).astype(float)
-    # Targets that never vary are measured from zero instead.
-    total = np.sum((targets - targets.mean(axis=0)) ** 2) or np.sum(targets**2) or 1
+    # Targets that never vary, but for rounding, are measured from zero instead.
+    varies = not np.allclose(targets, targets[0], rtol=1e-12, atol=0)
+    deviations = targets - targets.mean(axis=0) * varies
+    unit = np.abs(deviations).max() or 1
+    total = np.sum((deviations / unit) ** 2) or 1
 
     def explained(damaged: Network, X: Any) -> float:
         found = split(ring, answers(damaged, X)).astype(float)
-        return float(1 - np.sum((found - targets) ** 2) / total)
+        return float(1 - np.sum(((found - targets) / unit) ** 2) / total)
 
     return "variance explained", explained

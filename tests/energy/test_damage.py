@@ -142,3 +142,14 @@ NET = rna.Network("Z/5", nx.path_graph(3), "x")
 def test_bad_input_is_refused(call, message):
     with pytest.raises(rna.RNAError, match=message):
         call()
+
+
+def test_variance_explained_survives_constant_targets_and_any_unit(rng):
+    net, X = rna.Multilayer.dense([3, 4, 1], "x").replace(bias=0), rng.normal(size=(7, 3))
+
+    def score(X):
+        return damage.curve(net, X, levels=[0.5], trials=3, seed=0).mean[0]
+
+    assert [score(X * 1e-200), score(X * 1e200)] == pytest.approx([score(X)] * 2)
+    for row in X:
+        assert score([row] * 7) == pytest.approx(score([row]))
