@@ -113,7 +113,7 @@ def test_the_perceptron_resumes_and_respects_what_is_fixed():
 
 
 @pytest.mark.parametrize(
-    "ring", ["Z", "Z/7", "GF(4)", "Q", "C", rings.Quaternions(), rings.MaxPlus()], ids=str
+    "ring", ["Z", "Z/7", "GF(4)", "Q", "R", "C", rings.Quaternions(), rings.MaxPlus()], ids=str
 )
 @pytest.mark.parametrize("taught", [False, True])
 def test_hebbs_rule_over_any_ring(ring, taught, rng):
@@ -278,3 +278,29 @@ def test_the_perceptron_names_contradictory_rows_even_out_of_time(ring):
 def test_the_perceptron_says_that_its_proof_leaves_out_hidden_nodes():
     mlp = rna.Multilayer.dense([1, 1, 1], "heaviside", "Z").replace(weights=0)
     assert "leaves hidden nodes as they are" in rna.perceptron(mlp, [0, 1], [0, 1]).reason
+
+
+@pytest.mark.parametrize("ring", ["R", "C"])
+def test_ojas_rule_finds_components_far_weaker_than_the_first(ring, rng):
+    mixing = rng.normal(size=(5, 5)) + (1j * rng.normal(size=(5, 5)) if ring == "C" else 0)
+    X = (rng.normal(size=(200, 5)) * [1000, 10, 1, 0, 0]) @ np.linalg.qr(mixing)[0]
+    components = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    outputs = rna.oja(rna.Multilayer.dense([5, 4], "x", ring), X).network.forward(X)
+    lengths = np.linalg.norm(outputs, axis=0)
+    np.testing.assert_allclose(lengths, components[1][:4], rtol=0.01, atol=0.01)
+
+
+def test_reinforcement_takes_small_steps_over_the_rationals():
+    def score(net):
+        return -abs(net.weight_vector[0] - Fraction(1, 50_000))
+
+    start = rna.Multilayer.from_matrices([[[0]]], "x", "Q")
+    assert score(rna.reinforce(start, score, scale=1e-5, epochs=5).network) > -1e-6
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e6])
+def test_parameters_are_recovered_in_any_unit(unit):
+    curve = rna.Multilayer.from_matrices([[[1]]], act.Expression("a*tanh(b*x)", a=1, b=1))
+    x = np.linspace(-2, 2, 9)
+    learnt = rna.learn_activations(curve, x, unit * np.tanh(x / 2)).network
+    assert learnt.activations["o1"].parameters["b"] == pytest.approx(0.5, abs=1e-3)

@@ -169,7 +169,7 @@ def _mutated(ring: Semiring, values: Array, step: float, rng: np.random.Generato
         if isinstance(base, rings.Integers):
             moves = (np.sign(moves) * np.ceil(np.abs(moves))).astype(np.int64).astype(object)
         elif base.is_exact:  # Short decimals keep exact arithmetic quick.
-            moves = base.array(moves.round(3))
+            moves = base.array(moves.round(3 - min(math.floor(math.log10(step or 1)), 0)))
         return join(ring, base.array(coordinates + moves))
     drawn = ring.sample(rng, len(values))
     if ring.size is None:

@@ -21,6 +21,9 @@ from rna.learning.results import Training
 from rna.learning.rules.epochs import Epochs
 from rna.network import Network
 
+# SciPy's defaults stop early where parameters differ widely in size.
+_TOLERANCES = dict.fromkeys(("ftol", "xtol", "gtol"), 1e-14)
+
 
 def learn_activations(
     network: Network | Training,
@@ -123,21 +126,23 @@ def _tuned(
 
     def guarded(point: Array) -> Array:
         try:
-            return residuals(network_at(point))
+            return residuals(network_at(point)) / unit
         except ActivationError:  # The method then tries a shorter step.
             return np.full(size, np.inf)
 
     def record(intermediate_result: Any) -> None:
         best[:] = intermediate_result.x
-        run.errors.append(intermediate_result.cost)
+        run.errors.append(intermediate_result.cost * unit**2)
         if next(epochs, None) is None:
             raise StopIteration
 
+    # The method stops at a small gradient, which small targets would give it too soon.
+    unit = min(float(np.abs(split(ring, targets)).max()), 1) or 1
     size, epochs = len(residuals(mlp)), iter(run)
     with run, np.errstate(all="ignore"):
         if next(epochs, None) is not None:
             precision = float(np.finfo(base.dtype).eps) ** 0.5 if base.dtype != float else None
             options = {"callback": record, "diff_step": precision, "max_nfev": 20 * run.count}
-            if least_squares(guarded, best.copy(), **options).status > 0:
+            if least_squares(guarded, best.copy(), **options, **_TOLERANCES).status > 0:
                 run.status = "converged"
     return run.result(network_at(best), "error")

@@ -14,7 +14,9 @@ from rna._base.errors import ActivationError, DivergenceError, NetworkError
 from rna._base.limits import require_count, require_number
 from rna._base.seeds import Seed
 from rna.activations import identity
+from rna.engine.array_rules import array_rule
 from rna.engine.kernels import rules
+from rna.engine.lowering import join, split
 from rna.engine.patience import kernel_for
 from rna.learning.features import cases_of, patterns_of
 from rna.learning.multilayer import Multilayer
@@ -22,6 +24,10 @@ from rna.learning.results import Training
 from rna.learning.rules.epochs import Epochs
 from rna.learning.rules.last_layer import LastLayer
 from rna.network import Network
+
+_FLOATS = rings.Reals, rings.Complexes
+# A squared length below this share of the data's is only rounding.
+_ROUNDING = 1e-24
 
 
 def hebb(
@@ -54,15 +60,26 @@ def hebb(
         gain = ring.one if rate is None else ring.convert(rate)
     except RingError as error:
         raise NetworkError(f"rate: {str(error).rstrip('.')}.") from None
-    x, weights = _conjugated(ring, layer.features(patterns)), layer.weights
-    with Epochs("Hebb's rule", epochs, time_limit, seed) as run:
+    features, weights = layer.features(patterns), layer.weights
+    x = _conjugated(ring, features)
+    kinds = np.unique(mlp.circuit.rule_of[layer.nodes]).tolist()
+    is_plain = isinstance(ring, _FLOATS) and len(kinds) == 1 and not mlp.readout
+
+    def outputs(cases: Array) -> Array:
+        if is_plain:  # Building a network for each batch costs far more than its product.
+            a = split(ring, features[cases] @ weights.T)
+            y, fault = array_rule(mlp.circuit, kinds[0])(a)
+            if fault is None:
+                return join(ring, y)
+        learnt = Multilayer.from_network(layer.with_weights(weights))
+        return np.asarray(learnt.forward(patterns[cases]))
+
+    with Epochs("Hebb's rule", epochs, time_limit, seed) as run, np.errstate(all="ignore"):
         for epoch in run:
             order, before = run.order(len(x), shuffle), weights
             for cases in np.split(order, range(size, len(x), size)):
                 try:
-                    if targets is None:
-                        mlp = Multilayer.from_network(layer.with_weights(weights))
-                    y = mlp.forward(patterns[cases]) if targets is None else targets[cases]
+                    y = outputs(cases) if targets is None else targets[cases]
                     weights = _strengthened(layer, weights, gain, y, x[cases])
                 except (ActivationError, RingError):
                     if ring.is_exact or weights is layer.weights:
@@ -77,6 +94,8 @@ def hebb(
 
 
 def _conjugated(ring: Semiring, x: Array) -> Array:
+    if isinstance(ring, _FLOATS):
+        return x.conj()
     if ring.coordinates is not None:
         with suppress(RingError):
             return ring.from_elements(list(map(ring.conjugate, ring.to_elements(x)))).reshape(
@@ -87,6 +106,8 @@ def _conjugated(ring: Semiring, x: Array) -> Array:
 
 def _strengthened(layer: LastLayer, weights: Array, gain: Any, y: Array, x: Array) -> Array:
     ring = layer.mlp.ring
+    if isinstance(ring, _FLOATS):
+        return ring.array(np.where(layer.learns, weights + gain * (y.T @ x), weights))
     # Σ y·x over the cases is a linear layer's output, which the engine works out in any ring.
     correlation = Multilayer.from_matrices([y.swapaxes(0, 1)], identity, ring)
     sums = correlation.forward(x.swapaxes(0, 1)).swapaxes(0, 1)
@@ -111,14 +132,14 @@ def oja(
     """Apply Δw = rate·y·(x − y·w), where y = w·x, which leads w to the first principal component.
 
     Further output nodes find the next components in turn (Sanger's rule). With `centre`, x is taken
-    from its mean, and a bias is set to do the same. The default rate suits the data's scale, and
-    falls to zero. `errors` are the mean squared lengths of what the components leave out.
+    from its mean, and a bias is set to do the same. The default rate suits each component's scale,
+    and falls to zero. `errors` are the mean squared lengths of what the components leave out.
 
     >>> X = [[3, 4], [-3, -4], [6, 8], [-6, -8]]
     >>> abs(oja(Multilayer.dense([2, 1], "x"), X).network.matrices()[0]).round(2)
     array([[0.6, 0.8]])
     """
-    layer = _normed(network, "Oja's rule", rate, (rings.Reals, rings.Complexes))
+    layer = _normed(network, "Oja's rule", rate, _FLOATS)
     x, weights, learns = _in_floats(layer, X)
     if not weights.any(axis=1).all():
         raise NetworkError(
@@ -126,24 +147,53 @@ def oja(
         )
     mean = x.mean(axis=0) * centre
     x = x - mean
-    lengths = np.square(np.abs(x)).sum(axis=1)
-    first = 0.5 / (max(lengths.max(), 2 * lengths.mean()) or 1)
+    longest = _longest(x) or 1
     if rate is None:
         weights /= np.linalg.norm(weights, axis=1, keepdims=True) ** learns
     with Epochs("Oja's rule", epochs, time_limit, seed) as run, np.errstate(all="ignore"):
         for epoch in run:
-            now = first * (1 - epoch / run.count) ** 2 if rate is None else float(rate)
             kernel = kernel_for(rules.oja, 3 * len(x) * weights.size)
             order = run.order(len(x), shuffle)
-            run.errors.append(kernel(weights, learns, x, order, now, x[0].copy()) / len(x))
+            if rate is None:
+                share = 0.5 * (1 - epoch / run.count) ** 2
+                error = _oja_in_turn(kernel, weights, learns, x, order, share, longest)
+            else:
+                error = kernel(weights, learns, x, order, float(rate), x[0].copy())
+            run.errors.append(error / len(x))
             if not np.isfinite(weights).all():
+                now = rate or 0.5 / longest
                 raise DivergenceError(
                     f"Oja's rule diverged in epoch {epoch + 1:,}, at rate {now:g}. Try "
-                    f"rate={min(first, now) / 10:.1g}, or leave it out."
+                    f"rate={min(0.5 / longest, now) / 10:.1g}, or leave it out."
                 )
     bias = -weights @ mean if centre else layer.weights[:, -1]
     learnt = layer.with_weights(layer.mlp.ring.array(np.column_stack([weights, bias])))
     return run.result(learnt, "squared residual", rate=rate, centre=centre)
+
+
+def _longest(x: Array) -> float:
+    """Return the squared length whose inverse bounds a stable rate."""
+    lengths = np.einsum("ij,ij->i", x.view(float), x.view(float))
+    return float(max(lengths.max(), 2 * lengths.mean()))
+
+
+def _oja_in_turn(
+    kernel: Any, weights: Array, learns: Array, x: Array, order: Array, share: float, longest: float
+) -> float:
+    """Take an epoch node by node, each on what those before it leave, and at a rate to suit that.
+
+    One rate for all would barely move a node whose component is much weaker than the first.
+    """
+    floor = longest * _ROUNDING
+    for node, w in enumerate(weights):
+        own = slice(node, node + 1)
+        error = kernel(weights[own], learns[own], x, order, share / longest, x[0].copy())
+        if node + 1 < len(weights):
+            unit, later = w / (np.linalg.norm(w) or 1), weights[node + 1 :]
+            later -= np.outer(later @ unit.conj(), unit) * learns[node + 1 :]
+            x = x - np.outer(x @ unit, unit.conj())
+            longest = max(_longest(x), floor)
+    return float(error)
 
 
 def competitive(
