@@ -2,6 +2,7 @@ import itertools
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 import rna
@@ -170,3 +171,14 @@ def test_bad_requests_are_refused(network, ring, options, message):
 def test_an_activation_need_only_be_defined_within_range(activation):
     mlp, X = rna.Multilayer.from_matrices([[[1]]], activation), np.arange(-4, 5) / 4
     assert rna.quantise(mlp, "Z/65536", X, fraction_bits=4).error <= 1 / 32
+
+
+def test_an_input_range_in_pandas_is_read_by_label():
+    net = rna.Multilayer.from_matrices([[[100, 1]]], "x")
+    high = pd.Series({"x2": 1, "x1": 50})
+    report = rna.quantise(net, "Z/1024", input_range=(0, high), fraction_bits=0)
+    assert (report.ranges["o1"], report.is_safe) == ((0, 5001), False)
+
+
+def test_small_numbers_get_the_whole_ring(rng):
+    assert rna.quantise(ADDER, "Z/65536", rng.random((20, 2)) * 1e-7).error < 1e-10

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any
@@ -20,7 +21,9 @@ from rna.learning.quantising.report import Quantised
 from rna.learning.quantising.residues import has_formula, modulo
 from rna.learning.results import Training
 from rna.network import Network
+from rna.network.nodes import Nodes
 from rna.network.reading import as_ring
+from rna.network.states import by_label
 
 _SAMPLE = 256
 _MOST_BITS = 40
@@ -63,7 +66,7 @@ def quantise(
     patterns, targets = (None if X is None else patterns_of(mlp, X)), None
     if D is not None:
         targets = cases_of(mlp, X, _one_hot(D, len(mlp.outputs)))[1]
-    limits = _limits(input_range, patterns, len(mlp.inputs))
+    limits = _extremes(patterns) if input_range is None else _read_range(input_range, mlp.inputs)
     if weight_bits is None:
         weight_bits = fraction_bits
     given = {"fraction_bits": fraction_bits, "weight_bits": weight_bits}
@@ -100,24 +103,25 @@ def _one_hot(D: Any, outputs: int) -> Any:
     return np.eye(outputs)[labels.astype(int)]
 
 
-def _limits(input_range: Any, patterns: Array | None, inputs: int) -> Array:
+def _extremes(patterns: Any) -> Array:
     """Return (low, high) for each input."""
-    if input_range is None and patterns is not None:
-        return np.stack([patterns.min(axis=0), patterns.max(axis=0)], axis=1)
+    return np.stack([patterns.min(axis=0), patterns.max(axis=0)], axis=1)
+
+
+def _read_range(input_range: Any, inputs: Nodes) -> Array:
     with suppress(RingError, TypeError, ValueError):
-        low, high = (np.broadcast_to(rings.Reals().array(end), inputs) for end in input_range)
+        ends = (rings.Reals().array(by_label(end, inputs, "input_range")) for end in input_range)
+        low, high = (np.broadcast_to(end, len(inputs)) for end in ends)
         if (low <= high).all():
             return np.stack([low, high], axis=1)
     raise NetworkError(
-        f"input_range is (low, high), each one number or {inputs}, not {input_range!r:.60}."
+        f"input_range is (low, high), each one number or {len(inputs)}, not {input_range!r:.60}."
     )
 
 
 def _covering(limits: Array, patterns: Array | None) -> Array:
     """Return the limits, widened to take in the patterns."""
-    return (
-        limits if patterns is None else _limits(None, np.vstack([limits.T, patterns]), len(limits))
-    )
+    return limits if patterns is None else _extremes(np.vstack([limits.T, patterns]))
 
 
 def _chosen(
@@ -130,6 +134,9 @@ def _chosen(
     else:
         sample = patterns[rng.permutation(len(patterns))[:_SAMPLE]]
     exact, covered = mlp.replace(readout=None).forward(sample), _covering(limits, patterns)
+    # Small outputs leave their leading bits empty.
+    empty = max(-math.frexp(np.abs(exact).max())[1], 0)
+    most = min(modulus.bit_length() + 8 + empty, _MOST_BITS)
     design = cache(partial(FixedPoint, mlp, bands))
 
     @cache
@@ -158,15 +165,18 @@ def _chosen(
             return False
 
     def best(test: Any) -> tuple[int, int] | None:
-        least = weight_bits or 0
-        for total in range(min(modulus.bit_length() + 8, _MOST_BITS) + least, least - 1, -1):
+        least, found = weight_bits or 0, []
+        for total in range(most + least, least - 1, -1):
             shares = range(total + 1) if weight_bits is None else [weight_bits]
             if fits(test, total - (middle := shares[len(shares) // 2]), middle):
                 splits = sorted(
                     ((total - share, share) for share in shares), key=lambda b: error(*b)
                 )
-                return next(bits for bits in splits if fits(test, *bits))
-        return None
+                found.append(next(bits for bits in splits if fits(test, *bits)))
+                # A split may fit only because it rounds nearly everything to zero.
+                if error(*found[-1]) <= 2 * error(*splits[0]):
+                    break
+        return min(found, key=lambda bits: error(*bits), default=None)
 
     bits, test = best(is_safe), is_safe
     if patterns is not None and (bits is None or error(*bits) > _PRICE_OF_PROOF * exact.std()):
