@@ -151,6 +151,9 @@ class _Each(NDArrayOperatorsMixin):
             self._refuse()
         return self._applied(function, inputs, _FUNCTIONS[function], options)
 
+    def __bool__(self) -> bool:
+        return bool(self._entries[0]) if len(self._entries) == 1 else self._refuse()
+
     def conjugate(self) -> Any:
         return np.conjugate(self)
 
@@ -177,7 +180,7 @@ class _Each(NDArrayOperatorsMixin):
         return self._refuse() if self._is_boxed else getattr(self, operator)(other)
 
     real, imag, __class__ = property(np.real), property(np.imag), property(_class)
-    __getattr__ = __array__ = __bool__ = __hash__ = __repr__ = __format__ = _refuse
+    __getattr__ = __array__ = __hash__ = __repr__ = __format__ = _refuse
     __float__ = __complex__ = __int__ = __round__ = __floor__ = __ceil__ = __trunc__ = _refuse
 
 

@@ -129,3 +129,8 @@ def test_a_division_by_zero_is_an_error_on_every_path():
 
 def test_a_callable_that_draws_numbers_draws_for_each_node(rng):
     assert len(set(stepped("R", lambda x: x + rng.normal(), np.zeros(50)))) == 50
+
+
+def test_numpy_integers_do_not_wrap_behind_a_branch():
+    net = rna.Network.from_matrix("Z", [[1]], lambda x: np.abs(x) ** 3 if x > 0 else 0)
+    assert net.step([2**30]).tolist() == [2**90]
