@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from rna.symbolic import *  # noqa: F403
     from rna.viz import explore as explore
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __dir__() -> list[str]:

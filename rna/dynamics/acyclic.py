@@ -15,7 +15,14 @@ from rna.dynamics.lifting import is_polynomial
 from rna.dynamics.linear import is_affine
 from rna.dynamics.listings import Listing, listed, single_state
 from rna.dynamics.results import Attractors, Group, GroupedAttractors, Kind
-from rna.dynamics.spaces import alphabets_of, count_states, held_inputs, is_within, space_of
+from rna.dynamics.spaces import (
+    Letters,
+    alphabets_of,
+    count_states,
+    held_inputs,
+    is_within,
+    space_of,
+)
 from rna.engine import Stages, advance
 from rna.engine.linear.summands import filled
 from rna.network import Network
@@ -30,7 +37,7 @@ def fixed_points(net: Network, time_limit: float | None) -> Listing | None:
     if (order := net.circuit.prepared("acyclic order", lambda: _order(net))) is None:
         return None
     ring, listed_alphabets, inputs = net.ring, net.listed_alphabets, sorted(net.parts.inputs)
-    letters = [listed_alphabets[node] for node in inputs]
+    letters: list[Letters] = [listed_alphabets[node] for node in inputs]
     if ring.size is None and None in letters:
         return None
     is_finite = ring.size or NONE not in listed_alphabets.index
