@@ -182,3 +182,9 @@ def test_an_input_range_in_pandas_is_read_by_label():
 
 def test_small_numbers_get_the_whole_ring(rng):
     assert rna.quantise(ADDER, "Z/65536", rng.random((20, 2)) * 1e-7).error < 1e-10
+
+
+def test_one_label_gives_no_accuracy():
+    X = [[0, 1], [1, 2]]
+    assert rna.quantise(ADDER, "Z/65536", X, [7, 7]).accuracy is None
+    assert rna.quantise(ADDER, "Z/65536", X, [3, 1]).accuracy == 0

@@ -34,7 +34,7 @@ class Quantised(Displayed):
     `ranges[v]` bounds v's net input, in fixed point, for all inputs within `input_range`. From
     `smallest_modulus` up, which takes `bits` bits, none of those can wrap around. The rest is about
     the given cases, and None without them: the `wraps`, the largest `error` of an output, and with
-    targets the `accuracy` and `original_accuracy`.
+    targets of several labels the `accuracy` and `original_accuracy`.
     """
 
     error: float | None = None
@@ -106,7 +106,8 @@ class Quantised(Displayed):
         self._overflow = self._design.run(patterns, self.modulus)[2]
         exact, found = self.original.forward(patterns), self.forward(patterns)
         self.error = float(np.abs(found - exact).max())
-        if targets is not None:
+        # One output with one label would be nearest to it, whatever its value.
+        if targets is not None and (targets.shape[1] > 1 or np.ptp(targets)):
             self.original_accuracy, self.accuracy = (_accuracy(y, targets) for y in (exact, found))
 
     def __repr__(self) -> str:
