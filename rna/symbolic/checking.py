@@ -78,10 +78,19 @@ class Checker:
         return _with_finite_note(verdict)
 
     def _read(self, formula: Any, of: Any, wrt: Any, notation: Notation) -> Derivation:
-        def attempt(notation: Notation) -> Derivation:
-            derivation = Derivation(self.model, notation)
+        def oriented(notation: Notation, rows: bool) -> Derivation:
+            derivation = Derivation(self.model, notation, rows)
             derivation.read(formula, question(derivation, of, wrt))
             return derivation
+
+        def attempt(notation: Notation) -> Derivation:
+            try:
+                return oriented(notation, rows=False)
+            except UnreadableError:
+                with suppress(UnreadableError):
+                    if (by_rows := oriented(notation, rows=True)).matrices.suits_rows:
+                        return by_rows
+                raise
 
         try:
             return attempt(notation)
@@ -174,7 +183,7 @@ def _conditions(judge: Judge, reader: Reader) -> Iterator[str]:
         yield "f' is the derivative that was stated for the activation"
     if judge.shrunk:
         yield "the targets sum to 1"
-    if reader.derivation.matrices.has_rows:
+    if reader.derivation.matrices.rows:
         yield "vectors are rows, since as columns the shapes do not fit"
     if reader.skipped:
         yield "the formula's symbols exist, which leaves out some values of the indices"

@@ -238,6 +238,10 @@ class SymbolicGradient(Displayed):
         self.weights: Mapping[tuple[Hashable, Hashable], Any] = _ByArc(self)
         self.bias: Mapping[Hashable, Any] = NodeView(self.network.nodes, lambda v: self.by("b", v))
 
+    def in_form(self, form: str) -> SymbolicGradient:
+        """Return the same gradient in node "outputs", or "expanded"."""
+        return SymbolicGradient(self._printer, checked_form(form))
+
     def by(self, kind: str, *places: int) -> Any:
         symbol = self._printer.model.symbol
         return self._printer.expression(symbol("∂", ERROR, symbol(kind, *places).value), self.form)

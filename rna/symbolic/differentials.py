@@ -9,6 +9,7 @@ from rna.formula import Formula
 from rna.symbolic.indices import Ref
 from rna.symbolic.scanner import Token
 from rna.symbolic.text import Text
+from rna.symbolic.vocabulary import Call
 
 # One character for each token: D is the sign of a derivative, which d and δ may also be.
 _SHAPES = {
@@ -27,10 +28,12 @@ _DERIVATIVE = re.compile(
     rf"|(?:[Dd]{_ORDER}L|\([Dd]{_ORDER}L\))/\({_BELOW}+\)|[Dd]L/[Dd]L|[Dd]{_ORDER}L/{_BELOW}{{1,2}}"
     r"|N(?:[Ld]|\([Ld]\))(?:L|\(L\))"
 )
+# Here W is a whole matrix, f a slope, and o the sign ⊙.
+_SLOPE_AFTER_MATRIX = re.compile(r"(?:W|\(WT?\))T?\*?(f\(L\))o")
 
 
 def with_differentials(tokens: list[Token], text: Text) -> list[Token]:
-    return _with_gradients(_with_derivatives(_with_calls(tokens), text), text)
+    return _with_diagonals(_with_gradients(_with_derivatives(_with_calls(tokens), text), text))
 
 
 def _shape(token: Token) -> str:
@@ -91,3 +94,26 @@ def _with_gradients(tokens: list[Token], text: Text) -> list[Token]:
             token = Token("LEAF", Formula("partial", error, token.value, value=letter), at)
         found.append(token)
     return found
+
+
+def _with_diagonals(tokens: list[Token]) -> list[Token]:
+    """In the chain Wᵀ f' ⊙ Vᵀ δ, the slope scales all that follows it: it is Wᵀ diag(f') Vᵀ δ."""
+
+    def shape(token: Token) -> str:
+        kind, value, _ = token
+        if kind == "LEAF" and value.op == "ref" and value.value.role == "weight":
+            return "W" if value.value.is_whole else "L"
+        if kind == "FUNCTION" and value.primes:
+            return "f"
+        if kind == "TIMES" and value != "/":
+            return "*"
+        return {"_TRANSPOSE": "T", "ODOT": "o"}.get(kind) or _shape(token)
+
+    done, found = 0, list[Token]()
+    for match in _SLOPE_AFTER_MATRIX.finditer("".join(map(shape, tokens))):
+        start, end = match.span(1)
+        slope, opening, *_, closing = tokens[start:end]
+        diagonal = slope._replace(value=Call("diag", slope.value.text))
+        found += [*tokens[done:start], diagonal, opening, *tokens[start:end], closing]
+        done = match.end()
+    return found + tokens[done:]

@@ -244,7 +244,8 @@ class Indices:
             elif unequal := re.fullmatch(rf"({_NAME}?)(?:≠|!=)({_NAME})", part):
                 tests.append(("differ", (declare(unequal[1]), index(unequal[2]))))
             elif start := re.fullmatch(rf"({_NAME})=(.+?)(?:\.\.+(.+))?", part):
-                tests += self._range(declare(start[1]), start[2], start[3] or upper, by_name, lower)
+                high = start[3] or upper
+                tests += self.between(declare(start[1]), start[2], high, by_name, lower)
             elif part in ("outputs", "output", "out"):
                 continue
             elif within and within == member.upper():
@@ -259,10 +260,20 @@ class Indices:
                     declare(name)
         return Domain(tuple(variables), tuple(tests), lower)
 
-    def _range(
+    def require_whole_width(self, limit: Index, text: Text) -> None:
+        """An upper limit such as n means all that there are, so n − 1 cannot mean that too."""
+        if limit.value < 0 and limit.variable not in (None, LAST_LAYER, *"ijklpq", *self.bound):
+            text.refuse(
+                f"{limit.variable} has no value here. Write a number, or L for the last layer"
+            )
+
+    def between(
         self, variable: Index, low: str, high: str, by_name: bool, text: Text
     ) -> list[tuple[str, tuple[Index, ...]]]:
+        """Return the tests that keep a variable from one limit to another."""
         first, last = self.one(low, False), self.one(high, False)
+        if last and first != Index(None, 0):
+            self.require_whole_width(last, text)
         is_open = last is None or (last.variable not in (None, LAST_LAYER, *self.bound))
         if first and not by_name:
             limits = (("from", first), ("to", last))
@@ -275,6 +286,6 @@ class Indices:
         elif first in (Index(None, 0), Index(None, 1)) and is_open:
             return []
         text.refuse(
-            "indices are the names of nodes here, and these limits name none. Sum over "
-            f"{variable.variable} alone, or number the layers with notation='tutorial'"
+            "indices are the names of nodes here, and these limits name none. Write "
+            f"{variable.variable} without them, or number the layers with notation='tutorial'"
         )

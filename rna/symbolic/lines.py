@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
+from rna.symbolic.indices import Indices, Tests
+from rna.symbolic.ranges import otherwise, without_ranges
 from rna.symbolic.text import BRACKETS, Text
 
 _MARKS = re.compile(rf"{BRACKETS}|[<>!=]=|:=|[(\[{{⟦)\]}}⟧;\n=]")
@@ -20,10 +23,20 @@ _SCOPE = re.compile(
 )
 _LABEL = re.compile(r"[A-Za-z][A-Za-z ]{2,40}:(?!=)")
 _PRIMED = re.compile(r"\( *([^\W\d_]) *(\^(?:\{[^{}]{1,20}\}|\w)) *\)('+)")
+_SOFTMAX = re.compile(r"(?i)softmax *\( *\w+(?:\^(?:\{[^{}]{1,20}\}|\w))?\)(_(?:\{\w+\}|\w))")
 DEFINED = re.compile(
     r"(?P<letter>[^\W\d_][^\W_]*)(?P<scripts>(?:[_^](?:\{[^{}]*\}|\w+)|\[.*\])*)"
     r"(?:\((?P<parameters>[^\W\d]\w*(?:, *[^\W\d]\w*)*)\))?"
 )
+_OTHER_NODES: dict[str | None, str] = {"output": "hidden", "hidden": "output"}
+
+
+class Line(NamedTuple):
+    """An equation about "output" or "hidden" nodes, or any, whose indices pass some tests."""
+
+    text: Text
+    scope: str | None = None
+    ranges: Tests = ()
 
 
 def _outside_brackets(text: Text, signs: tuple[str, ...]) -> Iterator[re.Match[str]]:
@@ -67,6 +80,14 @@ def with_primes_inside(line: Text) -> Text:
     return Text(re.sub(r"(?<=[\])])('+)\}", r"}\1", chars), line.places, line.typed)
 
 
+def with_softmax_index_inside(line: Text) -> Text:
+    """Write softmax(z)_j as softmax(z_j)."""
+    for call in _SOFTMAX.finditer(line.chars):
+        start, end = call.span(1)
+        line = line[: start - 1] + line[start:end] + line[start - 1 : start] + line[end:]
+    return line
+
+
 def _unbraced(line: Text) -> Text:
     """Remove the braces around a whole line, which \\boxed and Wikipedia put there."""
     while line.chars.startswith("{"):
@@ -76,24 +97,39 @@ def _unbraced(line: Text) -> Text:
     return line
 
 
-def scoped(line: Text, names: set[str]) -> Iterator[tuple[Text, str | None]]:
-    """Yield a line without the words that say where it holds; for cases by node, one for each.
+def scoped(line: Text, indices: Indices, names: set[str]) -> list[Line]:
+    """Return a line without the words that say where it holds; for cases by index, one for each.
 
     A word among `names` is a factor, even if it is "hidden" or "output".
     """
     line, scope = _unbraced(line.stripped(" \n&,.")), ""
-    cases = re.fullmatch(r"([^⟦]*=[\s&]*)\{?⟦([^⟦]*(?:output|hidden|∈)[^⟦]*)⟧\}?", line.chars)
-    if cases:
-        for row in re.finditer(r"[^;]*[^;\s][^;]*", cases[2]):
-            span = slice(cases.start(2) + row.start(), cases.start(2) + row.end())
-            for part, kind in scoped(line[: cases.end(1)] + line[span], names):
-                other = "hidden" if re.search(r"output|∈\s*O", cases[2]) else "output"
-                yield part, other if kind == "otherwise" else kind
-        return
+    if rows := _cases(line, indices, names):
+        return rows
+    line, ranges = without_ranges(line, indices, names)
     if label := _LABEL.match(line.chars):
         line, scope = line[label.end() :].stripped(), label[0].lower()
     words = _SCOPE.search(line.chars, max(len(line.chars) - 200, 0))
     if words and (words[1] not in names or re.search(r"\b(for|if|when)\b", words[0])):
         line, scope = line[: words.start()], words[1] or scope
     kinds = {"output": "output|O$", "hidden": "hidden|inner|H$", "otherwise": "otherwise"}
-    yield line, next((kind for kind, words in kinds.items() if re.search(words, scope)), None)
+    kind = next((kind for kind, words in kinds.items() if re.search(words, scope)), None)
+    return [Line(line, kind, ranges)]
+
+
+def _cases(line: Text, indices: Indices, names: set[str]) -> list[Line]:
+    """Return the rows of a right side that is in cases, unless values choose among them."""
+    if not (cases := re.fullmatch(r"([^⟦]*=[\s&]*)\{?⟦([^⟦]*)⟧\}?", line.chars)):
+        return []
+    left, rows = line[: cases.end(1)], list[Line]()
+    for row in re.compile(r"[^;]*[^;\s][^;]*").finditer(line.chars, *cases.span(2)):
+        (found,) = scoped(left + line[slice(*row.span())], indices, names)
+        if found.scope == "otherwise":
+            if not rows or any(len(row.ranges) + bool(row.scope) != 1 for row in rows):
+                return []
+            ranges = otherwise(tuple(test for row in rows for test in row.ranges))
+            found = Line(found.text, _OTHER_NODES.get(rows[0].scope), ranges)
+        rows.append(found)
+    vague = [row.text for row in rows if not (row.scope or row.ranges)]
+    if 0 < len(vague) < len(rows):
+        vague[0].refuse("say where this case holds, or write 'otherwise'", len(vague[0].chars))
+    return [] if vague else rows

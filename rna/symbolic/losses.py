@@ -61,5 +61,5 @@ def with_loss(derivation: Derivation, tree: Formula) -> Equations:
     kinds = {quantity.kind for quantity in quantities_in(loss)}
     if kinds & {"E", "δ", "∂"} or not kinds & {"y", "a", "p"}:
         raise FormulaError("The loss must depend on the outputs, and not on E or its derivatives.")
-    mentions = Mentions([tree], not derivation.notation.is_layered)
+    mentions = Mentions(derivation, [tree])
     return Equations(derivation.model, loss, mentions.even and not mentions.pinned)

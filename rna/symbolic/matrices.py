@@ -8,6 +8,7 @@ sizes once it has a value.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import count
 from typing import NamedTuple, NoReturn
@@ -18,15 +19,15 @@ from rna.symbolic.indices import LAST_LAYER, UNLAYERED, Axis, Domain, Index, Ref
 from rna.symbolic.model import Model
 from rna.symbolic.notation import Notation
 from rna.symbolic.text import UnreadableError
+from rna.symbolic.vocabulary import Call
 
 Shape = tuple[Axis | None, Axis | None]
 Entry = Callable[[Index | None, Index | None], Formula]
 # The function that makes a diagonal matrix, and Σ', which makes one of the slopes.
 DIAGONALS = ("diag", "Σ")
 _SCALAR: Shape = None, None
-# A line is read the first way in which its shapes fit: with vectors as columns; with ∂aˡ/∂zˡ as the
-# column of its diagonal too; or with vectors as rows, as in x W.
-_WAYS = ("columns", "slopes", "rows")
+# The Jacobians within a layer that are diagonal, as (of, wrt).
+_SLOPES = ("output", "net_input"), ("net_input", "bias")
 
 
 class _Array(NamedTuple):
@@ -83,15 +84,17 @@ def _refuse_shapes(first: _Array, second: _Array, why: str) -> NoReturn:
 
 
 class Matrices:
-    """Rewrites the lines of one derivation."""
+    """Rewrites the lines of one derivation, whose vectors are columns unless they are `rows`."""
 
-    def __init__(self, model: Model, notation: Notation) -> None:
-        self.model, self.notation = model, notation
+    def __init__(self, model: Model, notation: Notation, rows: bool) -> None:
+        self.model, self.notation, self.rows = model, notation, rows
         # For each letter that lines define as a vector or a matrix: its indices and its axes there.
         self._defined: dict[str, list[tuple[tuple[Index, ...], list[Axis]]]] = {}
-        self._sums, self._way = count(), _WAYS[0]
-        # Whether any line was read with rows.
-        self.has_rows = False
+        self._sums = count()
+        # Whether ∂aˡ/∂zˡ is read as the vector of its diagonal, as it is where no matrix fits.
+        self._has_slopes = False
+        # Whether anything says that vectors may be rows: the notation, or a product such as x W.
+        self.suits_rows = notation.weight_order == "from,to"
 
     def entries(self, sides: list[Formula], defines: bool = False) -> list[Formula]:
         """Return the sides of an equation, at a row and a column that are free indices."""
@@ -112,30 +115,30 @@ class Matrices:
             at = free[0], free[bool(left.shape[0])]
             found = [left.at(*at)]
             for right, side in zip(rights, sides[1:], strict=True):
-                if right.kind != left.kind and side.op != "number":
+                # A number stands for every entry, but ∂aˡ/∂zˡ = 1 is about the diagonal.
+                is_everywhere = side.op == "number" and (not side.value or len(left.axes) < 2)
+                if right.kind != left.kind and not is_everywhere:
                     _refuse_shapes(left, right, "are equated")
                 found.append(_fitted(_common([left, right])[1], right.at(*at)))
             return found
 
-        return self._any_way(equation)
+        self._has_slopes = False
+        try:
+            return equation()
+        except UnreadableError:
+            self._has_slopes = True
+            with suppress(UnreadableError):
+                return equation()
+            raise
 
     def total(self, tree: Formula) -> Formula:
-        """Return the sum of all the entries."""
+        """Return a loss, which may be given as the vector of the outputs' shares."""
         if not self._has_arrays([tree]):
             return tree
-        return self._any_way(lambda: [self._summed(*self._read([tree])).at(None, None)])[0]
-
-    def _any_way(self, read: Callable[[], list[Formula]]) -> list[Formula]:
-        errors = []
-        for self._way in _WAYS:
-            try:
-                found = read()
-            except UnreadableError as error:
-                errors.append(error)
-            else:
-                self.has_rows |= self._way == "rows"
-                return found
-        raise errors[0]
+        (loss,) = self._read([tree])
+        if len(loss.axes) == 2:
+            loss.axes[0].ref.text.refuse("this loss is a matrix. Is its ^T on the wrong factor?")
+        return self._summed(loss).at(None, None)
 
     def _has_arrays(self, trees: list[Formula]) -> bool:
         return self.notation.is_layered and any(
@@ -181,6 +184,8 @@ class Matrices:
                 return self._typed_sum(*node.value)
             case "call" if node.value.name in DIAGONALS and len(args) == 1:
                 return self._diagonal(node, args[0])
+            case "call" if node.value.name == "softmax" and args[0].axes:
+                return self._softmax(node.value, args)
             case "mul" if args[0].axes and args[1].axes:
                 return self._product(node, *args)
             case "partial" if sum(bool(arg.axes) for arg in args) > 1:
@@ -208,13 +213,14 @@ class Matrices:
             # In a chain of single nodes, people write every quantity as a scalar.
             return _array(_SCALAR, lambda i, j: at(*[Index(None, 1)] * len(axes)))
         array = _array((axes[0], axes[1] if axes[1:] else None), at)
-        return array.transposed() if self._way == "rows" and len(axes) == 1 else array
+        return array.transposed() if self.rows and len(axes) == 1 else array
 
     def _with_layer(self, ref: Ref) -> Ref:
-        """A letter with no layer is the last layer's: an output always, as in ∇ₐC."""
+        """A letter with no layer is the last layer's, if it is an output or the softmax's input."""
         if ref.role in UNLAYERED:
             return ref
-        if ref.role != "output" and len(self.model.layers) > 2:
+        is_last = ref.role == "output" or (ref.role == "net_input" and self.model.softmax)
+        if not is_last and len(self.model.layers) > 2:
             ref.text.refuse(f"{ref.text.chars} needs a layer, as in {ref.text.chars}^l")
         is_before = ref.role == "weight" and self.notation.weight_layer == "source"
         return ref._replace(indices=(Index(LAST_LAYER, -is_before),), has_layer=True)
@@ -265,6 +271,7 @@ class Matrices:
     def _product(self, node: Formula, a: _Array, b: _Array) -> _Array:
         (rows, across), (down, columns) = a.shape, b.shape
         if across and down:
+            self.suits_rows |= bool(columns) and not rows
 
             def entry(i: Index | None, j: Index | None) -> Formula:
                 total = self._along(down, lambda k: Formula("mul", a.at(i, k), b.at(k, j)))
@@ -298,13 +305,20 @@ class Matrices:
 
         return _array((vector.axes[0], vector.axes[0]), entry)
 
+    def _softmax(self, call: Call, args: list[_Array]) -> _Array:
+        if call.primes or [len(arg.axes) for arg in args] != [1]:
+            call.text.refuse("softmax takes one vector, and its derivative is written out")
+        powers = _entrywise(Formula("exp"), args)
+        return _entrywise(Formula("div"), [powers, self._summed(powers)])
+
     def _jacobian(self, node: Formula, args: list[_Array]) -> _Array:
         if [len(arg.axes) for arg in args] != [1, 1]:
             node.value.refuse("this derivative is not a matrix. Write it by its entries")
         of, wrt = args
         top, bottom = of.axes[0].ref, wrt.axes[0].ref
-        is_slope = (top.role, bottom.role, top.indices) == ("output", "net_input", bottom.indices)
-        if is_slope and self._way == "slopes" and not self.model.softmax:
+        is_slope = (top.role, bottom.role) in _SLOPES and top.indices == bottom.indices
+        is_coupled = self.model.ties if bottom.role == "bias" else self.model.softmax
+        if is_slope and self._has_slopes and not is_coupled:
             return _entrywise(node, args)
         return _array(
             (of.axes[0], wrt.axes[0]),

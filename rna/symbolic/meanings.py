@@ -70,6 +70,8 @@ class Meanings:
         is_output = node in self.model.outputs
         if node is not None and statement.scope == ("hidden" if is_output else "output"):
             return []
+        if not self._is_in_range(statement, scope):
+            return []
         before = self._empty_sums
         rights = [self.meaning(side, scope) for side in statement.sides[1:]]
         is_general = len(scope) > len(self.outer)
@@ -81,6 +83,9 @@ class Meanings:
             if is_last or (is_forward and self.model.places[node][0] == 1):
                 return []
         return rights
+
+    def _is_in_range(self, statement: Statement, scope: Scope) -> bool:
+        return all(self._holds(*test, scope, statement.text) for test in statement.ranges)
 
     def _range(self, by_name: bool) -> range:
         counts = max(self.derivation.indices.widest, len(self.model.layers)) + 2

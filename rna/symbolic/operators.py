@@ -7,7 +7,7 @@ from functools import reduce
 
 from rna.formula import Formula, X, parse, substitute
 from rna.formula.differentiate import differentiate, plus, times
-from rna.symbolic.algebra import negative
+from rna.symbolic.algebra import negative, total
 from rna.symbolic.equations import quantities_in
 from rna.symbolic.matrices import DIAGONALS
 from rna.symbolic.model import ERROR, Quantity
@@ -40,6 +40,8 @@ class Operators:
             call.text.refuse(f"{call.text.chars} does not take these {len(args)} arguments")
         if body is not None:
             return inside(body, dict(zip(parameters, args, strict=True)))
+        if name == "softmax":
+            return self._softmax(call, args[0])
         if name in vocabulary.activations:
             return self._activation(call, args[0], node)
         if name in vocabulary.unspecified:
@@ -48,6 +50,15 @@ class Operators:
         for _ in range(call.primes):
             formula = with_kinks(differentiate(formula))
         return substitute(formula, {X.value: args[0]})
+
+    def _softmax(self, call: Call, argument: Formula) -> Formula:
+        """Return one node's share among the outputs, or else in its layer."""
+        model, (kind, at) = self.model, argument.value if argument.op == "symbol" else ERROR
+        if kind not in ("a", "y") or call.primes:
+            call.text.refuse("softmax takes a vector, or a net input such as a_j")
+        among = model.outputs if at[0] in model.outputs else model.layers[model.places[at[0]][0]]
+        partition = total(Formula("exp", model.symbol(kind, v)) for v in among)
+        return Formula("div", Formula("exp", argument), partition)
 
     def _activation(self, call: Call, argument: Formula, node: int | None) -> Formula:
         curves = self.model.curves

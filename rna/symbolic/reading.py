@@ -28,7 +28,8 @@ class Claim(NamedTuple):
 class Reader(Meanings):
     """Reading the claims counts the cases that were `skipped`, as their symbols do not exist.
 
-    A case whose index only runs past the end of a layer is no such exception, but a `misprint`.
+    A case whose index only runs past the end of a layer, or whose layer the line itself lists, is
+    no such exception, but a `misprint`.
     With a `symmetry`, one claim is read for each orbit, and all its `cases` are counted.
     """
 
@@ -48,7 +49,8 @@ class Reader(Meanings):
         for statement in self.statements:
             absent, found = None, False
             for scope in first._scopes(statement):
-                if not (orbit := first.symmetry.orbit(scope) if first.symmetry else 1):
+                orbit = first.symmetry.orbit(scope) if first.symmetry else 1
+                if not orbit or not first._is_in_range(statement, scope):
                     continue
                 left = None
                 try:
@@ -58,7 +60,7 @@ class Reader(Meanings):
                     rights = self._rights(statement, scope, self._subject(left))
                 except AbsentError as error:
                     absent, self.skipped = absent or error, self.skipped + 1
-                    if left and error.is_misprint:
+                    if (left and error.is_misprint) or self._lists_its_layers(statement):
                         self.misprint = self.misprint or error
                     continue
                 self.skipped += not rights and not statement.scope
@@ -69,6 +71,15 @@ class Reader(Meanings):
                 if absent:
                     absent.explain()
                 statement.text.refuse("no node or arc fits this line")
+
+    def _lists_its_layers(self, statement: Statement) -> bool:
+        """Whether a line's ranges say exactly which layers it is about."""
+        refs = (ref for ref in self.refs(statement.sides[0]) if ref.has_layer)
+        layers = {ref.indices[0].variable for ref in refs} - {None, *self.outer}
+        limits = {(kind, tested[0].variable) for kind, tested in statement.ranges}
+        return bool(layers) and all(
+            ("among", v) in limits or {("from", v), ("to", v)} <= limits for v in layers
+        )
 
     def single(self, tree: Formula) -> Formula:
         """Return the meaning of a tree that has no free index."""

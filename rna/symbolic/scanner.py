@@ -39,6 +39,7 @@ _DEPTH = re.compile(r"\{ *[(\[] *([0-9]{1,6}) *[)\]] *\}")
 _TRANSPOSE = re.compile(r" *\^ *(?:T|\{ *T *\})|\.T\b")
 _TRANSPOSED_LAYER = re.compile(r"(?<=[^\s^{]),? {0,9}\^? {0,9}(?:T|\{ *T *\}) *$")
 _KRONECKER = re.compile(r"_(?:\{ *([i-q])[ ,]*([i-q]) *\}|([i-q])([i-q])\b)(?! *\^ *[{l])")
+_IVERSON = re.compile(r"[(\[{] *([i-npq]) *==? *([i-npq]) *[)\]}]")
 _NABLA, _EUCLIDEAN = re.compile(r"∇ *_?"), re.compile(r"_(?:2|\{ *2 *\})")
 
 
@@ -96,6 +97,8 @@ class Scanner:
         ):
             self.opened.pop()
             self._emit(_FENCES.get(inside, ("", "_CLOSE"))[1], char, at + 1)
+        elif same := self._same(_IVERSON, at):
+            self._emit("LEAF", Formula("ref", value=same[0]), same[1])
         elif char in _CLOSERS:
             if len(self.opened) >= MAX_FORMULA_DEPTH:
                 self.refuse(f"it is nested more than {MAX_FORMULA_DEPTH} deep")
@@ -250,9 +253,8 @@ class Scanner:
             ends = self.indices.read(self.text[slice(*pair.span(1))], 2, True)
             end = pair.end()
             ref = Ref("weight", ends, self.text[self.at : end], is_directed=role == "error")
-        elif role == "signal" and (pair := self._kronecker(end)):
-            ends, end = tuple(map(Index, filter(None, pair.groups()))), pair.end()
-            ref = Ref("same", ends, self.text[self.at : end], not self.is_layered)
+        elif role == "signal" and (same := self._same(_KRONECKER, end)):
+            ref, end = same
         elif role == "error":
             end += len(_PATTERN.match(self.chars, end)[0])  # type: ignore[index]
             ref = Ref(role, (), self.text[self.at : end])
@@ -271,11 +273,16 @@ class Scanner:
             )
         self._emit("LEAF", leaf, end)
 
-    def _kronecker(self, at: int) -> re.Match[str] | None:
-        """Match the two free indices of δ_{jk}, unless nodes have such names."""
-        pair = _KRONECKER.match(self.chars, at)
-        letters = list(filter(None, pair.groups())) if pair else []
-        return None if self.indices.nodes.keys() & {"".join(letters), *letters} else pair
+    def _same(self, pattern: re.Pattern[str], at: int) -> tuple[Ref, int] | None:
+        """Read the two free indices of δ_{jk} or [j = k], unless they name something."""
+        if not (pair := pattern.match(self.chars, at)):
+            return None
+        letters = list(filter(None, pair.groups()))
+        taken = self.indices.nodes, self.vocabulary.names
+        if any(word in names for word in ("".join(letters), *letters) for names in taken):
+            return None
+        text = self.text[self.at : pair.end()]
+        return Ref("same", tuple(map(Index, letters)), text, not self.is_layered), pair.end()
 
     def _function(self, name: str, at: int) -> None:
         primes, node, chars = 0, None, self.chars

@@ -10,8 +10,16 @@ from rna.formula import Formula, fold
 from rna.formula.tree import walk
 from rna.symbolic.algebra import exactly
 from rna.symbolic.grammar import parse, require_small_powers
-from rna.symbolic.indices import LAST_LAYER, Index, Indices, Ref, nodes_in
-from rna.symbolic.lines import DEFINED, halves_of, lines_of, scoped, with_primes_inside
+from rna.symbolic.indices import LAST_LAYER, Index, Indices, Ref, Tests, nodes_in
+from rna.symbolic.lines import (
+    DEFINED,
+    Line,
+    halves_of,
+    lines_of,
+    scoped,
+    with_primes_inside,
+    with_softmax_index_inside,
+)
 from rna.symbolic.matrices import Matrices
 from rna.symbolic.model import Model
 from rna.symbolic.notation import OWN, Notation
@@ -26,6 +34,7 @@ class Statement(NamedTuple):
     sides: list[Formula]
     text: Text
     scope: str | None = None
+    ranges: Tests = ()
 
     @property
     def subject(self) -> Ref | None:
@@ -72,12 +81,12 @@ def _as_update(sides: list[Formula], text: Text) -> list[Formula]:
 
 
 class Derivation:
-    """What a text defines and claims, as trees."""
+    """What a text defines and claims, as trees. Its vectors are all columns, or all `rows`."""
 
-    def __init__(self, model: Model, notation: Notation) -> None:
+    def __init__(self, model: Model, notation: Notation, rows: bool = False) -> None:
         self.model, self.notation = model, notation
         self.vocabulary, self.indices = Vocabulary(model, OWN), Indices(model, notation)
-        self.matrices = Matrices(model, notation)
+        self.matrices = Matrices(model, notation, rows)
         names = {
             plain_name(cleaned(k).chars): self.expression(v) for k, v in notation.names.items()
         }
@@ -91,7 +100,7 @@ class Derivation:
 
     def _sides(self, text: Text) -> list[Formula]:
         self.indices.bound.clear()
-        text = with_primes_inside(text)
+        text = with_softmax_index_inside(with_primes_inside(text))
         return parse(Scanner(text, self.vocabulary, self.indices).tokens, text)
 
     def expression(self, given: Any) -> Formula:
@@ -150,22 +159,22 @@ class Derivation:
             self._claim(Statement(sides, cleaned("")), question)
             return
         text = cleaned(given)
-        names = {
-            *self.model.names,
-            *self.vocabulary.names,
-            *re.findall(r"\b(\w+) *:?=", text.chars),
-        }
         typed = lines_of(text, question is not None)
-        lines = [each for line in typed for each in scoped(line, names)]
+        names = {*self.model.names, *self.vocabulary.names, *self.vocabulary.letters}
+        names |= {halves[0].chars for halves in map(halves_of, typed) if halves}
+        lines = [scoped(line, self.indices, names) for line in typed]
         if not lines:
             raise FormulaError("The formula is empty.")
-        for line, scope in lines[:-1]:
-            if not self._define(line, scope):
-                self._claim(Statement(self._sides(line), line, scope), None)
-        line, scope = lines[-1]
-        if question is not None and (halves := halves_of(line)) and self._is_label(halves[0]):
-            line = halves[1]
-        self._claim(Statement(self._sides(line), line, scope), question)
+        # The rows of the last line's cases all answer the question.
+        *earlier, last = lines
+        for line in (line for rows in earlier for line in rows):
+            if not self._define(line):
+                self._claim(Statement(self._sides(line.text), *line), None)
+        for line in last:
+            halves = halves_of(line.text) if question is not None else None
+            if halves and self._is_label(halves[0]):
+                line = line._replace(text=halves[1])
+            self._claim(Statement(self._sides(line.text), *line), question)
 
     def _claim(self, statement: Statement, question: Formula | None) -> None:
         subject = statement.subject if len(statement.sides) > 1 else None
@@ -187,9 +196,9 @@ class Derivation:
             return bool(re.fullmatch(r"[\w{} ]+(/[\w ]+)?", left.chars)) and "[" not in left.chars
         return any(not ref.indices and ref.role != "error" for ref in refs) or not refs
 
-    def _define(self, line: Text, scope: str | None) -> bool:
+    def _define(self, line: Line) -> bool:
         """Take in a line if it is a definition."""
-        halves, vocabulary = halves_of(line), self.vocabulary
+        halves, vocabulary = halves_of(line.text), self.vocabulary
         if not halves or not (left := DEFINED.fullmatch(halves[0].chars)):
             return False
         letter, right = plain_name(left["letter"]), halves[1]
@@ -205,9 +214,11 @@ class Derivation:
             return not left["scripts"] and not role and self._define_function(letter, left, right)
         if left["scripts"] and self._is_indexed(letter, halves):
             if (role := vocabulary.letters[letter]).startswith("="):
-                sides = self.matrices.entries(self._sides(line), defines=True)
-                self.rules.setdefault(role, []).append(Statement(sides, line, scope))
+                sides = self.matrices.entries(self._sides(line.text), defines=True)
+                self.rules.setdefault(role, []).append(Statement(sides, *line))
             return role.startswith("=")
+        if line.ranges:
+            line.text.refuse(f"{letter} has no index that this range could confine")
         vocabulary.names[plain_name(left[0])] = self._sides(right)[-1]
         return True
 
@@ -241,6 +252,9 @@ class Derivation:
         vocabulary.names = outer | {
             plain_name(p): Formula("local", value=f"({p})") for p in parameters
         }
-        vocabulary.functions[name] = [f"({p})" for p in parameters], self._sides(right)[-1]
+        body = self._sides(right)[-1]
+        if any(node.op == "transpose" for node in nodes_in([body])):
+            right.refuse(f"{name} acts entry by entry, so it cannot hold a transpose")
+        vocabulary.functions[name] = [f"({p})" for p in parameters], body
         vocabulary.names = outer
         return True

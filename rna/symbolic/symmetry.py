@@ -8,38 +8,42 @@ So one case settles its whole orbit: on dense layers, a rule about every arc has
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 from rna.formula import Formula
-from rna.symbolic.indices import LAST_LAYER, Index, nodes_in
+from rna.symbolic.indices import LAST_LAYER, Index, Tests, nodes_in
 from rna.symbolic.model import Model
 from rna.symbolic.statements import Derivation
 
 
 class Mentions:
-    """How some trees use their indices, whose values are nodes or else counts within a layer.
+    """How some trees, and the functions that they may call, use their indices.
 
-    `pinned` holds the values that they name, and `variables` the letters that take such values.
+    An index's values are nodes, or else counts within a layer. `pinned` holds the values that the
+    trees name, and `variables` the letters that take such values.
     They are `even` if they treat all other values alike.
     """
 
-    def __init__(self, trees: Iterable[Formula], by_name: bool) -> None:
-        indices: list[Index] = []
+    def __init__(self, derivation: Derivation, trees: list[Formula], ranges: Tests = ()) -> None:
+        by_name = not derivation.notation.is_layered
+        bodies = [body for _, body in derivation.vocabulary.functions.values()]
+        nodes = list(nodes_in([*trees, *bodies]))
+        refs = [node.value for node in nodes if node.op == "ref"]
+        self.roles = {ref.role for ref in refs}
+        uses = {(ref.role, ref.has_layer, ref.by_name) for ref in refs if ref.indices}
+        layers = {ref.indices[0].variable for ref in refs if ref.has_layer}
+        layers |= set() if by_name else {LAST_LAYER}
+        indices = [index for ref in refs for index in ref.indices[ref.has_layer :]]
         limits: list[tuple[str, Index]] = []
-        layers = set() if by_name else {LAST_LAYER}
-        uses, self.roles = set(), set[str]()
-        for node in nodes_in(trees):
-            self.roles |= {node.value.role} if node.op == "ref" else set()
-            if node.op == "ref" and (ref := node.value).indices:
-                layers |= {ref.indices[0].variable} if ref.has_layer else set()
-                indices += ref.indices[ref.has_layer :]
-                uses.add((ref.role, ref.has_layer, ref.by_name))
-            for kind, tested in node.value[0].tests if node.op == "sum" else ():
-                if kind in ("from", "to"):
-                    limits.append((kind, tested[1]))
-                else:
-                    indices += tested
+        of_sums = (test for node in nodes if node.op == "sum" for test in node.value[0].tests)
+        for kind, tested in (*ranges, *of_sums):
+            if kind != "arcs" and {index.variable for index in tested} <= {None, *layers}:
+                continue  # No swap changes a layer.
+            if kind in ("from", "to"):
+                limits.append((kind, tested[1]))
+            else:
+                indices += tested
         self.variables = {index.variable for index in indices if index.variable}
         self.pinned = {index.value for index in indices if not index.variable}
 
@@ -96,7 +100,8 @@ def symmetry_of(derivation: Derivation) -> Symmetry | None:
     """Return the swaps that keep both the network and every line, if that is certain."""
     model, by_name = derivation.model, not derivation.notation.is_layered
     lines = [*derivation.claims, *(line for lines in derivation.rules.values() for line in lines)]
-    mentions = Mentions([side for line in lines for side in line.sides], by_name)
+    ranges = tuple(test for line in lines for test in line.ranges)
+    mentions = Mentions(derivation, [side for line in lines for side in line.sides], ranges)
     # A bias that the network lacks exists only at the nodes whose cases are read.
     adds_bias = mentions.roles & {"bias", "threshold"} and len(model.biased) < len(model.computed)
     if not (mentions.even and mentions.variables) or model.ties or adds_bias:

@@ -39,6 +39,7 @@ _SIGNS = {
     "=": "coloneqq equiv triangleq",
     "|": "vert lvert rvert mid Vert lVert rVert",
     "∀": "forall",
+    "...": "dots ldots cdots dotsc",
     "'": "prime",
     "l": "ell",
     "φ": "varphi",

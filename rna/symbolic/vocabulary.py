@@ -23,7 +23,7 @@ FUNCTIONS = (
 )
 _OTHER_NAMES = ALIASES | {"logistic": "sigmoid", "sig": "sigmoid", "step": "heaviside"}
 _OTHER_NAMES |= {"maximum": "max", "minimum": "min", "max": "max", "min": "min", "pow": "pow"}
-_OTHER_NAMES |= {"power": "pow", "where": "where", "diag": "diag"}
+_OTHER_NAMES |= {"power": "pow", "where": "where", "diag": "diag", "softmax": "softmax"}
 _LETTERS = {"σ": "sigmoid", "H": "heaviside", "Θ": "heaviside", "θ": "heaviside"}
 _KEYWORDS = {"if": "_IF", "else": "_ELSE", "and": "LOGIC", "or": "LOGIC", "Δ": "STEP", "sum": "sum"}
 _KEYWORDS |= {"piecewise": "_PIECEWISE"}

@@ -49,6 +49,11 @@ RIGHT = [
         r"dZ^{[l]} = W^{[l+1]T} dZ^{[l+1]} .* g^{[l]\prime}(Z^{[l]}); db^{[l]} = dZ^{[l]}",
         16,
     ),
+    (
+        "nielsen",
+        r"\delta^2 = (f^2)' \circ (W^3)^T \cdot (f^3)' \circ (W^4)^T \cdot (f^4)' \circ ∇_{a^L} C",
+        3,
+    ),
     ("bishop", r"δ_j = \sum_k \frac{∂E_n}{∂a_k} \frac{∂a_k}{∂a_j}", 7),
     ("wikipedia", r"∂E/∂o_j = \sum_{\ell \in L} ∂E/∂net_ℓ * ∂net_ℓ/∂o_j", 9),
     ("tutorial", "net^{k+1} = a^k W^k + u^{k+1}", 9),
@@ -104,6 +109,14 @@ def test_a_mistake_in_a_matrix_equation_is_named(text, mistake):
         ("C = |y - a^L|", "square of a length"),
         ("δ^2 = δ^9", "names nothing"),
         ("∇ C = 0", "∇ takes"),
+        ("∇_{W^l} C = (δ^l)^T a^{l-1}", "a matrix and a scalar"),
+        ("z^l = W^l a^{l-1} + b^l; δ^l = (δ^{l+1} W^{l+1}) ⊙ σ'(z^l)", "column"),
+        ("C = (a - y)(a - y)^T; ∇_a C = 2(a - y)", "loss is a matrix"),
+        ("s(v) = v^T v; s(a^l) = a^l ⊙ a^l", "entry by entry"),
+        ("z^l_j = Σ_{k=1}^{n-1} w^l_{jk} a^{l-1}_k + b^l_j", "n has no value"),
+        (f"{BP2}, l = L, ..., 2", "names nothing"),
+        (f"{BP2}, l = 2, 4, ..., L", "steps of one"),
+        ("δ^l = \\begin{cases} 0 & l = L \\\\ 1 \\end{cases}", "where this case holds"),
     ],
 )
 def test_what_has_no_shape_is_refused(text, message):
@@ -132,8 +145,9 @@ def test_an_entry_is_what_numpy_computes(text, value):
 
 
 def test_a_proof_says_if_it_took_vectors_for_rows():
-    for text, has_rows in (("(δ^l)^T a^{l-1}", True), ("δ^l (a^{l-1})^T", False)):
-        found = check_derivative(dense([2, 3, 2]), f"∇_{{W^l}} C = {text}", notation="nielsen")
+    by_rows = "z^l = a^{l-1} (W^l)^T + b^l; ∇_{W^l} C = (δ^l)^T a^{l-1}"
+    for text, has_rows in ((by_rows, True), ("∇_{W^l} C = δ^l (a^{l-1})^T", False)):
+        found = check_derivative(dense([2, 3, 2]), text, notation="nielsen")
         assert (found.verdict, "vectors are rows" in found.summary) == ("proved", has_rows)
 
 
@@ -159,6 +173,51 @@ def test_matrices_serve_questions_losses_chains_and_other_rings():
 def test_a_matrix_has_zeros_where_there_are_no_arcs():
     mlp = Multilayer("R", nx.DiGraph([("x1", "o1"), ("x2", "o2")]), "tanh")
     assert check_derivative(mlp, "a^L = f(W^L x)", notation="nielsen").cases == 2
+
+
+@pytest.mark.parametrize(
+    ("words", "cases"),
+    [
+        (r", \quad l = L-1, L-2, \ldots, 2", 7),
+        (" for l = 3, …, L-1", 4),
+        (r" \qquad (2 < l \le L - 1)", 4),
+        (r" \text{ for all } l \in \{2, \dots, 3\}, j = 2..n_l.", 5),
+        (" if l = 2 and j ≠ 1", 2),
+    ],
+)
+def test_a_range_confines_a_rule(words, cases):
+    found = check_derivative(dense([2, 3, 4, 2]), BP2 + words, notation="nielsen")
+    assert (found.verdict, found.cases, found.conditions) == ("proved", cases, ())
+
+
+SOFTMAX = r"∂a^L_j/∂z^L_k = \begin{cases} a^L_j(1-a^L_j) & j = k \\ -a^L_j a^L_k & %s \end{cases}"
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("δ^L = softmax(z) - y", "proved"),
+        ("a^L = softmax(W^L a^{L-1} + b^L)", "proved"),
+        ("a^L = softmax(W^L a^{L-1})", "refuted"),
+        (r"δ^L_j = \operatorname{softmax}(z^L)_j - y_j", "proved"),
+        ("a^l = softmax(z^l)", "refuted"),
+        (SOFTMAX % r"j \neq k", "proved"),
+        (SOFTMAX % r"\text{otherwise}", "proved"),
+        (SOFTMAX.replace("-a^L_j a", "a^L_j a") % "otherwise", "refuted"),
+        (r"∂a^L_j/∂z^L_k = a^L_j (\mathbb{1}_{j=k} - a^L_k)", "proved"),
+        ("∂a^L_j/∂z^L_k = a^L_j (1 - a^L_j) (j == k)", "refuted"),
+        ("∂a^L_j/∂z^L_k = a^L_j (1 - a^L_j) for j = k", "proved"),
+        (
+            r"δ^l = \begin{cases} a^l - y & l = L \\ (W^{l+1})^T δ^{l+1} & l < L \end{cases}",
+            "proved",
+        ),
+        ("∂z^l/∂b^l = 1", "proved"),
+        ("∂a^L/∂z^L = 0", "refuted"),
+    ],
+)
+def test_softmax_and_cases_by_index(text, verdict):
+    mlp = dense([2, 3, 3], "x", readout="softmax")
+    assert check_derivative(mlp, text, notation="nielsen").verdict == verdict
 
 
 def test_kroneckers_delta():
@@ -193,6 +252,12 @@ LAST = "δ_j = (d_j - y_j) y_j (1 - y_j)"
         (WIDE, "δ_j = (d[o1] - y[o1]) f'(a_j) d_j/d_j", {}),
         (WIDE, "δ_j = (d_j - y_j) f'(a_j) + Σ_{k ≠ o3} δ_{jk} - 1", {}),
         (WIDE, LAST, {"loss": "((y[o1] - d[o1])^2 + (y[o2] - d[o2])^2)/2"}),
+        (WIDE, "s(t) = δ[o1] + 0 t; δ_j = s(d_j)", {}),
+        (WIDE, f"s(t) = t + y[o3]; E = s(Σ_k (y_k - d_k)^2/2); {LAST}", {}),
+        (WIDE, "dy_k/da_j = 0 for j ≠ k", {}),
+        (WIDE, "∂a^l_j/∂z^l_k = 0 for j > k", {"notation": "nielsen"}),
+        (WIDE, "δ^l_j = 0, j = 3", {"notation": "nielsen"}),
+        (WIDE, "a^l = σ(z^l), l = 2..L", {"notation": "nielsen"}),
         (WIDE.replace(activation={"o3": "tanh"}), LAST, {}),
         (WIDE.replace(bias=None).replace(bias={"o3": 1}), "a_j = Σ_i w_ij y_i", {}),
         (WIDE.tie([("h1_2", "o3"), ("h1_3", "o2")]), "dE/dw_ij = -δ_j y_i", {}),
