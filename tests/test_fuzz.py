@@ -116,6 +116,19 @@ def read_derivation(text, rng):
     found.latex()
 
 
+def read_textbook(text, rng):
+    sizes = rng.choice([[2, 2, 2], [2, 3, 1], [1, 1, 1]])
+    mlp = rna.Multilayer.dense(
+        sizes, readout=rng.choice([None, "softmax"]) if sizes[2] > 1 else None
+    )
+    notation = rng.choice(
+        ["nielsen", "nielsen", "rojas"] if "^" in text else ["bishop", "wikipedia"]
+    )
+    found = rna.check_derivative(mlp, text, notation=notation, time_limit=1)
+    repr(found)
+    found.latex()
+
+
 class Parser(NamedTuple):
     """`read(mutate(seed, rng), rng)` is called `cases` times, in a scratch folder."""
 
@@ -148,6 +161,15 @@ LATEX = [
     r"\sum_{k \in \text{succ}(j)} \delta_k \bar{w}_{jk} & \text{otherwise} \end{cases}",
     r"\boxed{\frac{\partial^2 E_n}{\partial b_j^2} = \sqrt{\left[a_j \geq 0\right]} \frac12}",
     r"y[h1_{1]} \theta\left(a[o1], 0\right) \mathbb{1}_{x1 > 0} \tanh^{2}{\left(x2\right)}",
+]
+TEXTBOOKS = [
+    r"\delta^l = ((W^{l+1})^\top \delta^{l+1}) \odot \sigma'(z^l), \quad l = L-1, \ldots, 2",
+    "C = ‖y - a^L‖²/2; δ^L = Σ'(z^L) ∇_a C; ∇_{W^l} C = δ^l (a^{l-1})ᵀ for 2 ≤ l < L",
+    "∇_x C = (W^2)^T · (f^2)' ∘ (W^3)^T · (f^3)' ∘ (softmax(z^L) - y)",
+    "u^l = W^{[l+1]T} dZ^{[l+1]} .* g^{[l]'}(Z^{[l]}); db^{[l]} = u^l; ∂a^l/∂z^l = diag(a^l)",
+    r"∂a^L_j/∂z^L_k = \begin{cases} softmax(z^L)_j & j = k \\ δ_{jk} & otherwise \end{cases}",
+    "z^l = a^{l-1} W^l.T + b^l; ∂z^l/∂b^l = 1",
+    "∂y_k/∂net_j = softmax(net_k) ([j = k] - y_j) if j ≠ k; δ_j = Σ_k δ_k ∂net_k/∂net_j",
 ]
 RING_NAMES = [
     *("R", "float32", "C", "Z", "Q", "ℤ/7ℤ", "Z/(2^61-1)", "GF(2^8)", "GF(8, x^3+x^2+1)"),
@@ -199,6 +221,7 @@ PARSERS = {
     "formula": Parser(read_formula, FORMULAS, 400),
     "derivation": Parser(read_derivation, DERIVATIONS),
     "latex": Parser(read_derivation, LATEX),
+    "textbook": Parser(read_textbook, TEXTBOOKS),
     "ring name": Parser(lambda text, _: str(rings.parse(text)), RING_NAMES, 400),
     "element": Parser(read_element, ELEMENTS, 400),
     "edge list": Parser(loading(".csv", "R", "Q", "Z/7"), EDGE_LISTS, 300),
