@@ -45,6 +45,15 @@ class Arithmetic:
         """The type of a running sum."""
         return self.work
 
+    @property
+    def can_bundle(self) -> bool:
+        """Whether each lane can have a weight of its own."""
+        return not self.total.startswith("bits")
+
+    @property
+    def zero_weight(self) -> float:
+        return 0
+
     def encode(self, numbers: Array) -> Array:
         """Return states in storage, with the words of each number along the last axis."""
         return np.ascontiguousarray(converted(numbers, self.storage))
@@ -169,12 +178,16 @@ class Tropical(Arithmetic):
     def __str__(self) -> str:
         return f"({self.best}, +) in {self.work}"
 
+    @property
+    def zero_weight(self) -> float:
+        return -math.inf if self.best == "max" else math.inf
+
     def empty_sum(self) -> tuple[float, ...]:
-        return (-math.inf if self.best == "max" else math.inf,)
+        return (self.zero_weight,)
 
     def valid(self, v: Vectors, output: Value) -> Value:
         sign = "<" if self.best == "max" else ">"
-        return self.compare(v, sign, output, v.like(output, -self.empty_sum()[0]))
+        return self.compare(v, sign, output, v.like(output, -self.zero_weight))
 
     def apply(self, v: Vectors, op: str, *args: Value) -> Value:
         if op == "add":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, NoReturn, cast
 
@@ -9,10 +10,11 @@ import numpy as np
 
 from rna._base.arrays import Array, frozen
 from rna.engine.alignment import CACHE_LINE, aligned
-from rna.engine.circuit import Circuit
+from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.compiled.arithmetic import Floats
+from rna.engine.compiled.bundles import WIDTH, Bundles, bundles_of
 from rna.engine.compiled.machine import Design, Machine, machine_for
-from rna.engine.compiled.primitives import primitives, spreading
+from rna.engine.compiled.primitives import primitives
 from rna.engine.compiled.specialise import specialise
 from rna.engine.compiled.tables import Tables
 from rna.engine.compiled.transposition import paired_access, transposition
@@ -24,20 +26,19 @@ from rna.engine.threads import WORTH_SHARING_SECONDS, share, thread_count
 from rna.formula.tree import ANALYTIC, Listing
 
 _GROUP_BYTES = 2**18
-_SPREAD = 16
+# No second kernel is compiled to save so little of a step.
+_NEGLIGIBLE_SECONDS = 5e-8
 
 
 class Tiling(NamedTuple):
     """How a kernel takes its states, `lanes` at a time.
 
-    In a small ring two states of `paired_bits` share each byte, and so each trip to memory. One
-    state fills no vector, so `spread` nodes that share a rule are activated side by side.
+    In a small ring two states of `paired_bits` share each byte, and so each trip to memory.
     """
 
     lanes: int
     complete: bool = False
     paired_bits: int = 0
-    spread: int = 0
 
     @property
     def states(self) -> int:
@@ -52,12 +53,26 @@ def compiled_backend(circuit: Circuit, states: Array, stages: Stages) -> Compile
     arithmetic, paired_bits = machine.design.arithmetic, 0
     if count > lanes == CACHE_LINE and isinstance(arithmetic, Tables) and arithmetic.size <= 16:
         paired_bits = 3 if arithmetic.size <= 8 else 4
-    alone = lanes == 1 and stages.together and not complete
-    spread = _SPREAD if alone and _has_costly_activations(machine.design) else 0
-    tiling = Tiling(lanes, complete, paired_bits, spread)
+    tiling = Tiling(lanes, complete, paired_bits)
+    if lanes == 1 and not (complete or stages.drawn):
+        key = "bundled", id(machine.net), stages
+        if backend := circuit.prepared(key, lambda: _bundled(circuit, machine, stages)):
+            return backend
     return circuit.prepared(
         ("compiled", id(machine.net), tiling), lambda: CompiledBackend(circuit, machine, tiling)
     )
+
+
+def _bundled(circuit: Circuit, machine: Machine, stages: Stages) -> CompiledBackend | None:
+    """Return a backend that takes nodes in bundles, unless too many of their lanes would idle."""
+    design = machine.design
+    if not (design.arithmetic.can_bundle and stages.updates):
+        return None
+    bundles, arcs = bundles_of(circuit, stages), circuit.wiring.in_degrees[stages.order].sum()
+    one_by_one = 5e-10 * arcs + (1e-8 if _has_costly_activations(design) else 2e-9) * stages.updates
+    if bundles.seconds > one_by_one + _NEGLIGIBLE_SECONDS:
+        return None
+    return CompiledBackend(circuit, machine, Tiling(1), bundles)
 
 
 def _has_costly_activations(design: Design) -> bool:
@@ -78,22 +93,24 @@ def lanes_for(design: Design, count: int, complete: bool = False) -> int:
     return narrow if count <= max(wide // 2, narrow) else wide
 
 
-def _sweeping(design: Design, tiling: Tiling) -> dict[str, Any]:
-    bound = primitives(design, tiling.states) | {"COMPLETE": tiling.complete}
+def _sweeping(design: Design, tiling: Tiling, bundled: bool) -> dict[str, Any]:
+    bound = primitives(design, WIDTH if bundled else tiling.states, bundled)
+    bound["COMPLETE"] = tiling.complete
     if tiling.paired_bits:
         bound |= paired_access(tiling.lanes, tiling.paired_bits)
-    if tiling.spread:
-        bound |= spreading(design, tiling.spread)
     return bound
 
 
 class CompiledBackend:
     path = "compiled"
 
-    def __init__(self, circuit: Circuit, machine: Machine, tiling: Tiling) -> None:
+    def __init__(
+        self, circuit: Circuit, machine: Machine, tiling: Tiling, bundles: Bundles | None = None
+    ) -> None:
         design, wiring = machine.design, circuit.wiring
         self.circuit, self.machine, self.tiling, self.lanes = circuit, machine, tiling, tiling.lanes
-        self._run_tiles = specialise(sweep, _sweeping, design, tiling).run_tiles
+        self.bundles, self.net = bundles, bundles.net(machine) if bundles else machine.net
+        self._run_tiles = specialise(sweep, _sweeping, design, tiling, bool(bundles)).run_tiles
         shape = design.arithmetic.storage, tiling.lanes, bool(tiling.paired_bits)
         self._exchange = specialise(layout, transposition, *shape).exchange
         self.encode, self.decode = machine.encode, machine.decode
@@ -103,6 +120,9 @@ class CompiledBackend:
         self.detail = f"{kind} sums of {design.arithmetic}, {states} at a time"
         work = wiring.arc_count * len(design.terms) + 4 * self.width
         self.update_seconds = 1e-9 * work / wiring.size
+        if bundles:
+            self.detail += f", {WIDTH} nodes side by side"
+            self.update_seconds = bundles.seconds * len(design.terms) / bundles.members.size
 
     def tiles(self, count: int) -> Array:
         """Return room for tiles, each of which starts on a cache line."""
@@ -114,19 +134,21 @@ class CompiledBackend:
         rows = tile[: self.width * self.lanes].reshape(-1, self.lanes).T
         if self.tiling.paired_bits:
             rows = np.concatenate([rows & 15, rows >> 4])
-        diagnose(self.circuit, node, self.decode(np.ascontiguousarray(rows)))
-
-    def _by_rule(self, stages: Stages) -> Stages:
-        rule_of = self.circuit.rule_of
-        return Stages.in_blocks([b[np.argsort(rule_of[b], stable=True)] for b in stages.blocks])
+        states = self.decode(np.ascontiguousarray(rows))
+        *others, last = self.bundles.members[node].tolist() if self.bundles else [node]
+        for member in others:
+            with suppress(UnrepresentableError):
+                diagnose(self.circuit, member, states)
+        diagnose(self.circuit, last, states)
 
     def run(self, rows: Array, steps: int, stages: Stages, orders: Array, out: Array) -> None:
-        if self.tiling.spread:
-            stages = self.circuit.prepared(("by rule", stages), partial(self._by_rule, stages))
-            orders = stages.order[None, None]
         count, lanes, width, each = len(rows), self.lanes, self.width, self.tiling.states
         step_seconds = self.update_seconds * stages.updates
         long_stages = stages.together and step_seconds > WORTH_SHARING_SECONDS * len(stages.ends)
+        # A step that swaps sides needs the nodes that it skips on both.
+        both_sides = stages.together and stages.updates < self.circuit.wiring.size
+        if self.bundles:
+            stages, orders = self.bundles.stages, self.bundles.stages.order[None, None]
         if count == len(out) == lanes == 1 and not long_stages:
             # A lone state is a tile already.
             pair = np.empty((1, 2, width), rows.dtype)
@@ -138,8 +160,6 @@ class CompiledBackend:
         out = out.reshape(len(out), -1)
         tile_count = -(-count // each)
         by_nodes = long_stages and tile_count == 1 < thread_count()
-        # A step that swaps sides needs the nodes that it skips on both.
-        both_sides = stages.together and stages.updates < self.circuit.wiring.size
 
         def run_groups(first: int, last: int) -> None:
             group = min(last - first, max(_GROUP_BYTES // (width * lanes * rows.itemsize), 1))
@@ -171,7 +191,7 @@ class CompiledBackend:
         self, orders: Array, ends: Array, together: bool, steps: int, pairs: Array, *where: Any
     ) -> int:
         plan = orders.view(np.uint32), ends, together, steps
-        fault, tile, side = self._run_tiles(self.machine.net, *plan, pairs, *where)
+        fault, tile, side = self._run_tiles(self.net, *plan, pairs, *where)
         if fault != NO_FAULT:
             self.fail(fault, pairs[tile, side])
         return int(side)
@@ -186,8 +206,9 @@ class CompiledBackend:
             self._sweep(nodes[None, None, first:last], ends, True, 1, pairs, side, 0, history[:0])
 
         for t in range(steps):
-            for nodes in stages.blocks:
-                share(partial(update, nodes), len(nodes), self.update_seconds * len(nodes))
+            for block in stages.blocks:
+                nodes = self.bundles.members[block] if self.bundles else block
+                share(partial(update, block), len(block), self.update_seconds * nodes.size)
                 if len(stages.blocks) > 1:
                     by_node[side, nodes] = by_node[1 - side, nodes]
                 else:

@@ -40,6 +40,11 @@ class Design:
     def rows(self) -> int:
         return self.dimension * self.arithmetic.words
 
+    @property
+    def slots(self) -> int:
+        """How many numbers make a weight."""
+        return 1 + max(term.slot for term in self.terms)
+
 
 @dataclass(frozen=True, eq=False)
 class Machine:
@@ -172,6 +177,7 @@ def _assembled(
         frozen(arithmetic.encode_weights(weights).ravel()),
         frozen(arithmetic.encode_constants(bias).ravel()),
         frozen(np.ascontiguousarray(circuit.rule_of, np.uint32)),
+        frozen(np.empty(0, np.uint32)),
         *program[1:],
     )
     return Design(arithmetic, bias.shape[-1], terms, program.shapes), net

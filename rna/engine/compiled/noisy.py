@@ -14,6 +14,7 @@ from rna.engine.choice import Job
 from rna.engine.circuit import Circuit, UnrepresentableError
 from rna.engine.compiled.arithmetic import Integers
 from rna.engine.compiled.backend import CompiledBackend, Tiling
+from rna.engine.compiled.bundles import WIDTH, Bundles, bundles_of
 from rna.engine.compiled.integers import size_limit
 from rna.engine.compiled.machine import Machine, machine_for
 from rna.engine.compiled.specialise import specialise
@@ -37,6 +38,7 @@ class _Layout(NamedTuple):
     cycles: float
     lanes: int
     keeps_sums: bool = False
+    bundles: Bundles | None = None
 
 
 def _with_headroom(circuit: Circuit, noise: Noise) -> Circuit:
@@ -71,6 +73,10 @@ def _layout(job: Job, machine: Machine) -> _Layout:
         sending = wiring.size * size / 32 if _has_dense_fan(job.circuit) else 1.5 * terms
         share = _CHANGE_RATE + wiring.size / (job.steps * stages.updates)
         layouts.append(_Layout(5 + share * (20 + sending), 1, keeps_sums=True))
+    if len(job.states) < NARROWEST and not stages.drawn:
+        bundles = bundles_of(job.circuit, stages)
+        cycles = bundles.seconds * len(design.terms) / _CYCLE_SECONDS / stages.updates
+        layouts.append(_Layout(1 + cycles, 1, bundles=bundles))
 
     def cost(layout: _Layout) -> float:
         return layout.cycles * math.ceil(len(job.states) / layout.lanes / thread_count())
@@ -96,13 +102,16 @@ class NoisyBackend(CompiledBackend):
     def __init__(self, job: Job, noise: Noise) -> None:
         circuit = _with_headroom(job.circuit, noise)
         machine = machine_for(circuit, job.states)
-        cycles, lanes, self.keeps_sums = _layout(job, machine)
-        super().__init__(circuit, machine, Tiling(lanes))
+        cycles, lanes, self.keeps_sums, bundles = _layout(job, machine)
+        super().__init__(circuit, machine, Tiling(lanes), bundles)
+        rows = machine.design.rows
+        places = bundles.places[:, None] * rows + np.arange(rows)[:, None] if bundles else []
+        self._places = np.ravel(places).astype(np.uint32)
         self.noise, self.time, self.count = noise, 0, len(job.states)
         self.update_seconds = _CYCLE_SECONDS * cycles
         self.step_seconds = self.update_seconds * job.stages.updates * math.ceil(self.count / lanes)
         dense = self.keeps_sums and _has_dense_fan(circuit)
-        key = machine.design, lanes, noise.contrary, self.keeps_sums, dense
+        key = machine.design, lanes, bool(bundles), noise.contrary, self.keeps_sums, dense
         self._run_noisily = specialise(noisy, noisy_primitives, *key).run_noisily
         self._fan = noisy.Fan(*machine.net[:3])
         if self.keeps_sums:
@@ -120,12 +129,13 @@ class NoisyBackend(CompiledBackend):
         _, first, history = where
         design, size = self.machine.design, self.circuit.wiring.size * self.keeps_sums
         sums = aligned(np.empty, size, design.arithmetic.work)
-        block = aligned(np.empty, noisy.CHUNK * design.rows * self.lanes, np.float32)
+        block = aligned(np.empty, noisy.CHUNK * design.rows * max(self.lanes, WIDTH), np.float32)
         scales = self.noise.scales[self.time : self.time + steps].astype(np.float32)
         plan = orders.view(np.uint32), ends, together, scales
         stream = self.noise.counter(self.time, self.count), self.count
         arrays = pairs, first, history, sums, block
-        if self._run_noisily(self.machine.net, self._fan, *plan, *stream, *arrays) != NO_FAULT:
+        wires = self.net, self._fan, self._places
+        if self._run_noisily(*wires, *plan, *stream, *arrays) != NO_FAULT:
             # The interpreter meets the same noise, and so words the same fault.
             raise UnrepresentableError("its values outgrew machine numbers")
         return 0

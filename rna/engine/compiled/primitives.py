@@ -97,6 +97,12 @@ class _Emitter:
         first = v.at(array, index, count * words)
         return [v.at(first, place * words) for place in range(count)]
 
+    def source_of(self, v: Vectors, net: Net, arc: Value) -> Value:
+        return v.index(v.at(net.sources, arc))
+
+    def members_of(self, v: Vectors, net: Net, node: Value) -> Value:
+        return node
+
     def load(self, v: Vectors, tile: Value, node: Value) -> list[Value]:
         return [v.read(row, v.type(self.arithmetic.storage)) for row in self._rows(v, tile, node)]
 
@@ -111,43 +117,19 @@ class _Emitter:
         self, v: Vectors, net: Net, total: list[Value], arc: Value, value: list[Value]
     ) -> list[Value]:
         arithmetic, terms, words = self.arithmetic, self.design.terms, self.arithmetic.words
-        weights = self._numbers(v, net.weights, arc, 1 + max(term.slot for term in terms))
+        weights = self._numbers(v, net.weights, arc, self.design.slots)
         y = [arithmetic.from_words(v, value[i : i + words]) for i in range(0, len(value), words)]
         for row, column, slot, sign in terms:
             total[row] = arithmetic.multiply_add(v, total[row], weights[slot], y[column], sign)
         return total
 
-    def net_input(self, v: Vectors, net: Net, total: list[Value], node: Value) -> list[Value]:
+    def activate(self, v: Vectors, net: Net, total: list[Value], node: Value) -> Any:
         biases = self._numbers(v, net.bias, node, len(total))
-        return [
+        a = [
             self.arithmetic.net_input(v, part, self.arithmetic.constant(v, bias))
             for part, bias in zip(total, biases, strict=True)
         ]
-
-    def _activated(self, v: Vectors, net: Net, a: list[Value], node: Value) -> Any:
         return emit_activation(v, self.design, net.rules, v.index(v.at(net.rule_of, node)), a)
-
-    def activate(self, v: Vectors, net: Net, total: list[Value], node: Value) -> Any:
-        return self._activated(v, net, self.net_input(v, net, total, node), node)
-
-    def activate_spread(
-        self, v: Vectors, net: Net, tile: Value, nodes: Value, first: Value, last: Value
-    ) -> Value:
-        # Spare lanes repeat the last node.
-        places = v.offsets(v.lanes, first.type(1), v.ir.sub(last, first))
-        members = [v.index(v.at(v.at(nodes, first), place)) for place in places]
-        by_row = list(zip(*(self._rows(v, tile, node) for node in members), strict=True))
-        a = [v.joined([self._one(v, pointer) for pointer in row]) for row in by_row]
-        outputs, valid = self._activated(v, net, a, members[0])
-        with v.ir.if_then(valid, likely=True):
-            for row, output in zip(by_row, outputs, strict=True):
-                for pointer, piece in zip(row, v.pieces(output, 1), strict=True):
-                    v.write(pointer, piece)
-        return valid
-
-    @staticmethod
-    def _one(v: Vectors, pointer: Value) -> Value:
-        return v.read(pointer, ir.VectorType(pointer.type.pointee, 1))
 
     def empty_code(self, v: Vectors) -> list[Value]:
         return [ir.Constant(v.type("uint32"), [0] * self.lanes)]
@@ -190,14 +172,43 @@ class _Emitter:
         v.write(v.at(codes, at), code[0])
 
 
-def primitives(design: Design, lanes: int) -> dict[str, Any]:
+class _BundleEmitter(_Emitter):
+    """The lanes are a bundle's nodes, each of which has its own place in the one state."""
+
+    def _numbers(self, v: Vectors, array: Value, index: Value, count: int) -> list[Value]:
+        vectors = v.ir.bitcast(array, ir.VectorType(array.type.pointee, self.lanes).as_pointer())
+        return super()._numbers(v, vectors, index, count)
+
+    def _nodes(self, v: Vectors, tile: Value, listed: Value) -> list[Value]:
+        nodes = (v.index(v.at(listed, lane)) for lane in range(self.lanes))
+        return [v.at(tile, node, self.design.rows) for node in nodes]
+
+    def source_of(self, v: Vectors, net: Net, arc: Value) -> Value:
+        return v.at(net.sources, arc, self.lanes)
+
+    def members_of(self, v: Vectors, net: Net, node: Value) -> Value:
+        return v.at(net.members, node, self.lanes)
+
+    def load(self, v: Vectors, tile: Value, node: Value) -> list[Value]:
+        firsts = self._nodes(v, tile, node)
+        return [v.gather([v.at(at, row) for at in firsts]) for row in range(self.design.rows)]
+
+    def store(self, v: Vectors, tile: Value, node: Value, value: list[Value]) -> None:
+        for lane, first in enumerate(self._nodes(v, tile, node)):
+            for row, vector in enumerate(value):
+                v.ir.store(v.ir.extract_element(vector, ir.IntType(32)(lane)), v.at(first, row))
+
+
+def primitives(design: Design, lanes: int, bundled: bool = False) -> dict[str, Any]:
     """Return what replaces each name of rna.engine.kernels.primitives."""
-    emitter, arithmetic = _Emitter(design, lanes), design.arithmetic
+    emitter = (_BundleEmitter if bundled else _Emitter)(design, lanes)
+    arithmetic, node = design.arithmetic, types.CPointer(types.uint32) if bundled else types.uint64
     value = Registers(arithmetic.storage, lanes, design.rows)
     total = Registers(arithmetic.total, lanes * len(arithmetic.empty_sum()), design.dimension)
     results = {
         "load": value,
         "activate": types.Tuple([value, types.boolean]),
+        **dict.fromkeys(("source_of", "members_of"), node),
         **dict.fromkeys(("empty_sum", "multiply_add"), total),
         **dict.fromkeys(("store", "store_code"), types.void),
         **dict.fromkeys(
@@ -205,14 +216,4 @@ def primitives(design: Design, lanes: int) -> dict[str, Any]:
         ),
     }
     functions = {n: primitive(getattr(emitter, n), kind, lanes) for n, kind in results.items()}
-    return functions | {"LANES": lanes, "ROWS": design.rows}
-
-
-def spreading(design: Design, width: int) -> dict[str, Any]:
-    """Return the primitives that activate `width` nodes of one state at once, over floats."""
-    emitter, value = _Emitter(design, 1), Registers(design.arithmetic.storage, 1, design.rows)
-    return {
-        "SPREAD": width,
-        "net_input": primitive(emitter.net_input, value, 1),
-        "activate_spread": primitive(emitter.activate_spread, types.boolean, width),
-    }
+    return functions | {"LANES": 1 if bundled else lanes, "ROWS": design.rows}

@@ -65,6 +65,10 @@ class Tables(Arithmetic):
     def __str__(self) -> str:
         return "the ring's tables, on bytes"
 
+    @property
+    def can_bundle(self) -> bool:
+        return False
+
     def setup(self) -> list[int]:
         return [self.size % 256]
 

@@ -10,6 +10,7 @@ from llvmlite import ir
 from numba import types
 
 from rna.engine import noise
+from rna.engine.compiled import bundles
 from rna.engine.compiled.machine import Design
 from rna.engine.compiled.primitives import Registers, primitive, primitives
 from rna.engine.compiled.vectors import Value, Vectors
@@ -50,14 +51,15 @@ def _log_ratio(v: Vectors, p: Value, q: Value) -> Value:
 
 
 def noisy_primitives(
-    design: Design, lanes: int, contrary: bool, keeps_sums: bool, dense_fan: bool
+    design: Design, states: int, bundled: bool, contrary: bool, keeps_sums: bool, dense_fan: bool
 ) -> dict[str, Any]:
     """Return what rna.engine.kernels.noisy needs."""
+    lanes = bundles.WIDTH if bundled else states
     arithmetic, width = design.arithmetic, max(lanes, NARROWEST)
     work = arithmetic.work
 
     def keys_from(v: Vectors, counter: Value) -> list[Value]:
-        key = _times(v, _counting(v, counter, int(lanes > 1)), noise.STRIDE)
+        key = _times(v, _counting(v, counter, int(states > 1)), noise.STRIDE)
         for shift, factor in noise.KEY_ROUNDS:
             key = _times(v, _folded(v, key, shift), factor)
         return [v.cast(half, "uint64", "uint32") for half in (key, v.ir.lshr(key, v.like(key, 32)))]
@@ -67,11 +69,15 @@ def noisy_primitives(
         block: Value,
         at: Value,
         keys: list[Value],
-        place: Value,
+        listed: Value,
+        row: Value,
         scales: Value,
         t: Value,
     ) -> None:
-        places = _counting(v, v.ir.trunc(place, ir.IntType(32)), int(lanes == 1))
+        if bundled:
+            places = v.read(v.at(listed, row, lanes), v.type("uint32"))
+        else:
+            places = _counting(v, v.ir.trunc(row, ir.IntType(32)), int(states == 1))
         mixed = v.ir.add(_times(v, places, noise.PLACE_STRIDE), keys[0])
         mixed = _times(v, _folded(v, mixed, 16), noise.FIRST_FACTOR)
         mixed = _times(v, v.ir.xor(_folded(v, mixed, 15), keys[1]), noise.SECOND_FACTOR)
@@ -104,12 +110,13 @@ def noisy_primitives(
         return [v.broadcast(v.at(sums, node), work)]
 
     total = Registers(work, lanes, design.dimension)
-    return primitives(design, lanes) | {
+    return primitives(design, lanes, bundled) | {
         "keys_from": primitive(keys_from, Registers("uint32", width, 2), width),
         "draw": primitive(draw, types.void, width),
         "disturb": primitive(disturb, total, lanes),
         "kept_sum": primitive(kept_sum, total, lanes),
         "WIDTH": width,
+        "VARIATES": lanes,
         "KEEPS_SUMS": keeps_sums,
         "DENSE_FAN": dense_fan,
     }

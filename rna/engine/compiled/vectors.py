@@ -121,7 +121,17 @@ class Vectors:
         return self.pick(single, single, [0] * self.lanes)
 
     def broadcast(self, pointer: Value, dtype: str) -> Value:
+        """Return the number at a pointer in every lane, unless it points to one for each."""
+        if isinstance(pointer.type.pointee, ir.VectorType):
+            return self.read(pointer, self.type(dtype))
         return self.splat(self.read(pointer, scalar_type(dtype)))
+
+    def gather(self, pointers: list[Value]) -> Value:
+        """Return a vector of the numbers pointed to. Many CPUs' own gathers are slower."""
+        vector = ir.Constant(ir.VectorType(pointers[0].type.pointee, len(pointers)), ir.Undefined)
+        for lane, pointer in enumerate(pointers):
+            vector = self.ir.insert_element(vector, self.ir.load(pointer), ir.IntType(32)(lane))
+        return vector
 
     def cast(self, value: Value, source: str, target: str) -> Value:
         """Convert numbers that both types hold."""

@@ -6,7 +6,16 @@ Specialising replaces the constants and the empty functions, as in rna.engine.ke
 from typing import Any, NamedTuple
 
 from rna._base.arrays import Array
-from rna.engine.kernels.primitives import LANES, NO_FAULT, ROWS, Net, activate, load, store
+from rna.engine.kernels.primitives import (
+    LANES,
+    NO_FAULT,
+    ROWS,
+    Net,
+    activate,
+    load,
+    members_of,
+    store,
+)
 from rna.engine.kernels.sweep import weighted_sum
 
 INNER = ("send",)
@@ -14,6 +23,8 @@ INLINE = ("update_noisily",)
 # Noise is drawn for this many updates at a time, and WIDTH variates at once.
 CHUNK = 64
 WIDTH: int = 16
+# How many variates a row of an update takes: one for each state, or for each node of a bundle.
+VARIATES: int = 1
 # Whether one state's sums are kept, and corrected when a node changes, instead of being formed.
 KEEPS_SUMS: bool = False
 # Whether the fan's weights are a square matrix, with a row for each source.
@@ -32,8 +43,11 @@ def keys_from(counter: int) -> Any:
     """Return the keys of a tile's states, given the first one's counter."""
 
 
-def draw(block: Array, at: int, keys: Any, place: int, scales: Array, t: int) -> None:
-    """Write WIDTH variates: for each lane at one place, or for one lane at successive places."""
+def draw(block: Array, at: int, keys: Any, places: Array, row: int, scales: Array, t: int) -> None:
+    """Write WIDTH variates: for each state at one of a step's rows, or for one from that row on.
+
+    The rows of bundles are not in their own order, so `places` says which each lane stands for.
+    """
 
 
 def disturb(total: Any, block: Array, update: int, own: Any) -> Any:
@@ -62,11 +76,12 @@ def update_noisily(
     for update in range(len(nodes)):
         node = nodes[update]
         total = kept_sum(sums, node) if KEEPS_SUMS else weighted_sum(net, node, y)
-        output, valid = activate(net, disturb(total, block, update, load(y, node)), node)
+        own = members_of(net, node)
+        output, valid = activate(net, disturb(total, block, update, load(y, own)), node)
         if not valid:
             return int(node)
         before = y[node]
-        store(new, node, output)
+        store(new, own, output)
         if KEEPS_SUMS and y[node] != before:
             send(fan, sums, node, y[node] - before)
     return NO_FAULT
@@ -75,6 +90,7 @@ def update_noisily(
 def run_noisily(
     net: Net,
     fan: Fan,
+    places: Array,
     orders: Array,
     ends: Array,
     together: bool,
@@ -105,14 +121,14 @@ def run_noisily(
             for end in ends:
                 for start in range(begin, end, CHUNK):
                     nodes = order[start : min(start + CHUNK, end)]
-                    for at in range(0, len(nodes) * ROWS * LANES, WIDTH):
-                        draw(block, at, keys, start * ROWS + at // LANES, scales, t)
+                    for at in range(0, len(nodes) * ROWS * VARIATES, WIDTH):
+                        draw(block, at, keys, places, start * ROWS + at // VARIATES, scales, t)
                     fault = update_noisily(net, fan, nodes, y, new, sums, block)
                     if fault != NO_FAULT:
                         return fault
                 for node in order[begin : end if together else begin]:
-                    store(y, node, load(new, node))
+                    store(y, members_of(net, node), load(new, members_of(net, node)))
                 begin = end
-            for node in range(len(net.rule_of) if len(history) else 0):
-                store(history[t, index], node, load(y, node))
+            for at in range(len(y) if len(history) else 0):
+                history[t, index, at] = y[at]
     return NO_FAULT

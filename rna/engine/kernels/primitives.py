@@ -2,7 +2,8 @@
 
 A tile holds LANES states side by side. It is a flat array in which each node has ROWS rows (its
 coordinates, or the words of a long integer), and each row has a number for every lane. A value is
-one node's rows, held in vector registers.
+one node's rows, held in vector registers. With one state, a net's nodes may instead be bundles of
+nodes, which fill the lanes; `load` and `store` then take where a bundle's nodes are listed.
 """
 
 from typing import Any, NamedTuple
@@ -13,8 +14,6 @@ LANES: int = 1
 ROWS: int = 1
 # Whether every node reads every node.
 COMPLETE: bool = False
-# With one state there are no lanes to fill, so this many nodes are activated side by side, or none.
-SPREAD: int = 0
 # What a kernel returns in place of the node or row at which it stopped.
 NO_FAULT = -1
 
@@ -27,9 +26,18 @@ class Net(NamedTuple):
     weights: Array
     bias: Array
     rule_of: Array
+    members: Array
     rules: Array
     constants: Array
     tables: Array
+
+
+def source_of(net: Net, arc: int) -> Any:
+    """Return an arc's source, as `load` takes it."""
+
+
+def members_of(net: Net, node: int) -> Any:
+    """Return a node of the net, as `load` and `store` take it."""
 
 
 def load(tile: Array, node: int) -> Any:
@@ -50,14 +58,6 @@ def multiply_add(net: Net, total: Any, arc: int, value: Any) -> Any:
 
 def activate(net: Net, total: Any, node: int) -> Any:
     """Return the node's activation of total + bias, and whether it is valid in every lane."""
-
-
-def net_input(net: Net, total: Any, node: int) -> Any:
-    """Return total + bias, as a value."""
-
-
-def activate_spread(net: Net, tile: Array, nodes: Array, first: int, last: int) -> Any:
-    """Activate nodes[first:last], which share a rule, in place; or on a fault return False."""
 
 
 def empty_code() -> Any:

@@ -6,18 +6,16 @@ from rna._base.arrays import Array
 from rna.engine.kernels.primitives import (
     COMPLETE,
     NO_FAULT,
-    SPREAD,
     Net,
     activate,
-    activate_spread,
     empty_sum,
     load,
+    members_of,
     multiply_add,
-    net_input,
+    source_of,
     store,
 )
 
-INNER = ("activate_in_place",)
 # Numba optimises and assembles a callee again with each caller, which a long formula makes slow.
 INLINE = ("weighted_sum", "update", "update_complete", "step")
 
@@ -25,7 +23,7 @@ INLINE = ("weighted_sum", "update", "update_complete", "step")
 def weighted_sum(net: Net, node: int, y: Array) -> Any:
     total = empty_sum()
     for arc in range(net.starts[node], net.starts[node + 1]):
-        total = multiply_add(net, total, arc, load(y, net.sources[arc]))
+        total = multiply_add(net, total, arc, load(y, source_of(net, arc)))
     return total
 
 
@@ -34,30 +32,10 @@ def update(net: Net, nodes: Array, y: Array, new: Array) -> int:
     # Numba's iterator would multiply by a stride at every node.
     for index in range(len(nodes)):
         node = nodes[index]
-        total = weighted_sum(net, node, y)
-        if SPREAD:
-            store(new, node, net_input(net, total, node))
-            continue
-        output, valid = activate(net, total, node)
+        output, valid = activate(net, weighted_sum(net, node, y), node)
         if not valid:
             return int(node)
-        store(new, node, output)
-    return activate_in_place(net, nodes, new) if SPREAD else NO_FAULT
-
-
-def activate_in_place(net: Net, nodes: Array, tile: Array) -> int:
-    """Turn net inputs into outputs, given nodes sorted by rule. Return the faulty node."""
-    first, width = 0, SPREAD
-    while first < len(nodes):
-        last = min(first + width, len(nodes))
-        while net.rule_of[nodes[last - 1]] != net.rule_of[nodes[first]]:
-            last -= 1
-        if activate_spread(net, tile, nodes, first, last):
-            first = last
-        elif width > 1:
-            width = 1
-        else:
-            return int(nodes[first])
+        store(new, members_of(net, node), output)
     return NO_FAULT
 
 
@@ -95,7 +73,7 @@ def step(
         if len(ends) == 1:
             return NO_FAULT, side ^ together
         for node in nodes:
-            store(y, node, load(new, node))
+            store(y, members_of(net, node), load(new, members_of(net, node)))
         first = end
     return NO_FAULT, side
 
@@ -124,6 +102,6 @@ def run_tiles(
             fault, now = step(net, order, ends, together, pair, now)
             if fault != NO_FAULT:
                 return fault, index, now
-            for node in range(len(net.rule_of) if len(history) else 0):
-                store(history[t, index], node, load(pair[now], node))
+            for at in range(pair.shape[1] if len(history) else 0):
+                history[t, index, at] = pair[now, at]
     return NO_FAULT, 0, now

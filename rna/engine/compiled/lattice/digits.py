@@ -53,7 +53,7 @@ def _machine(site: Site) -> tuple[Machine, int] | None:
         return None
     program, nothing = assemble([(rule,)], arithmetic, bounded=True), frozen(np.zeros(1, np.uint8))
     design = Design(arithmetic, 1, (Term(0, 0, 0, 1),), program.shapes)
-    net = Net(nothing, nothing, nothing, nothing, nothing, *program[1:])
+    net = Net(nothing, nothing, nothing, nothing, nothing, nothing, *program[1:])
     return Machine(design, net, lambda y: y[..., None], lambda y: y[..., 0]), base
 
 
