@@ -3,6 +3,7 @@
 import itertools
 import statistics
 import time
+from functools import partial
 
 import numpy as np
 
@@ -184,9 +185,12 @@ def bench_linear_inference():
         seen = net.trajectory(rng.normal(size=(300, 100)), 1)
         fit, seconds = best(lambda net=net, seen=seen: rna.infer_weights(net, seen))
         np.testing.assert_allclose(fit.network.step(seen[0]), seen[1], atol=1e-9)
-        yield Row(
-            f"The 10,000 weights of a linear network over {net.ring}, from 300 steps", seconds
-        )
+        work = f"The 10,000 weights of a linear network over {net.ring}, from 300 steps"
+        if ring == "R":
+            X, D = np.column_stack([seen[0], np.ones(300)]), seen[1]
+            yield Row(work, seconds, "NumPy lstsq", best(partial(np.linalg.lstsq, X, D))[1])
+        else:
+            yield Row(work, seconds)
 
 
 def bench_rules():

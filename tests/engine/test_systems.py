@@ -10,7 +10,7 @@ import sympy
 
 import rings
 import rna
-from rna.engine.linear.systems import solve
+from rna.engine.linear.systems import Forms
 from tests.every_ring import RINGS, Gaussian, over
 
 Z, Q, R = rings.Integers(), rings.Rationals(), rings.Reals()
@@ -22,7 +22,7 @@ def solved(ring, rows, targets, offsets=None):
     a = ring.from_elements([ring.convert(v) for row in rows for v in row])
     sides = [offsets or [ring.zero] * len(rows), targets]
     sides = [ring.from_elements(list(map(ring.convert, side))) for side in sides]
-    return solve(ring, a.reshape(len(rows), -1, *ring.element_shape), *sides)
+    return Forms(ring, a.reshape(len(rows), -1, *ring.element_shape)).solve(*sides)
 
 
 def first(ring, found):
@@ -125,6 +125,13 @@ def test_tropical_decimals_may_round_and_large_integers_may_not():
     ring = rings.MaxPlus()
     assert solved(ring, [[0.1], [0.2]], [0.1 + 0.7, 0.9]).size == 1
     assert solved(ring, [[0], [0]], [10**15, 10**15 + 1]).size == 0
+
+
+@pytest.mark.parametrize(("w", "column"), [(1, [0.1, 2.0**53]), (0.01, [1, 1e15]), (1e-20, [0, 1])])
+def test_a_tropical_sum_may_round_to_a_whole_number(w, column):
+    ring, targets = rings.MaxPlus(), [w + a for a in column]
+    (x,) = first(ring, solved(ring, [[a] for a in column], targets))
+    assert [x + a for a in column] == targets
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from fractions import Fraction
 
+import networkx as nx
 import numpy as np
 import pytest
 import sympy
@@ -15,6 +16,7 @@ import rna
 from rna import activations as act
 from rna.formula import parse, scalar_function
 from rna.learning.fitting import portfolio, quotients, smooth
+from rna.learning.fitting.linear import ROUNDED
 from rna.learning.fitting.roots import coefficients_of, roots_of
 from rna.learning.fitting.solving import weights_of
 from tests.every_ring import RINGS, Gaussian, over
@@ -104,6 +106,21 @@ def test_targets_need_be_no_nearer_than_has_learnt_asks(rng):
     assert_fits(teacher, X, D)
 
 
+def test_a_far_case_does_not_refute_weights_that_are_near_enough(rng):
+    teacher = dense([1, 1], "x").replace(bias=None).freeze(bias=True)
+    X = np.append(rng.normal(1, 1e-3, 200), 30)[:, None]
+    D = teacher.forward(X) + np.where(X < 30, 9e-10, -9e-10)
+    assert teacher.has_learnt(X, D)
+    assert rna.solve_weights(teacher, X, D).status != "impossible"
+
+
+def test_a_bound_refutes_nothing_where_the_cases_barely_differ():
+    teacher, X = dense([1, 1], "x").replace(weights=2, bias=-1), 1 + np.arange(3)[:, None] * 3e-10
+    D = teacher.forward(X) + np.c_[[-8e-10, 0, 8e-10]]
+    assert teacher.has_learnt(X, D)
+    assert rna.solve_weights(teacher, X, D, bound=2).status != "impossible"
+
+
 def test_targets_on_either_side_of_an_output_do_not_contradict_each_other():
     assert_fits(dense([1, 1], "x"), [1, 1], [1 - 9e-10, 1 + 9e-10])
     assert rna.solve_weights(dense([1, 1], "x"), [1, 1], [1, 1 + 3e-9]).status == "impossible"
@@ -119,6 +136,12 @@ def test_a_slope_that_is_no_unit_needs_no_search(n):
     mlp, X, D = taught(rings.IntegersMod(n), [40, 1], "4*x + 1", 90)
     assert_fits(mlp, X, D, "linear algebra")
     assert rna.solve_weights(mlp, X, D[::-1], time_limit=10).status == "impossible"
+
+
+def test_has_learnt_has_the_last_word_over_floats(monkeypatch):
+    monkeypatch.setattr(rna.Multilayer, "has_learnt", lambda *_, **__: False)
+    fit = rna.solve_weights(*taught(R, [2, 1], "x", 5))
+    assert (fit.status, fit.reason) == ("unknown", ROUNDED)
 
 
 def test_equal_expressions_do_not_contradict_each_other():
@@ -163,6 +186,33 @@ def test_thresholds_take_any_real_data(rng):
     X = rng.normal(size=(100, 4))
     assert_fits(dense([4, 1], act.heaviside), X, (X @ rng.normal(size=4) >= 0.1) * 1)
     assert rna.solve_weights(dense([2, 1], act.heaviside), BITS / 10, XOR).status == "impossible"
+
+
+def test_a_bound_refutes_no_weights_that_fit_by_rounding():
+    X = truth_table(11, 2) / 10
+    node, sums = dense([2, 1], act.heaviside), X.sum(axis=1)
+    near = abs(sums - 1) < 0.15
+    assert rna.solve_weights(node, X[near], (sums[near] >= 1) * 1, bound=1).status != "impossible"
+    assert rna.solve_weights(node, [[0.1, 0], [0.2, 0]], [0, 1], bound=1).status == "impossible"
+
+
+def test_thresholds_take_data_of_any_scale(rng):
+    scales, X = np.array([1e-200, 1, 1e200]), rng.normal(size=(30, 3))
+    assert_fits(dense([3, 1], act.heaviside), X * scales, (X.sum(axis=1) > 0) * 1)
+    fit = rna.solve_weights(dense([1, 1], act.heaviside), [1e-300, 2e-300, 1e300], [0, 1, 1])
+    assert fit.status != "impossible"
+
+
+@pytest.mark.parametrize("ring", [R, Q, WORDS], ids=str)
+def test_a_node_that_no_output_reads_is_kept_defined(ring):
+    dag = nx.DiGraph([("x", "y"), ("x", "unread")])
+    assert_fits(rna.Multilayer(ring, dag, {"y": "x", "unread": "1/x"}, outputs=["y"]), [1], [2])
+
+
+def test_noise_is_outvoted_over_a_product():
+    node = dense([1, 1], "x", rings.Product(Z, rings.IntegersMod(4)))
+    fit = rna.solve_weights(node, [1, 2, 3, 4, 5], [1, 2, 3, 4, 7], fewest_errors=True)
+    assert (fit.mistakes, fit.is_optimal) == (1, True)
 
 
 @pytest.mark.parametrize(

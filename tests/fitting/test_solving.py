@@ -3,6 +3,7 @@ import subprocess
 import sys
 import time
 from fractions import Fraction
+from unittest.mock import Mock
 
 import networkx as nx
 import numpy as np
@@ -13,7 +14,8 @@ import rna
 from rna import activations as act
 from rna import schedules
 from rna._base.deadlines import off_the_clock, seconds_left, time_limited
-from rna.learning.fitting import halves, layers, portfolio, searches, solving
+from rna.engine.linear import matrices
+from rna.learning.fitting import halves, portfolio, searches, solving
 from tests.fitting.brute import planted, truth_table
 
 BITS, XOR, CUBE = truth_table(2, 2), [0, 1, 1, 0], "x**3 + 1"
@@ -112,12 +114,15 @@ def test_a_linear_layer_over_the_integers_is_decided(rng):
     assert_found(rna.solve_weights(unbiased, [[2, 3]], [1]), [[2, 3]], [1])
 
 
-def test_a_dense_layer_is_eliminated_once(rng, monkeypatch):
-    systems, system = [], layers.System
-    monkeypatch.setattr(layers, "System", lambda *given: systems.append(given) or system(*given))
-    teacher, X = rna.Multilayer.dense([8, 6], "x", "Z/7"), rng.integers(7, size=(40, 8))
-    assert rna.solve_weights(teacher, X, teacher.forward(X)).network == teacher
-    assert len(systems) == 1
+@pytest.mark.parametrize(
+    ("ring", "module", "name"), [("Z/7", matrices, "System"), ("H", np.linalg, "svd")]
+)
+def test_a_dense_layer_is_eliminated_once(ring, module, name, rng, monkeypatch):
+    monkeypatch.setattr(module, name, spy := Mock(wraps=getattr(module, name)))
+    teacher = rna.Multilayer.dense([8, 6], "x", ring)
+    X = teacher.ring.sample_array(rng, 320).reshape(40, 8, *teacher.ring.element_shape)
+    assert rna.solve_weights(teacher, X, teacher.forward(X)).status == "found"
+    assert spy.call_count == 1
 
 
 def test_compiling_is_off_the_clock(monkeypatch):
@@ -251,6 +256,12 @@ def test_reading_the_cases_is_on_the_clock(monkeypatch):
     fit = rna.solve_weights(*planted("Z/5", [2, 3], "x", 0), time_limit=1e-9)
     assert fit.status == "unknown"
     assert fit.reason.endswith("Raise time_limit=.")
+
+
+def test_a_few_cases_do_not_wait_for_a_list_of_millions(monkeypatch):
+    monkeypatch.setattr(halves, "_Search", None)
+    mlp = rna.Multilayer.dense([1, 2, 1], "max(x, 2)", "Z/256")
+    assert_found(rna.solve_weights(mlp, [1], [9]), [1], [9])
 
 
 def test_ctrl_c_keeps_the_best(monkeypatch):

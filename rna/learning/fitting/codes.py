@@ -17,6 +17,7 @@ from rings.semirings import Tropical
 from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline
 from rna.engine.kernels.fitting import UNDEFINED
+from rna.engine.lowering import base_of
 from rna.network.settling import agree, default_tolerance
 
 NUMBERS = rings.Integers | rings.Rationals | rings.Reals
@@ -50,6 +51,8 @@ class Codes:
     def __init__(self, ring: Semiring) -> None:
         self.ring, self.size = ring, ring.size or 0
         self.modulus = self.size if isinstance(ring, rings.IntegersMod) else 0
+        # Whether it is Z/n, or has coordinates over that.
+        self.is_modular = isinstance(base_of(ring), rings.IntegersMod)
         self.has_tables = 0 < self.size <= MAX_TABULATED
         self.has_fractions = isinstance(ring, rings.Rationals | rings.Reals)
         self.zero, self.one = self.code(ring.zero), self.code(ring.one)

@@ -19,12 +19,11 @@ from rna.engine.kernels import meeting
 from rna.engine.linear.matrices import product
 from rna.engine.lowering import split
 from rna.engine.patience import kernel_for
-from rna.learning.fitting.layers import is_modular
 from rna.learning.fitting.puzzles import Method, Puzzle, Race
 from rna.learning.fitting.terms import Group, Sums, Terms
 
 METHOD = "meeting in the middle"
-_MOST_CELLS = 2**25
+_MOST_CELLS, _MOST_TERMS = 2**25, 2**21
 _MOST_GUESSES = 2**14
 _MOST_WORK = 2**40
 # How many sums the table holds: by choice, which is what stays in cache, and at most.
@@ -35,7 +34,7 @@ _HEAD_START = 2**25
 
 
 def can_meet(puzzle: Puzzle) -> bool:
-    return is_modular(puzzle.codes) and puzzle.codes.has_tables and puzzle.ends_in_sums
+    return puzzle.codes.is_modular and puzzle.codes.has_tables and puzzle.ends_in_sums
 
 
 def _accepted(puzzle: Puzzle) -> Array:
@@ -55,7 +54,7 @@ def meeting_halfway(race: Race) -> Method:
     sharpest = shuffled[choices.min(axis=0)[shuffled].argsort(kind="stable")]
     cases = np.union1d(shuffled[:count], sharpest[: len(puzzle.free) * (choices.max() > 1)])
     widest = max((size ** len(group.variables) for group in sums.groups), default=1)
-    while widest * len(cases) * len(puzzle.outputs) <= _MOST_CELLS:
+    while widest <= _MOST_TERMS and widest * len(cases) * len(puzzle.outputs) <= _MOST_CELLS:
         search = _Search(puzzle.on(cases), sums, race.rng)
         if search.work > _MOST_WORK:
             return

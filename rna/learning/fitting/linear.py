@@ -15,7 +15,7 @@ from rna._base.arrays import Array
 from rna._base.errors import UndecidedError
 from rna.engine.linear.matrices import span
 from rna.learning.fitting.inspection import out_of_reach
-from rna.learning.fitting.layers import Equation, Layer, is_modular
+from rna.learning.fitting.layers import Layer
 from rna.learning.fitting.puzzles import Method, Puzzle, Race
 from rna.learning.fitting.roots import is_associative
 
@@ -35,7 +35,7 @@ def has_linear_outputs(puzzle: Puzzle) -> bool:
     if not (puzzle.ends_in_sums and puzzle.codes.has_tables):
         return puzzle.ends_in_sums
     last = _unknowns(puzzle, puzzle.outputs)
-    return is_modular(puzzle.codes) and bool(last) and not last & _unknowns(puzzle, puzzle.hidden)
+    return puzzle.codes.is_modular and bool(last) and not last & _unknowns(puzzle, puzzle.hidden)
 
 
 def _unknowns(puzzle: Puzzle, rows: Iterable[int]) -> set[int]:
@@ -54,9 +54,9 @@ def _fits(race: Race, layer: Layer, bound: int = 0) -> Iterator[bool]:
     # Floats gain accuracy from every case.
     enough = len(layer.unknowns) + _SPARE_EQUATIONS if puzzle.codes.ring.is_exact else None
 
-    def forced(entries: Array) -> list[Equation]:
-        chosen = rng.permutation(np.argwhere(entries & (puzzle.choices == 1)))[:enough]
-        return [(output, case, 0) for output, case in chosen.tolist()]
+    def forced(entries: Array) -> Array:
+        found = np.argwhere((entries & (puzzle.choices == 1))[..., None])
+        return np.asarray(found[rng.permutation(len(found))[:enough]])
 
     pending = [forced(np.ones(puzzle.targets.shape, bool))]
     while pending:
@@ -69,15 +69,15 @@ def _fits(race: Race, layer: Layer, bound: int = 0) -> Iterator[bool]:
         if not (wrong := race.offer(found, METHOD)).any():
             yield False
             return
-        if any(wrong[output, case] for output, case, _ in equations):
-            yield bool(bound) and layer.is_determined
+        if wrong[equations[:, 0], equations[:, 1]].any():
+            yield bool(bound) and layer.is_determined(bound)
             continue
-        if more := forced(wrong):
-            pending.append(equations + more)
+        if len(more := forced(wrong)):
+            pending.append(np.vstack([equations, more]))
         else:
             output, case = np.argwhere(wrong)[puzzle.choices[wrong].argmin()].tolist()
             places = reversed(range(puzzle.choices[output, case]))
-            pending += [[*equations, (output, case, place)] for place in places]
+            pending += [np.vstack([equations, (output, case, place)]) for place in places]
         yield True
 
 
@@ -172,7 +172,7 @@ def guessing(race: Race, kept: dict[int, Any]) -> Method:
         yield
     for attempt in count(1):
         values = puzzle.start.copy()
-        values[puzzle.free] = _drawn(puzzle, race.rng, attempt)
+        values[puzzle.free] = drawn(puzzle, race.rng, attempt)
         values[list(kept)], values[unknowns] = list(kept.values()), puzzle.codes.zero
         _attempt(race, Layer(puzzle, values, unknowns))
         # Where it has failed often, it stands back for the others.
@@ -185,7 +185,7 @@ def _attempt(race: Race, layer: Layer) -> None:
         list(islice(_fits(race, layer), race.puzzle.targets.size + 1))
 
 
-def _drawn(puzzle: Puzzle, rng: np.random.Generator, attempt: int) -> Array:
+def drawn(puzzle: Puzzle, rng: np.random.Generator, attempt: int) -> Array:
     """Draw small whole numbers, or in a finite ring at every other attempt any elements."""
     codes, number = puzzle.codes, len(puzzle.free)
     if codes.size and attempt % 2:

@@ -95,10 +95,11 @@ class Map:
         return frozen(np.array([self.at(a) for a in range(self.codes.size)], np.int64))
 
     @cached_property
+    @np.errstate(all="ignore")
     def is_partial(self) -> bool:
         """Whether it is known to fail somewhere."""
         if self.is_affine or not self.is_tabulated:
-            return self.rule.keys is not None
+            return self.rule.keys is not None or self.at(self.codes.zero) == UNDEFINED
         return bool((self.table == UNDEFINED).any())
 
     @cached_property

@@ -78,10 +78,10 @@ class Layout:
             if node in needed or self.map(node).is_partial:
                 needed.update([node, *(source for _, source in self.arcs[node])])
         order = [node for node in order if node in needed]
+        first_readers: dict[int, int] = {}
         for node in order:
-            # Variables are negative here, to tell them from nodes.
-            links = [~variable for variable in self._variables(node) if is_free[variable]]
-            links += [source for _, source in self.arcs[node] if source in live]
+            links = {first_readers.setdefault(v, node) for v in self._variables(node) if is_free[v]}
+            links.update(source for _, source in self.arcs[node] if source in live)
             if links:
                 live.add(node)
                 joined.union(node, *links)

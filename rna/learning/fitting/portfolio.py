@@ -13,7 +13,7 @@ from rna._base.arrays import Array
 from rna._base.errors import MissingExtraError, TimeLimitError, TooLargeError, UndecidedError
 from rna.engine.linear.factoring import prime_factors
 from rna.learning.fitting import halves, linear, quotients, searches, smooth, thresholds
-from rna.learning.fitting.inspection import inspect, reached
+from rna.learning.fitting.inspection import INSPECTION, inspect, reached
 from rna.learning.fitting.lifting import Lifting
 from rna.learning.fitting.puzzles import Method, Puzzle, Race
 
@@ -63,12 +63,8 @@ def why_undecided(puzzle: Puzzle, bound: int) -> Iterator[str]:
         )
 
 
-def _is_one_layer(puzzle: Puzzle) -> bool:
-    return puzzle.ends_in_sums and not puzzle.hidden
-
-
 def _is_linear(puzzle: Puzzle) -> bool:
-    return _is_one_layer(puzzle) and all(unit.map.is_affine for unit in puzzle.units)
+    return puzzle.ends_in_sums and puzzle.ends_in_lines and not puzzle.hidden
 
 
 def _methods(race: Race, bound: int) -> Iterator[Method]:
@@ -98,8 +94,13 @@ def _algebraic_methods(race: Race, bound: int) -> Iterator[Method]:
     puzzle, exact = race.puzzle, list[Callable[[Race], Method]]()
     is_open = not (_is_linear(puzzle) or race.floor)
     is_product = isinstance(puzzle.codes.ring, rings.Product) and not puzzle.codes.size
+    if not (puzzle.outputs or bound):
+        yield _drawing(race)
+        return
     if is_product and quotients.can_reduce(puzzle):
         yield _reducing(race)
+        if race.fewest:
+            yield _sampling(race, _reducing)
         return
     residuals = smooth.residuals_of(puzzle) if is_open and not bound else None
     if linear.has_linear_outputs(puzzle):
@@ -149,6 +150,13 @@ def _satisfying(race: Race, bound: int) -> Method:
     from rna.learning.fitting.satisfying import satisfying
 
     yield from satisfying(race, bound)
+
+
+def _drawing(race: Race) -> Method:
+    """Nodes that no output reads need only be defined, so almost any values will do."""
+    for attempt in count(1):
+        race.offer_free(linear.drawn(race.puzzle, race.rng, attempt), INSPECTION)
+        yield
 
 
 def _deepening(race: Race) -> Method:

@@ -101,6 +101,11 @@ class Puzzle:
         return sinks == set(self.outputs) and all(unit.table is None for unit in self.units)
 
     @cached_property
+    def ends_in_lines(self) -> bool:
+        """Whether the outputs' activations are affine, so that each target is its own preimage."""
+        return all(self.unit(row).map.is_affine for row in self.outputs)
+
+    @cached_property
     def preimages(self) -> list[list[Roots]]:
         """By (output, case): net inputs that give the target, or under a `line` the target."""
         found = []
@@ -112,6 +117,8 @@ class Puzzle:
     @cached_property
     def choices(self) -> Array:
         """By (output, case): how many net inputs are known to give the target."""
+        if self.ends_in_lines:
+            return np.ones(self.targets.shape, int)
         return np.array([[len(roots.found) for roots in own] for own in self.preimages])
 
     def form(

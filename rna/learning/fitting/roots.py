@@ -17,6 +17,7 @@ from rings.base import repeat
 from rings.domains import SymPyDomain
 from rings.semirings import Tropical
 from rna._base.deadlines import run_with_alarm
+from rna._base.interrupts import import_whole
 from rna.engine.linear.factoring import prime_factors
 from rna.engine.linear.matrices import is_prime
 from rna.formula import Formula, fold
@@ -188,8 +189,7 @@ def _roots_in_a_field(coefficients: list[Any], ring: rings.GaloisRing) -> Roots:
 
 def _roots_by_elimination(coefficients: list[Any], ring: Any) -> Roots:
     """Write an equation for each coordinate, and eliminate one unknown at a time."""
-    import sympy
-
+    sympy = import_whole("sympy")
     coordinates = ring.coordinates
     base = coordinates.base if coordinates else ring
     expression = base.to_sympy if isinstance(base, SymPyDomain) else rings.Symbolic().convert

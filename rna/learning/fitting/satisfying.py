@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from rna._base.arrays import Array
-from rna._base.errors import TimeLimitError, TooLargeError
+from rna._base.errors import TimeLimitError, TooLargeError, UndecidedError
 from rna.dynamics.solvers.clauses import METHOD, Clauses
 from rna.dynamics.solvers.encoding import Cases
 from rna.engine.kernels.fitting import UNDEFINED
-from rna.learning.fitting.puzzles import Method, Race, Unit
+from rna.learning.fitting.puzzles import Method, Puzzle, Race, Unit
 from rna.learning.fitting.searches import choices_within, letters_of
 
 _CONFLICTS_IN_A_TURN = 500
-_MOST_PAIRS = 2**14
+_MOST_PAIRS, _MOST_CLAUSES = 2**14, 2**19
+_TOO_MANY = "Its values are too many for a SAT solver."
 
 
 class Constraints:
@@ -34,12 +36,14 @@ class Constraints:
     def combined(self, a: Cases, b: Cases, operation: Callable[[Array, Array], Array]) -> Cases:
         """Return the cases of an operation's result."""
         if len(a) * len(b) > _MOST_PAIRS:
-            raise TooLargeError("Its values are too many for a SAT solver.")
+            raise TooLargeError(_TOO_MANY)
         left, right = (np.array(list(own), self.race.puzzle.codes.dtype) for own in (a, b))
         results = operation(left[:, None], right).tolist()
         if len(a) == len(b) == 1:
             return self.constant(results[0][0])
         moves = list(map(tuple, results))
+        if len(set().union(*moves)) * len(b) > _MOST_CLAUSES:
+            raise TooLargeError(_TOO_MANY)
         return self.clauses.moved(dict(enumerate(a.values())), list(b.values()), moves)
 
     def count(self, right: int, weight: int) -> None:
@@ -67,56 +71,99 @@ class Constraints:
             return ranks and [own[rank] for own, rank in zip(self.letters, ranks, strict=True)]
 
 
-def satisfying(race: Race, bound: int = 0) -> Method:
-    """Decide any puzzle with few values, and find its fewest mistakes."""
-    puzzle, codes = race.puzzle, race.puzzle.codes
-    letters = letters_of(puzzle, bound)
-    if len(letters) ** 2 > _MOST_PAIRS:
-        return
-    problem = Constraints(race, [letters] * len(puzzle.free))
-    clauses, one = problem.clauses, codes.one
-    values = list(map(problem.constant, puzzle.start.tolist()))
-    for variable, cases in zip(puzzle.free, problem.unknowns, strict=True):
-        values[variable] = cases
-    # Cases that agree in some inputs share the products and the sums of those.
-    made: dict[tuple[int, int, bool], Cases] = {}
-    constants = {value: problem.constant(value) for value in set(puzzle.known.ravel().tolist())}
+class _Circuit:
+    """A puzzle's units as clauses, for the cases that have been `added`.
 
-    def shared(a: Cases, b: Cases, adds: bool) -> Cases:
-        def operation(a: Array, b: Array) -> Array:
-            return codes.multiply_add(a, one, b) if adds else codes.multiply_add(codes.zero, a, b)
+    A net input that has digits as small as the `blur` may be off by that much.
+    """
 
-        if (key := (id(a), id(b), adds)) not in made:
-            made[key] = problem.combined(a, b, operation)
-        return made[key]
+    def __init__(self, race: Race, letters: list[int], blur: Fraction) -> None:
+        self.puzzle, self.blur = race.puzzle, blur
+        self.problem = problem = Constraints(race, [letters] * len(race.puzzle.free))
+        self.values = list(map(problem.constant, self.puzzle.start.tolist()))
+        for variable, cases in zip(self.puzzle.free, problem.unknowns, strict=True):
+            self.values[variable] = cases
+        self.added = np.zeros(len(self.puzzle.counts), bool)
+        self._constants = {y: problem.constant(y) for y in set(self.puzzle.known.ravel().tolist())}
+        # Cases that agree in some inputs share the products and the sums of those. Keeping the
+        # operands alive keeps their ids apart.
+        self._made: dict[tuple[int, int, bool], tuple[Cases, Cases, Cases]] = {}
 
-    def activated(unit: Unit, a: Cases) -> Cases:
-        outputs: Cases = {}
-        for value, held in a.items():
-            if unit.table is not None:
-                for y, chosen in values[unit.table + value].items():
-                    clauses.include(outputs, y, clauses.both(held, chosen))
-            elif (y := unit.map.at(value)) == UNDEFINED:
-                clauses.add([-held])
-            else:
-                clauses.include(outputs, y, held)
-        return outputs or problem.constant(codes.zero)
-
-    states, added = [], np.zeros(len(puzzle.counts), bool)
-    while (model := (yield from problem.model())) is not None:
-        missed = np.flatnonzero(race.offer_free(model, METHOD).any(axis=0) & ~added)
-        yield
-        for case in race.rng.permutation(missed)[: 1 + added.sum() // 4].tolist():
-            y = [constants[value] for value in puzzle.known[:, case].tolist()]
+    def add(self, cases: Array) -> Method:
+        puzzle, problem, values = self.puzzle, self.problem, self.values
+        for case in cases.tolist():
+            y = [self._constants[value] for value in puzzle.known[:, case].tolist()]
             for unit in puzzle.units:
                 a = values[unit.bias]
                 for variable, row in unit.arcs:
-                    a = shared(a, shared(values[variable], y[row], adds=False), adds=True)
-                y.append(activated(unit, a))
+                    term = self._shared(values[variable], y[row], adds=False)
+                    a = self._shared(a, term, adds=True)
+                y.append(self._activated(unit, a))
             for row, target in zip(puzzle.outputs, puzzle.targets[:, case].tolist(), strict=True):
-                problem.count(y[row].get(target, clauses.false), int(puzzle.counts[case]))
-            # Keeping the cases alive keeps their ids apart.
-            states.append(y)
-            added[case] = True
+                problem.count(y[row].get(target, problem.clauses.false), int(puzzle.counts[case]))
+            self.added[case] = True
             yield
+
+    def _shared(self, a: Cases, b: Cases, adds: bool) -> Cases:
+        codes = self.puzzle.codes
+
+        def operation(a: Array, b: Array) -> Array:
+            return codes.multiply_add(*((a, codes.one, b) if adds else (codes.zero, a, b)))
+
+        if (key := (id(a), id(b), adds)) not in self._made:
+            self._made[key] = self.problem.combined(a, b, operation), a, b
+        return self._made[key][0]
+
+    def _activated(self, unit: Unit, a: Cases) -> Cases:
+        clauses = self.problem.clauses
+        outputs: Cases = {}
+        for value, held in a.items():
+            if unit.table is not None:
+                for y, chosen in self.values[unit.table + value].items():
+                    clauses.include(outputs, y, clauses.both(held, chosen))
+                continue
+            may_round = self.blur * value.denominator > 1
+            near = (value - self.blur, value, value + self.blur) if may_round else (value,)
+            *others, last = list(set(map(unit.map.at, near)) - {UNDEFINED}) or [UNDEFINED]
+            for y in others:
+                clauses.include(outputs, y, clauses.both(held, rounds_so := clauses.fresh()))
+                held = clauses.both(held, -rounds_so)
+            if last == UNDEFINED:
+                clauses.add([-held])
+            else:
+                clauses.include(outputs, last, held)
+        return outputs or self.problem.constant(self.puzzle.codes.zero)
+
+
+def _blur(puzzle: Puzzle, bound: int) -> Fraction:
+    """Over R, bound how far rounding can move a net input. It moves no sum of short fractions."""
+    if puzzle.codes.ring.is_exact:
+        return Fraction(0)
+    ys = {1, *puzzle.known.flat}.union(*(unit.map.image or () for unit in puzzle.units))
+    weights, terms = {bound, *puzzle.start}, 1 + max(len(unit.arcs) for unit in puzzle.units)
+    peak = terms * max(map(abs, weights)) * max(map(abs, ys))
+    error = peak * Fraction(float(np.finfo(puzzle.codes.ring.dtype).eps))
+    grain = max(w.denominator for w in weights) * max(y.denominator for y in ys)
+    return Fraction(terms * error if error * grain > 1 else 0)
+
+
+def satisfying(race: Race, bound: int = 0) -> Method:
+    """Decide any puzzle with few values, and find its fewest mistakes."""
+    letters = letters_of(race.puzzle, bound)
+    if len(letters) ** 2 > _MOST_PAIRS:
+        return
+    circuit = _Circuit(race, letters, Fraction(0))
+    while (model := (yield from circuit.problem.model())) is not None:
+        missed = np.flatnonzero(race.offer_free(model, METHOD).any(axis=0) & ~circuit.added)
+        yield
+        yield from circuit.add(race.rng.permutation(missed)[: 1 + circuit.added.sum() // 4])
+    if blur := _blur(race.puzzle, bound):
+        circuit = _Circuit(race, letters, blur)
+        yield from circuit.add(np.arange(len(circuit.added)))
+        if (model := (yield from circuit.problem.model())) is not None:
+            race.offer_free(model, METHOD)
+            raise UndecidedError(
+                "Some weights miss only where a net input lies on a threshold, to within rounding. "
+                "Work over Rationals(), or scale the data up to whole numbers."
+            )
     race.prove(race.ceiling, METHOD, f"A SAT solver ruled out {choices_within(bound)}.")

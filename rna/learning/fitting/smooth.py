@@ -12,6 +12,7 @@ import rings
 from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline
 from rna._base.errors import ActivationError, NotDifferentiableError, TooLargeError
+from rna._base.interrupts import import_whole
 from rna._base.limits import MAX_JACOBIAN_ENTRIES
 from rna.activations import Function
 from rna.engine import forced_path
@@ -146,8 +147,7 @@ def _on_enough_cases(residuals: Residuals, rng: np.random.Generator) -> Residual
 
 def least_squares(race: Race, residuals: Residuals) -> Method:
     """Take trust-region steps from one random start after another."""
-    from scipy import optimize
-
+    optimize = import_whole("scipy.optimize")
     puzzle, rng, least, repeats = race.puzzle, race.rng, np.inf, 0
     residuals = _on_enough_cases(residuals, rng)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -26,6 +27,7 @@ from rna.learning.multilayer import Multilayer
 from rna.learning.unrolling import unroll, with_values
 from rna.learning.verdicts import Fit
 from rna.network import Network
+from rna.network.settling import default_tolerance
 
 
 def solve_weights(
@@ -108,7 +110,7 @@ def fitted(
     learnt = layout.network_with(values)
     seems_found = not (obstacles or any(race.mistakes for race in races))
     try:
-        mistakes = int(wrong_outputs(learnt, patterns, targets).sum())
+        mistakes = _mistakes(learnt, patterns, targets)
     except ActivationError:
         if seems_found:
             raise
@@ -137,6 +139,15 @@ def fitted(
         least_mistakes=min(sum(race.floor for race in races), mistakes),
         certificate=refuted.certificate if refuted else None,
     )
+
+
+def _mistakes(mlp: Multilayer, patterns: Array, targets: Array) -> int:
+    mistakes = int(wrong_outputs(mlp, patterns, targets).sum())
+    if not mistakes and default_tolerance(mlp.ring):
+        # This may round otherwise than `forward`, and passes through other states on its way.
+        with suppress(ActivationError):
+            return int(not mlp.has_learnt(patterns, targets, steps=len(mlp.layers) - 1))
+    return mistakes
 
 
 def _checked_bound(bound: int | None, mlp: Multilayer) -> int:

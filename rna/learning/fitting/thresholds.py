@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from itertools import count
 from typing import Any, cast
 
@@ -33,12 +34,25 @@ def _separated(puzzle: Puzzle, unit: Unit, y: Any, fires: Array, values: Array) 
     offsets = offsets - codes.code(codes.ring.convert(step.threshold))
     absorbed = offsets[0] if unit.bias in unknowns and len(set(offsets)) == 1 else 0
     whole = whole_numbers(np.column_stack([features, offsets - absorbed]))[0]
-    answer = separate(whole[:, :-1], whole[:, -1] if whole[:, -1].any() else None, fires, step)
+    is_scalable = not whole[:, -1].any()
+    answer = separate(whole[:, :-1], None if is_scalable else whole[:, -1], fires, step)
     if isinstance(answer, dict):
         return answer
+    if not codes.ring.is_exact:
+        largest = float(np.finfo(codes.ring.dtype).max)
+        if is_scalable and max(map(abs, answer), default=0) > largest**0.25:
+            answer = _centred(answer)
+        if max(map(abs, answer), default=0) > largest:
+            return False
     values[unknowns] = list(map(exactly, answer))
     values[unit.bias] -= absorbed
     return codes.has_fractions or all(weight.denominator == 1 for weight in answer)
+
+
+def _centred(weights: list[Any]) -> list[Any]:
+    """Scale by a power of two, so that the largest is as far above 1 as the smallest is below."""
+    sizes = [w.numerator.bit_length() - w.denominator.bit_length() for w in weights if w]
+    return [w / Fraction(2) ** ((min(sizes) + max(sizes)) // 2) for w in weights]
 
 
 def separating(race: Race, bound: int) -> Method:
@@ -88,7 +102,9 @@ def labelling(race: Race) -> Method:
                     own = [-holds(twin, case, y[row, case]) for case in answer]
                     clauses.add(sources + own)
         if all(outcome is True for outcome in outcomes):
+            ceiling = race.ceiling
             race.offer(values, METHOD)
+            is_complete &= race.ceiling < ceiling  # Over R, a net input may overflow.
         elif not any(isinstance(outcome, dict) for outcome in outcomes):
             is_complete = False  # Fractions would do here, and perhaps whole numbers too.
         if not attempt % 8 or race.is_over:

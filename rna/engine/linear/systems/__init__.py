@@ -13,7 +13,8 @@ import rings
 from rings import Semiring
 from rings.domains import SymPyDomain
 from rna._base.arrays import Array
-from rna._base.errors import UndecidedError
+from rna._base.deadlines import check_deadline
+from rna.engine.linear.matrices import product, residues
 from rna.engine.linear.summands import assembled, filled, parts_of, summands_of
 from rna.engine.linear.systems import exact, floats, sparse_floats
 from rna.engine.linear.systems.elimination import by_units
@@ -21,7 +22,7 @@ from rna.engine.linear.systems.equations import Equations, Solutions, SparseEqua
 from rna.engine.linear.systems.symbols import over_symbols
 from rna.engine.linear.systems.tropical import over_tropical
 
-__all__ = ["Equations", "Solutions", "SparseEquations", "UndecidedError", "solve", "solve_summands"]
+__all__ = ["Equations", "Forms", "Solutions", "SparseEquations", "solve_summands"]
 
 _METHODS: list[tuple[Any, Callable[[Equations], Solutions]]] = [
     (rings.IntegersMod, exact.over_residues),
@@ -34,35 +35,51 @@ _METHODS: list[tuple[Any, Callable[[Equations], Solutions]]] = [
 ]
 
 
-def solve(ring: Semiring, a: Array, offsets: Array, targets: Array) -> Solutions:
-    """Return the x with offsets[i] + Σⱼ x[j]·a[i, j] = targets[i].
+class Forms:
+    """The sums Σⱼ x[j]·a[i, j]. What depends on a alone is done once, for any number of targets.
 
     >>> Z = rings.Integers()
-    >>> found = solve(Z, Z.array([[6, 10, 15]]), Z.array([0]), Z.array([1]))
+    >>> found = Forms(Z, Z.array([[6, 10, 15]])).solve(Z.array([0]), Z.array([1]))
     >>> found.size, found.at([0]).tolist()
     (inf, [[1, 1, -1]])
     """
-    (height, width), summands = a.shape[:2], summands_of(ring)
-    sides = zip(parts_of(ring, offsets), parts_of(ring, targets), strict=True)
-    systems = []
-    for number, ((scalars, d), (own, goals)) in enumerate(zip(summands, sides, strict=True)):
-        # By (equation, its coordinate, unknown, its coordinate).
-        terms = np.stack([parts_of(ring, p)[number] for p in _multiples(ring, number, a)], axis=-1)
-        matrix = terms.transpose(0, 2, 1, 3).reshape(height * d, width * d)
-        systems.append(Equations(scalars, matrix, own.ravel(), goals.ravel(), on_left=True))
-    return solve_summands(ring, systems)
+
+    def __init__(self, ring: Semiring, a: Array) -> None:
+        (height, width), self.ring = a.shape[:2], ring
+        self._summands: list[tuple[Semiring, Array, dict[Any, Any]]] = []
+        for number, (scalars, d) in enumerate(summands_of(ring)):
+            terms = _multiples(ring, number, a).transpose(0, 2, 1, 3)
+            self._summands.append((scalars, terms.reshape(height * d, width * d), {}))
+
+    def solve(self, offsets: Array, targets: Array, tolerance: float = 0) -> Solutions:
+        """Return the x with offsets + sums = targets; over R, to within the tolerance."""
+        sides = parts_of(self.ring, offsets), parts_of(self.ring, targets)
+        systems = [
+            Equations(scalars, matrix, own.ravel(), goals.ravel(), True, tolerance, kept)
+            for (scalars, matrix, kept), own, goals in zip(self._summands, *sides, strict=True)
+        ]
+        return solve_summands(self.ring, systems)
 
 
-def _multiples(ring: Semiring, number: int, a: Array) -> list[Array]:
-    """Return e·a for each e in the basis of one summand."""
-    summands = summands_of(ring)
+def _multiples(ring: Semiring, number: int, a: Array) -> Array:
+    """Return e·a for each e in the basis of one summand, by (row, column, coordinate, e)."""
+    summands, own = summands_of(ring), ring.coordinates
     scalars, d = summands[number]
     if scalars == ring:
-        return [a]
-    parts = [filled(own, own.zero, d, size) for own, size in summands]
+        return a[:, :, None, None]
+    if own and isinstance(own.base, rings.Reals | rings.IntegersMod):
+        y, action = own.split(a).reshape(-1, d), own.table.transpose(1, 2, 0).reshape(d, -1)
+        n = own.base.size
+        products = product(residues(y, n), residues(action, n), n) if n else y @ action
+        return products.reshape(*a.shape[:2], d, d)
+    parts = [filled(base, base.zero, d, size) for base, size in summands]
     np.fill_diagonal(parts[number], scalars.from_elements([scalars.one]))
-    entries, basis = ring.to_elements(a), ring.to_elements(assembled(ring, parts))
-    return [ring.from_elements([ring.mul(e, y) for y in entries]).reshape(a.shape) for e in basis]
+    entries, found = ring.to_elements(a), []
+    for e in ring.to_elements(assembled(ring, parts)):
+        check_deadline()
+        multiples = ring.from_elements([ring.mul(e, y) for y in entries]).reshape(a.shape)
+        found.append(parts_of(ring, multiples)[number])
+    return np.stack(found, axis=-1)
 
 
 def solve_summands(ring: Semiring, systems: Sequence[Equations | SparseEquations]) -> Solutions:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -14,11 +14,14 @@ from rna._base.arrays import Array
 from rna.engine.linear.entries import Entries
 from rna.engine.linear.summands import difference, filled
 
+T = TypeVar("T")
+
 
 class Equations(NamedTuple):
     """offsets + a·x = targets, over scalars. Without targets, the right side is x itself.
 
-    If `on_left`, each term is x·a: the order matters only where the scalars do not commute.
+    If `on_left`, each term is x·a: the order matters only where the scalars do not commute. Over R,
+    a target may be missed by the `tolerance`. Systems with the same a may share what is `kept`.
     """
 
     scalars: Semiring
@@ -26,6 +29,16 @@ class Equations(NamedTuple):
     offsets: Array
     targets: Array | None
     on_left: bool = False
+    tolerance: float = 0
+    kept: dict[str, Any] | None = None
+
+    def once(self, name: str, work: Callable[[], T]) -> T:
+        """Return work(), which must depend on a alone."""
+        if self.kept is None:
+            return work()
+        if name not in self.kept:
+            self.kept[name] = work()
+        return cast(T, self.kept[name])
 
     def rearranged(self) -> tuple[Array, Array]:
         """Return the m and c of m·x = c, where the scalars can be subtracted."""

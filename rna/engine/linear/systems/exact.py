@@ -21,10 +21,10 @@ _QUICK_ELIMINATION, _QUICK_LATTICE = 2**14, 2**11
 
 def over_residues(equations: Equations) -> Solutions:
     n, (m, c) = equations.scalars.size or 0, equations.rearranged()
-    first, kernel = matrices.solve(matrices.residues(m, n), matrices.residues(c, n), n)
-    if first is None:
+    system = equations.once("eliminated", lambda: matrices.System(matrices.residues(m, n), n))
+    if (first := system.solution(matrices.residues(c, n))) is None:
         return none(equations)
-    return Solutions(kernel.size, partial(kernel.members, first[None]))
+    return Solutions(system.kernel.size, partial(system.kernel.members, first[None]))
 
 
 def over_rationals(equations: Equations) -> Solutions:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,11 +60,21 @@ def balanced(m: Any, sizes: Any, c: Array, x: Array, solve: Callable[[Any, Array
     raise UndecidedError("The equations differ too much in scale. Work over Rationals().")
 
 
+class _Factors(NamedTuple):
+    """With its `rows` and `columns` scaled, a matrix is u·diag(singular)·v, but for rounding."""
+
+    rows: Array
+    columns: Array
+    u: Array
+    singular: Array
+    v: Array
+
+
 class _System:
     """m·x = c in float64. An entry of m may be off by `rounding` times its entry in `sizes`."""
 
     def __init__(self, equations: Equations) -> None:
-        self.equations, (scalars, a, offsets, targets, _) = equations, equations
+        self.equations, (scalars, a, offsets, targets) = equations, equations[:4]
         self.m, self.c = a.astype(float), -offsets.astype(float)
         if targets is None:
             self.m[np.diag_indices(len(a))] -= 1
@@ -95,9 +105,10 @@ class _System:
     def careful_solution(self) -> tuple[Array | None, int]:
         """Return a solution, if there is one, and the dimension of the kernel."""
         if (inverse := self._sure_inverse()) is None:
-            x, freedom = self._least_squares(np.zeros(self.m.shape[1]))
+            plain = partial(self._factored, np.zeros(self.m.shape[1]))
+            x, freedom = self._least_squares(self.equations.once("factored", plain))
             if x is None and (magnitudes := self._rough_magnitudes()) is not None:
-                return self._least_squares(magnitudes)
+                return self._least_squares(self._factored(magnitudes))
             return x, freedom
         x = inverse @ self.c
         return self._balanced(x + inverse @ (self.c - self.m @ x)), 0
@@ -133,9 +144,9 @@ class _System:
                 return np.abs(x) if np.isfinite(x).all() else None
         return None
 
-    def _least_squares(self, magnitudes: Array) -> tuple[Array | None, int]:
-        """Solve by singular values, with each unknown in units of its magnitude, if it has one."""
-        m, c, units = self.m, self.c, 1 / _scales(magnitudes)
+    def _factored(self, magnitudes: Array) -> _Factors:
+        """Take each unknown in units of its magnitude, if it has one."""
+        m, units = self.m, 1 / _scales(magnitudes)
         rows = _scales((self.sizes * units).max(axis=1, initial=0))
         columns = _scales((rows[:, None] * self.sizes).max(axis=0, initial=0))
         if magnitudes.any():
@@ -143,10 +154,13 @@ class _System:
         u, singular, v = np.linalg.svd(rows[:, None] * m * columns, full_matrices=False)
         sizes = rows[:, None] * self.sizes * columns
         norm = np.sqrt(sizes.sum(axis=0).max(initial=0) * sizes.sum(axis=1).max(initial=0))
-        kept, x = singular > self.rounding * norm, np.zeros(m.shape[1])
-        u, singular, v = u[:, kept], singular[kept], v[kept]
+        kept = singular > self.rounding * norm
+        return _Factors(rows, columns, u[:, kept], singular[kept], v[kept])
+
+    def _least_squares(self, factors: _Factors) -> tuple[Array | None, int]:
+        (rows, columns, u, singular, v), x = factors, np.zeros(self.m.shape[1])
         for _ in ("solve", "refine"):
-            x += columns * (rows * (c - m @ x) @ u / singular @ v)
+            x += columns * (rows * (self.c - self.m @ x) @ u / singular @ v)
         return x if self._is_met(x, rows, u) else None, len(x) - len(singular)
 
     def _is_met(self, x: Array, rows: Array, image: Array) -> bool:
@@ -154,12 +168,15 @@ class _System:
 
         Each equation is judged by those that it depends on, so a large one excuses no other.
         """
-        scalars, a, offsets, targets, _ = self.equations
+        (scalars, a, offsets, targets), tolerance = self.equations[:4], self.equations.tolerance
         misses = rows * (self.c - self.m @ x)
         misses -= image @ (misses @ image)
         terms = self.sizes @ np.abs(x) + np.abs(offsets) + np.abs(self.c)
-        own = 4 * self.rounding * rows * terms
-        slack = own + np.abs(image) @ (own @ np.abs(image)) + self.rounding * own.max(initial=0)
+        own = rows * (4 * self.rounding * terms + tolerance)
+        slack = own + self.rounding * own.max(initial=0)
+        # No x changes the misses' product with these, so together they may be too large as well.
+        if not (tolerance and misses @ misses > np.abs(misses) @ slack):
+            slack += np.abs(image) @ (own @ np.abs(image))
         doubtful = np.abs(misses) > slack
         if targets is None or not doubtful.any():
             return not doubtful.any()

@@ -83,10 +83,14 @@ def _greatest_solution(a: Entries, offsets: Array, targets: Array) -> tuple[Arra
     An unknown may be lowered, unless some equation is met by it alone.
     """
     rows, columns, weights, (height, width) = a
-    slack = _doubt(offsets) + _doubt(targets)
+    doubt = _doubt(targets)
+    if not all(map(_are_whole, (weights, offsets, targets))):
+        # A sum may have rounded to a whole number.
+        doubt = np.maximum(doubt, np.spacing(np.abs(np.nan_to_num(targets, neginf=0))) / 2)
+    slack = _doubt(offsets) + doubt
     if (offsets - slack > targets).any():
         return None, False
-    ceilings, doubts = targets[rows] - weights, _doubt(weights) + _doubt(targets)[rows]
+    ceilings, doubts = targets[rows] - weights, _doubt(weights) + doubt[rows]
     x, loosest = np.full((2, width), np.inf)
     np.minimum.at(x, columns, ceilings)
     np.minimum.at(loosest, columns, ceilings + doubts)
@@ -97,4 +101,33 @@ def _greatest_solution(a: Entries, offsets: Array, targets: Array) -> tuple[Arra
         return None, False
     is_held = x == -np.inf
     is_held[columns[meets & (ways[rows] == 1)]] = True
-    return np.where(x == np.inf, 0, x), bool(is_held.all())
+    x[x == np.inf] = 0
+    near = a.where(np.isfinite(ceilings) & (ceilings - doubts <= loosest[columns]))
+    return _unrounded(near, x, targets, is_open), bool(is_held.all())
+
+
+def _are_whole(values: Array) -> bool:
+    """Whether all are whole, and so small that no sum of two rounds."""
+    finite = values[np.isfinite(values)]
+    return bool(((finite == np.floor(finite)) & (np.abs(finite) < 2**52)).all())
+
+
+def _unrounded(a: Entries, x: Array, targets: Array, is_open: Array) -> Array:
+    """If rounding spoils x, try the greatest floats with which no sum passes its target."""
+    rows, columns, weights, (height, width) = a
+    goals = targets[rows]
+
+    def is_exact(x: Array) -> bool:
+        sums = weights + x[columns]
+        ways = np.bincount(rows[sums == goals], minlength=height)
+        return bool((sums <= goals).all() and ways[is_open].all())
+
+    if is_exact(x):
+        return x
+    reach = np.zeros(width)
+    np.maximum.at(reach, columns, 8 * np.spacing(np.abs(weights) + np.abs(goals)))
+    low, high = x - reach, x + reach
+    while ((low < (middle := (low + high) / 2)) & (middle < high)).any():
+        passes = np.bincount(columns[weights + middle[columns] > goals], minlength=width) > 0
+        low, high = np.where(passes, low, middle), np.where(passes, middle, high)
+    return low if is_exact(low) else x
