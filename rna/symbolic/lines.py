@@ -23,7 +23,7 @@ _SCOPE = re.compile(
 )
 _LABEL = re.compile(r"[A-Za-z][A-Za-z ]{2,40}:(?!=)")
 _PRIMED = re.compile(r"\( *([^\W\d_]) *(\^(?:\{[^{}]{1,20}\}|\w)) *\)('+)")
-_SOFTMAX = re.compile(r"(?i)softmax *\( *\w+(?:\^(?:\{[^{}]{1,20}\}|\w))?\)(_(?:\{\w+\}|\w))")
+_SOFTMAX = re.compile(r"(?i)(softmax *\( *\w+(?:\^(?:\{[^{}]{1,20}\}|\w))?)\)(_(?:\{\w+\}|\w))")
 DEFINED = re.compile(
     r"(?P<letter>[^\W\d_][^\W_]*)(?P<scripts>(?:[_^](?:\{[^{}]*\}|\w+)|\[.*\])*)"
     r"(?:\((?P<parameters>[^\W\d]\w*(?:, *[^\W\d]\w*)*)\))?"
@@ -74,18 +74,14 @@ def lines_of(text: Text, ends_bare: bool) -> list[Text]:
     ]
 
 
-def with_primes_inside(line: Text) -> Text:
-    """Write (f^l)' as f'^l, and f^{[l]'} as f^{[l]}', which are read as one word."""
+def with_marks_inside(line: Text) -> Text:
+    """Write (f^l)' as f'^l, f^{[l]'} as f^{[l]}' and softmax(z)_j as softmax(z_j).
+
+    Each keeps its length, so that errors still point at the right word.
+    """
     chars = _PRIMED.sub(lambda m: (m[1] + m[3] + m[2]).rjust(len(m[0])), line.chars)
-    return Text(re.sub(r"(?<=[\])])('+)\}", r"}\1", chars), line.places, line.typed)
-
-
-def with_softmax_index_inside(line: Text) -> Text:
-    """Write softmax(z)_j as softmax(z_j)."""
-    for call in _SOFTMAX.finditer(line.chars):
-        start, end = call.span(1)
-        line = line[: start - 1] + line[start:end] + line[start - 1 : start] + line[end:]
-    return line
+    chars = re.sub(r"(?<=[\])])('+)\}", r"}\1", chars)
+    return Text(_SOFTMAX.sub(r"\1\2)", chars), line.places, line.typed)
 
 
 def _unbraced(line: Text) -> Text:

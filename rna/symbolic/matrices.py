@@ -9,78 +9,29 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
 from itertools import count
-from typing import NamedTuple, NoReturn
 
 from rna._base.deadlines import check_deadline
 from rna.formula import Formula, fold, number
+from rna.symbolic.arrays import (
+    SCALAR,
+    Array,
+    array_of,
+    common_shape,
+    entrywise,
+    fitted,
+    refuse_shapes,
+)
 from rna.symbolic.indices import LAST_LAYER, UNLAYERED, Axis, Domain, Index, Ref, nodes_in
 from rna.symbolic.model import Model
 from rna.symbolic.notation import Notation
 from rna.symbolic.text import UnreadableError
 from rna.symbolic.vocabulary import Call
 
-Shape = tuple[Axis | None, Axis | None]
-Entry = Callable[[Index | None, Index | None], Formula]
 # The function that makes a diagonal matrix, and Σ', which makes one of the slopes.
 DIAGONALS = ("diag", "Σ")
-_SCALAR: Shape = None, None
 # The Jacobians within a layer that are diagonal, as (of, wrt).
 _SLOPES = ("output", "net_input"), ("net_input", "bias")
-
-
-class _Array(NamedTuple):
-    """Rows and columns, of which a vector lacks one and a scalar both; and the entry (i, j)."""
-
-    shape: Shape
-    at: Entry
-
-    @property
-    def axes(self) -> list[Axis]:
-        return [axis for axis in self.shape if axis]
-
-    @property
-    def kind(self) -> str:
-        rows, columns = map(bool, self.shape)
-        return ("a scalar", "a column", "a row", "a matrix")[rows + 2 * columns]
-
-    def transposed(self) -> _Array:
-        return _Array(self.shape[::-1], lambda i, j: self.at(j, i))
-
-
-def _array(shape: Shape, at: Entry) -> _Array:
-    """Shared parts stay shared, and an index that the shape lacks is ignored."""
-    known = cache(at)
-    return _Array(shape, lambda i, j: known(shape[0] and i, shape[1] and j))
-
-
-def _fitted(pairs: Sequence[tuple[Axis, Axis]], entry: Formula) -> Formula:
-    fits = (Formula("fit", value=pair) for pair in pairs)
-    return Formula("fitted", *fits, entry) if pairs else entry
-
-
-def _common(arrays: Sequence[_Array]) -> tuple[Shape, list[tuple[Axis, Axis]]]:
-    """Return the one shape of those that are not scalars, and the axes that must be as long."""
-    first, *others = [array for array in arrays if array.axes] or arrays[:1]
-    pairs: list[tuple[Axis, Axis]] = []
-    for other in others:
-        if other.kind != first.kind:
-            _refuse_shapes(first, other, "must have one shape")
-        pairs += zip(first.axes, other.axes, strict=True)
-
-    def plainest(side: int) -> Axis | None:
-        axes = (axis for array in (first, *others) if (axis := array.shape[side]))
-        return min(axes, key=lambda a: (not a.ref.indices, a.ref.role == "weight"), default=None)
-
-    return (plainest(0), plainest(1)), pairs
-
-
-def _refuse_shapes(first: _Array, second: _Array, why: str) -> NoReturn:
-    (second.axes or first.axes)[0].ref.text.refuse(
-        f"{first.kind} and {second.kind} {why} here. A letter without a subscript is a whole "
-        "vector or matrix: look for a missing subscript, ^T, ⊙ or diag(...)"
-    )
 
 
 class Matrices:
@@ -118,8 +69,8 @@ class Matrices:
                 # A number stands for every entry, but ∂aˡ/∂zˡ = 1 is about the diagonal.
                 is_everywhere = side.op == "number" and (not side.value or len(left.axes) < 2)
                 if right.kind != left.kind and not is_everywhere:
-                    _refuse_shapes(left, right, "are equated")
-                found.append(_fitted(_common([left, right])[1], right.at(*at)))
+                    refuse_shapes(left, right, "are equated")
+                found.append(fitted(common_shape([left, right])[1], right.at(*at)))
             return found
 
         self._has_slopes = False
@@ -148,20 +99,20 @@ class Matrices:
             for node in nodes_in(trees)
         )
 
-    def _read(self, trees: list[Formula]) -> list[_Array]:
+    def _read(self, trees: list[Formula]) -> list[Array]:
         # What each length |v| is of, until it is squared.
-        lengths: dict[int, _Array] = {}
+        lengths: dict[int, Array] = {}
 
         def refuse_lengths(nodes: Sequence[Formula]) -> None:
             for vector in filter(None, (lengths.get(id(node)) for node in nodes)):
                 vector.axes[0].ref.text.refuse("only the square of a length is read, as in ‖v‖²")
 
-        def visit(node: Formula, args: list[_Array]) -> _Array:
+        def visit(node: Formula, args: list[Array]) -> Array:
             inner = lengths.get(id(node.args[0])) if args else None
             if node.op == "abs" and (inner or args[0].axes):
                 lengths[id(node)] = inner or args[0]
             elif node.op == "pow" and inner and node.args[1] == number(2):
-                return self._summed(_entrywise(node, [inner, args[1]], self._size))
+                return self._summed(entrywise(node, [inner, args[1]], self._size))
             else:
                 refuse_lengths(node.args)
             return self._operation(node, args)
@@ -174,7 +125,7 @@ class Matrices:
         size = base if self.model.algebra.is_ordered else Formula("abs", base)
         return Formula("pow", size, exponent)
 
-    def _operation(self, node: Formula, args: list[_Array]) -> _Array:
+    def _operation(self, node: Formula, args: list[Array]) -> Array:
         match node.op:
             case "ref":
                 return self._letter(node)
@@ -192,12 +143,12 @@ class Matrices:
                 return self._jacobian(node, args)
             case "hadamard" if not any(curve.is_split for curve in self.model.curves.values()):
                 # Only a split activation calls for products within an entry's coordinates.
-                return _entrywise(Formula("mul"), args)
+                return entrywise(Formula("mul"), args)
             case "pow" if len(args[0].axes) == 2:
                 args[0].axes[0].ref.text.refuse("write a power of a matrix as a product, or with ⊙")
-        return _entrywise(node, args) if args else _Array(_SCALAR, lambda i, j: node)
+        return entrywise(node, args) if args else Array(SCALAR, lambda i, j: node)
 
-    def _letter(self, node: Formula) -> _Array:
+    def _letter(self, node: Formula) -> Array:
         ref: Ref = node.value
         if not ref.indices and ref.role != "error" and not ref.role.startswith("="):
             ref = self._with_layer(ref)
@@ -211,8 +162,8 @@ class Matrices:
 
         if not axes or max(map(len, self.model.layers)) == 1:
             # In a chain of single nodes, people write every quantity as a scalar.
-            return _array(_SCALAR, lambda i, j: at(*[Index(None, 1)] * len(axes)))
-        array = _array((axes[0], axes[1] if axes[1:] else None), at)
+            return array_of(SCALAR, lambda i, j: at(*[Index(None, 1)] * len(axes)))
+        array = array_of((axes[0], axes[1] if axes[1:] else None), at)
         return array.transposed() if self.rows and len(axes) == 1 else array
 
     def _with_layer(self, ref: Ref) -> Ref:
@@ -252,48 +203,48 @@ class Matrices:
         domain = Domain((variable,), (), axis.ref.text, axis)
         return Formula("sum", value=(domain, term(Index(variable))))
 
-    def _summed(self, array: _Array) -> _Array:
+    def _summed(self, array: Array) -> Array:
         rows, columns = array.shape
         if rows:
-            by_column = _array(
+            by_column = array_of(
                 (None, columns), lambda _, j: self._along(rows, lambda i: array.at(i, j))
             )
             return self._summed(by_column.transposed())
         return self._summed(array.transposed()) if columns else array
 
-    def _typed_sum(self, domain: Domain, tree: Formula) -> _Array:
+    def _typed_sum(self, domain: Domain, tree: Formula) -> Array:
         check_deadline()
         (body,) = self._read([tree])
         if body.axes and not (domain.variables or domain.tests):
             return self._summed(body)
-        return _array(body.shape, lambda i, j: Formula("sum", value=(domain, body.at(i, j))))
+        return array_of(body.shape, lambda i, j: Formula("sum", value=(domain, body.at(i, j))))
 
-    def _product(self, node: Formula, a: _Array, b: _Array) -> _Array:
+    def _product(self, node: Formula, a: Array, b: Array) -> Array:
         (rows, across), (down, columns) = a.shape, b.shape
         if across and down:
             self.suits_rows |= bool(columns) and not rows
 
             def entry(i: Index | None, j: Index | None) -> Formula:
                 total = self._along(down, lambda k: Formula("mul", a.at(i, k), b.at(k, j)))
-                return _fitted([(across, down)], total)
+                return fitted([(across, down)], total)
 
-            return _array((rows, columns), entry)
+            return array_of((rows, columns), entry)
         if not across and not down:
-            return _array((rows, columns), lambda i, j: Formula("mul", a.at(i, j), b.at(i, j)))
+            return array_of((rows, columns), lambda i, j: Formula("mul", a.at(i, j), b.at(i, j)))
         if a.kind == b.kind:
-            return _entrywise(node, [a, b])
+            return entrywise(node, [a, b])
         # As in f'(z) Wᵀ δ, a vector that stands beside a matrix scales its rows or its columns.
-        pair = (rows, down) if down else (across, columns)
-        return _array(
+        pair = (a.axes[0], b.axes[0]) if down else (a.axes[-1], b.axes[-1])
+        return array_of(
             (b if down else a).shape,
-            lambda i, j: _fitted([pair], Formula("mul", a.at(i, j), b.at(i, j))),  # type: ignore[list-item]
+            lambda i, j: fitted([pair], Formula("mul", a.at(i, j), b.at(i, j))),
         )
 
-    def _diagonal(self, node: Formula, vector: _Array) -> _Array:
+    def _diagonal(self, node: Formula, vector: Array) -> Array:
         call = node.value
         if call.name != "diag":
             slope = call._replace(name=self.notation.letter("activation"))
-            vector = _entrywise(Formula("call", value=slope), [vector])
+            vector = entrywise(Formula("call", value=slope), [vector])
         if not vector.axes:
             return vector
         if len(vector.axes) == 2:
@@ -303,15 +254,15 @@ class Matrices:
             same = Ref("same", tuple(filter(None, (i, j))), call.text, by_name=False)
             return Formula("mul", Formula("ref", value=same), vector.at(i, i))
 
-        return _array((vector.axes[0], vector.axes[0]), entry)
+        return array_of((vector.axes[0], vector.axes[0]), entry)
 
-    def _softmax(self, call: Call, args: list[_Array]) -> _Array:
+    def _softmax(self, call: Call, args: list[Array]) -> Array:
         if call.primes or [len(arg.axes) for arg in args] != [1]:
             call.text.refuse("softmax takes one vector, and its derivative is written out")
-        powers = _entrywise(Formula("exp"), args)
-        return _entrywise(Formula("div"), [powers, self._summed(powers)])
+        powers = entrywise(Formula("exp"), args)
+        return entrywise(Formula("div"), [powers, self._summed(powers)])
 
-    def _jacobian(self, node: Formula, args: list[_Array]) -> _Array:
+    def _jacobian(self, node: Formula, args: list[Array]) -> Array:
         if [len(arg.axes) for arg in args] != [1, 1]:
             node.value.refuse("this derivative is not a matrix. Write it by its entries")
         of, wrt = args
@@ -319,19 +270,8 @@ class Matrices:
         is_slope = (top.role, bottom.role) in _SLOPES and top.indices == bottom.indices
         is_coupled = self.model.ties if bottom.role == "bias" else self.model.softmax
         if is_slope and self._has_slopes and not is_coupled:
-            return _entrywise(node, args)
-        return _array(
+            return entrywise(node, args)
+        return array_of(
             (of.axes[0], wrt.axes[0]),
             lambda i, j: Formula("partial", of.at(i, i), wrt.at(j, j), value=node.value),
         )
-
-
-def _applied(node: Formula, *args: Formula) -> Formula:
-    return Formula(node.op, *args, value=node.value)
-
-
-def _entrywise(
-    node: Formula, args: list[_Array], apply: Callable[..., Formula] = _applied
-) -> _Array:
-    shape, pairs = _common(args)
-    return _array(shape, lambda i, j: _fitted(pairs, apply(node, *(arg.at(i, j) for arg in args))))

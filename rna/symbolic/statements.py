@@ -11,15 +11,7 @@ from rna.formula.tree import walk
 from rna.symbolic.algebra import exactly
 from rna.symbolic.grammar import parse, require_small_powers
 from rna.symbolic.indices import LAST_LAYER, Index, Indices, Ref, Tests, nodes_in
-from rna.symbolic.lines import (
-    DEFINED,
-    Line,
-    halves_of,
-    lines_of,
-    scoped,
-    with_primes_inside,
-    with_softmax_index_inside,
-)
+from rna.symbolic.lines import DEFINED, Line, halves_of, lines_of, scoped, with_marks_inside
 from rna.symbolic.matrices import Matrices
 from rna.symbolic.model import Model
 from rna.symbolic.notation import OWN, Notation
@@ -100,7 +92,7 @@ class Derivation:
 
     def _sides(self, text: Text) -> list[Formula]:
         self.indices.bound.clear()
-        text = with_softmax_index_inside(with_primes_inside(text))
+        text = with_marks_inside(text)
         return parse(Scanner(text, self.vocabulary, self.indices).tokens, text)
 
     def expression(self, given: Any) -> Formula:

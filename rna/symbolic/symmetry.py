@@ -21,8 +21,8 @@ class Mentions:
     """How some trees, and the functions that they may call, use their indices.
 
     An index's values are nodes, or else counts within a layer. `pinned` holds the values that the
-    trees name, and `variables` the letters that take such values.
-    They are `even` if they treat all other values alike.
+    trees name, and `variables` the letters that take such values. The trees are `even` if they
+    treat all other values alike.
     """
 
     def __init__(self, derivation: Derivation, trees: list[Formula], ranges: Tests = ()) -> None:
