@@ -238,6 +238,15 @@ def test_the_missed_path_is_dashed():
     assert missed.get_linestyle()[0][1] is not None
 
 
+def test_an_expanded_derivative_names_what_it_repeats():
+    slope = rna.symbolic_gradient(rna.Multilayer.dense([3, 4, 2])).weights["x1", "h1_1"]
+    html = html_of_expression(slope)
+    assert html.count(r"\sigma") == 6
+    assert "e^" not in html
+    ordered = rna.symbolic_gradient(rna.Multilayer.dense([1, 1, 1], "x**2", "H"))
+    assert r"\overline{w_{\text{x1" not in html_of_expression(ordered.weights["x1", "h1_1"])
+
+
 def test_only_expressions_in_our_symbols_are_taken_over():
     html = html_of_expression(rna.derivative(rna.Multilayer.dense([1, 1, 1]), "a[o1]", "y[h1_1]"))
     assert Page(html).says(r"w_{\text{h1}\unicode{x5f}\text{1,o1}}")

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
+from collections import Counter
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 from rings.markup import Html, beside, block, card, code, facts, math, note, table, tag
@@ -20,6 +22,8 @@ from rna.viz.text import elided, names_of
 _DRAWN_PATHS = 500
 _WRITTEN_PATHS = 8
 _WRITTEN_PARTS = 600
+# Before repeated parts are named.
+_EXPANDED_PARTS = 20_000
 _OWN_SYMBOL = re.compile(r"([wbayd])\[(.+)\]", re.DOTALL)
 _MARKS = {
     "proved": ("✓", GREEN),
@@ -67,16 +71,49 @@ def path(route: Path) -> Html:
     return card(elided(" → ".join(names_of(route.nodes)), 200), term)
 
 
+def _abbreviated(expression: Any) -> tuple[Any, dict[Any, Any]]:
+    """Write σ for the sigmoid and a letter for each repeated call; also say what those are."""
+    import sympy
+
+    def is_sigmoid(part: Any) -> bool:
+        if not (part.is_Pow and part.base.is_Add and part.exp.is_negative):
+            return False
+        first, *rest = part.base.args
+        return bool(first == 1) and list(map(type, rest)) == [sympy.exp]
+
+    sigma = sympy.Function("sigma")
+    whole = expression.replace(is_sigmoid, lambda p: sigma(-p.base.args[1].exp) ** -p.exp)
+    parts = sympy.postorder_traversal(whole)
+    calls = Counter(
+        part for part in parts if part.is_Function and not all(a.is_Atom for a in part.args)
+    )
+    repeated = (call for call, count in calls.items() if count > 1)
+    names = {
+        call: sympy.Symbol(f"u_{number}", commutative=call.is_commutative)
+        for number, call in enumerate(repeated, 1)
+    }
+    # SymPy would expand the conjugate of a product without reversing it.
+    with sympy.evaluate(False):
+        inner = {u: call.func(*(a.xreplace(names) for a in call.args)) for call, u in names.items()}
+        return whole.xreplace(names), inner
+
+
 def _typeset(expression: Any) -> Html | None:
     """Return a SymPy expression in rna's symbols, whose names SymPy itself would garble."""
     import sympy
 
-    parts = list(islice(sympy.preorder_traversal(expression), _WRITTEN_PARTS + 1))
+    parts = list(islice(sympy.preorder_traversal(expression), _EXPANDED_PARTS + 1))
     named = {part: _OWN_SYMBOL.fullmatch(part.name) for part in parts if type(part) is sympy.Symbol}
-    if len(parts) > _WRITTEN_PARTS or not any(named.values()):
+    if len(parts) > _EXPANDED_PARTS or not any(named.values()):
         return None
     names = {s: f"{own[1]}_{{{text_latex(own[2])}}}" for s, own in named.items() if own}
-    return math(sympy.latex(expression, symbol_names=names))
+    latex = partial(sympy.latex, symbol_names=names)
+    whole, calls = _abbreviated(expression)
+    written = chain.from_iterable(map(sympy.preorder_traversal, [whole, *calls.values()]))
+    if len(list(written)) > _WRITTEN_PARTS:
+        return None
+    lines = [f"{latex(name)} = {{}} & {latex(call)}" for name, call in calls.items()]
+    return math(aligned([f"& {latex(whole)}", *lines]) if lines else latex(whole))
 
 
 def expression(value: Any) -> Html | None:
@@ -89,11 +126,12 @@ def gradient(found: SymbolicGradient) -> Html:
     # Each entry is worked out when it is read, which only a small network can afford here.
     if found.network.arc_count > 4 * ROWS:
         return card(title_of(found))
+    weights = found.in_form("outputs").weights
     rows = [
-        [" → ".join(names_of(arc)), _typeset(found.weights[arc]) or "a long expression"]
-        for arc in islice(found.weights, 6)
+        [" → ".join(names_of(arc)), _typeset(weights[arc]) or "a long expression"]
+        for arc in islice(weights, 6)
     ]
-    listing = block(table(rows, ["arc", "∂E/∂w"], keyed=True))
+    listing = block(table(rows, ["arc", "∂E/∂w, in node outputs"], keyed=True))
     return card(title_of(found), listing, more(len(found.weights) - len(rows)))
 
 
