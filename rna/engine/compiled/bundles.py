@@ -8,6 +8,7 @@ order, so results are those of a node at a time.
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -25,12 +26,12 @@ _WINDOW = 4096
 _BUNDLE_SECONDS, _ARC_SECONDS = 1e-8, 4e-9
 
 # The latest bundles of each digraph, and what else they depend on. New weights need no new ones.
-_latest: WeakKeyDictionary[Wiring, tuple[tuple[Array | bool, ...], Bundles]] = WeakKeyDictionary()
+_latest: WeakKeyDictionary[Wiring, tuple[tuple[Any, ...], Bundles]] = WeakKeyDictionary()
 
 
 def bundles_of(circuit: Circuit, stages: Stages) -> Bundles:
     """Return the bundles of stages whose order is not drawn."""
-    basis = stages.order, stages.ends, stages.together, circuit.rule_of
+    basis: tuple[Any, ...] = stages.order, stages.ends, stages.together, circuit.rule_of
     known, bundles = _latest.get(circuit.wiring, ((), None))
     if bundles is None or not all(map(np.array_equal, basis, known)):
         bundles = Bundles(circuit, stages)
@@ -61,19 +62,20 @@ class Bundles:
     @cached_property
     def _arcs(self) -> tuple[Array, Array, Array]:
         """Each lane's arcs, their sources, and the places of those that only fill a short lane."""
-        firsts, ends = self._plain_starts[self.members], self._plain_starts[self.members + 1]
-        arcs = (firsts - self._starts[:-1, None]).repeat(self._depths, 0)
-        arcs += np.arange(len(arcs))[:, None]
-        spare = np.flatnonzero(arcs >= ends.repeat(self._depths, 0))
+        # Narrow indices halve the memory, and the time that goes on fetching it.
+        index = np.promote_types(np.int32, np.min_scalar_type(-2 * len(self._plain_sources)))
+        starts, depths = self._plain_starts.astype(index), self._depths
+        arcs = (starts[self.members] - self._starts[:-1, None].astype(index)).repeat(depths, 0)
+        arcs += np.arange(len(arcs), dtype=index)[:, None]
+        spare = np.flatnonzero(arcs >= starts[self.members + 1].repeat(depths, 0))
         arcs = arcs.ravel()
         arcs[spare] = 0
-        sources = frozen(self._plain_sources.take(arcs).view(np.uint32))
-        return arcs.astype(np.min_scalar_type(len(self._plain_sources))), sources, spare
+        return arcs, frozen(self._plain_sources[arcs].view(np.uint32)), spare
 
     def net(self, machine: Machine) -> Net:
         """Return the net whose nodes are the bundles."""
         plain, design, (arcs, sources, spare) = machine.net, machine.design, self._arcs
-        weights = plain.weights.reshape(-1, design.slots).take(arcs, 0)
+        weights = plain.weights.reshape(-1, design.slots)[arcs]
         weights[spare] = design.arithmetic.zero_weight
         return plain._replace(
             starts=self._starts.view(np.uint64),
