@@ -15,7 +15,7 @@ import numpy as np
 
 from rna._base.arrays import Array, frozen
 from rna.engine.circuit import Circuit
-from rna.engine.compiled.machine import Machine
+from rna.engine.compiled.machine import Design, Machine
 from rna.engine.kernels.primitives import Net
 from rna.engine.stages import Stages
 from rna.engine.wiring import Wiring
@@ -23,6 +23,8 @@ from rna.engine.wiring import Wiring
 WIDTH = 16
 # Nodes are sorted only within so many, since their neighbours are often near them.
 _WINDOW = 4096
+# In a denser digraph, few nodes in a row do not read one another.
+_HOPELESS_FILL = 1 / 8
 _BUNDLE_SECONDS, _ARC_SECONDS = 1e-8, 4e-9
 
 # The latest bundles of each digraph, and what else they depend on. New weights need no new ones.
@@ -50,7 +52,8 @@ class Bundles:
         places, opens = (_together if stages.together else _in_turn)(circuit, stages)
         firsts = np.flatnonzero(opens)
         lasts = np.append(firsts[1:], len(places)) - 1
-        self.places = places[np.minimum(firsts[:, None] + np.arange(WIDTH), lasts[:, None])]
+        by_lane = np.minimum(firsts[:, None] + np.arange(WIDTH), lasts[:, None])
+        self.places = places.astype(np.uint32)[by_lane]
         self.members = frozen(stages.order[self.places])
         numbers, ends = np.arange(len(firsts), dtype=np.int32), firsts.searchsorted(stages.ends)
         self.stages = Stages(frozen(numbers), frozen(ends), stages.together)
@@ -58,6 +61,7 @@ class Bundles:
         self._starts = frozen(np.concatenate([[0], np.cumsum(self._depths)]))
         self._plain_starts, self._plain_sources = circuit.wiring.starts, circuit.wiring.sources
         self.seconds = _BUNDLE_SECONDS * len(firsts) + _ARC_SECONDS * int(self._starts[-1])
+        self._latest: tuple[Net, Net] | None = None
 
     @cached_property
     def _arcs(self) -> tuple[Array, Array, Array]:
@@ -74,7 +78,13 @@ class Bundles:
 
     def net(self, machine: Machine) -> Net:
         """Return the net whose nodes are the bundles."""
-        plain, design, (arcs, sources, spare) = machine.net, machine.design, self._arcs
+        latest = self._latest
+        if latest is None or latest[0] is not machine.net:
+            latest = self._latest = machine.net, self._laid_out(machine.net, machine.design)
+        return latest[1]
+
+    def _laid_out(self, plain: Net, design: Design) -> Net:
+        arcs, sources, spare = self._arcs
         weights = plain.weights.reshape(-1, design.slots)[arcs]
         weights[spare] = design.arithmetic.zero_weight
         return plain._replace(
@@ -107,7 +117,8 @@ def _in_turn(circuit: Circuit, stages: Stages) -> tuple[Array, Array]:
     order, wiring, places = stages.order, circuit.wiring, np.arange(stages.updates, dtype=np.int32)
     place_of = np.full(wiring.size, -1, np.int32)
     place_of[order] = places
-    if (place_of[order] != places).any():  # Some node updates twice.
+    has_repeats = (place_of[order] != places).any()
+    if has_repeats or wiring.arc_count > _HOPELESS_FILL * max(wiring.size, 4 * WIDTH) ** 2:
         return places, np.ones(len(places), bool)
     opens = (places % WIDTH == 0) | (np.diff(circuit.rule_of[order], prepend=-1) != 0)
     reader, read = place_of.repeat(wiring.in_degrees), place_of.take(wiring.sources)

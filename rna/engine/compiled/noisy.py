@@ -30,6 +30,7 @@ from rna.engine.threads import thread_count
 _CHANGE_RATE = 0.2
 _DENSE_FILL = 1 / 12
 _CYCLE_SECONDS = 3e-10
+_NO_PLACES = np.empty((0, WIDTH), np.uint32)
 
 
 class _Layout(NamedTuple):
@@ -104,9 +105,6 @@ class NoisyBackend(CompiledBackend):
         machine = machine_for(circuit, job.states)
         cycles, lanes, self.keeps_sums, bundles = _layout(job, machine)
         super().__init__(circuit, machine, Tiling(lanes), bundles)
-        rows = machine.design.rows
-        places = bundles.places[:, None] * rows + np.arange(rows)[:, None] if bundles else []
-        self._places = np.ravel(places).astype(np.uint32)
         self.noise, self.time, self.count = noise, 0, len(job.states)
         self.update_seconds = _CYCLE_SECONDS * cycles
         self.step_seconds = self.update_seconds * job.stages.updates * math.ceil(self.count / lanes)
@@ -134,7 +132,7 @@ class NoisyBackend(CompiledBackend):
         plan = orders.view(np.uint32), ends, together, scales
         stream = self.noise.counter(self.time, self.count), self.count
         arrays = pairs, first, history, sums, block
-        wires = self.net, self._fan, self._places
+        wires = self.net, self._fan, self.bundles.places if self.bundles else _NO_PLACES
         if self._run_noisily(*wires, *plan, *stream, *arrays) != NO_FAULT:
             # The interpreter meets the same noise, and so words the same fault.
             raise UnrepresentableError("its values outgrew machine numbers")

@@ -75,7 +75,10 @@ def noisy_primitives(
         t: Value,
     ) -> None:
         if bundled:
-            places = v.read(v.at(listed, row, lanes), v.type("uint32"))
+            rows = row.type(design.rows)
+            nodes = v.read(v.at(listed, v.ir.udiv(row, rows), lanes), v.type("uint32"))
+            within = v.splat(v.ir.trunc(v.ir.urem(row, rows), ir.IntType(32)))
+            places = v.ir.add(_times(v, nodes, design.rows), within)
         else:
             places = _counting(v, v.ir.trunc(row, ir.IntType(32)), int(states == 1))
         mixed = v.ir.add(_times(v, places, noise.PLACE_STRIDE), keys[0])

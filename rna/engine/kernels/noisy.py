@@ -46,7 +46,7 @@ def keys_from(counter: int) -> Any:
 def draw(block: Array, at: int, keys: Any, places: Array, row: int, scales: Array, t: int) -> None:
     """Write WIDTH variates: for each state at one of a step's rows, or for one from that row on.
 
-    The rows of bundles are not in their own order, so `places` says which each lane stands for.
+    A bundle's nodes keep the noise of their own places in the step, which `places` lists.
     """
 
 
