@@ -126,6 +126,11 @@ def test_targets_on_either_side_of_an_output_do_not_contradict_each_other():
     assert rna.solve_weights(dense([1, 1], "x"), [1, 1], [1, 1 + 3e-9]).status == "impossible"
 
 
+def test_large_targets_that_round_apart_do_not_contradict_each_other():
+    fit = rna.solve_weights(dense([1, 1], "x**3"), [1, 1], [1e12, 1e12 + 0.01], time_limit=0.05)
+    assert fit.status != "impossible"
+
+
 def test_a_threshold_of_a_symbol_is_not_out_of_reach():
     teacher, X = dense([1, 1], "sign", rings.Symbolic()).replace(weights=2), [sympy.Symbol("s")]
     assert rna.solve_weights(teacher, X, teacher.forward(X)).status != "impossible"

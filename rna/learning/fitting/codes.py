@@ -114,7 +114,7 @@ class Codes:
             total = self.multiply_add(total, weight, y)
         return total
 
-    def differ(self, outputs: Array, targets: Array, slack: int = 1) -> Array:
+    def differ(self, outputs: Array, targets: Array, slack: float = 1) -> Array:
         """Return where outputs miss their targets, by `slack` times what `has_learnt` allows."""
         if self.are_exact:
             return np.asarray(outputs != targets)
@@ -123,6 +123,16 @@ class Codes:
         y, d = (self.elements(side[..., None]) for side in sides)
         tolerance = slack * default_tolerance(self.ring)
         return np.asarray(is_undefined | ~agree(self.ring, y, d, tolerance))
+
+    def contradict(self, target: Any, others: Array) -> Array:
+        """Return which targets no network can give along with this one, from the same inputs.
+
+        An output may lie between two, and large ones may round apart in two rows of one batch.
+        """
+        element = self.elements(self.full(1, target))
+        peak = float(np.abs(element).max()) if element.dtype.kind in "fc" else 0
+        slack = peak if 2 < peak < np.inf else 2
+        return self.differ(self.full(len(others), target), others, slack)
 
     def is_near(self, target: Any, outputs: Iterable[Any]) -> bool:
         """Whether one of some outputs meets a target, though its code may be another."""

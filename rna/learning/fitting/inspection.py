@@ -59,8 +59,7 @@ def _count_outvoted(race: Race, unit: Unit, wanted: Array, cases: list[int]) -> 
     missed, rows = [], []
     for target, case in dict(zip(targets.tolist()[::-1], cases[::-1], strict=True)).items():
         check_deadline()
-        # One output can meet two targets that lie on either side of it.
-        others = puzzle.codes.differ(puzzle.codes.full(len(cases), target), targets, slack=2)
+        others = puzzle.codes.contradict(target, targets)
         missed.append(int(counts[others].sum()))
         rows.append(sorted(puzzle.rows[[case, cases[others.argmax()]]].tolist()))
     if min(missed, default=0):
