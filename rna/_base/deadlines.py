@@ -15,6 +15,7 @@ import signal
 import sys
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
@@ -154,9 +155,9 @@ def run_with_alarm(function: Callable[..., T], *arguments: Any) -> T:
 
 
 def _on_alarm(_: int, frame: FrameType | None) -> None:
-    """Wait for any import to end: a package that is cut short stays broken for good."""
+    """Spare imports, which stay broken if cut short, and callbacks that would print the error."""
     while frame and frame.f_code is not run_with_alarm.__code__:
-        if frame.f_code.co_filename.startswith("<frozen importlib"):
+        if frame.f_code.co_filename.startswith(("<frozen importlib", weakref.__file__)):
             return
         frame = frame.f_back
     check_deadline()
