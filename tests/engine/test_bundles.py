@@ -1,5 +1,7 @@
 """One state, with its nodes side by side, against the definition."""
 
+import weakref
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ import rings
 import rna
 from rna import activations as act
 from rna import schedules
-from rna.engine import advance, forced_path
+from rna.engine import Stages, advance, forced_path
 from rna.engine.compiled import backend, noisy
 from rna.engine.compiled.bundles import bundles_of
 from rna.engine.noise import Noise
@@ -93,3 +95,13 @@ def test_nodes_that_wait_for_each_other_go_one_by_one():
         schedule = schedules.sequential(order)
         assert_same(net.ring, *on_both_paths(lambda s=schedule: net.step(np.ones(200), s)))
         assert ("side by side" in net.explain()) == is_bundled
+
+
+def test_stages_made_for_one_job_are_not_kept(rng):
+    net = rna.models.random("R", 100, 3, "tanh", seed=0)
+    stages = Stages.in_blocks([rng.permutation(100)])
+    with forced_path("compiled"):
+        advance(net.circuit, np.ones((1, 100)), 1, stages)
+    kept = weakref.ref(stages)
+    del stages
+    assert kept() is None

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple, NoReturn, cast
+from typing import Any, NamedTuple, NoReturn, TypeAlias, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -28,6 +29,7 @@ from rna.formula.tree import ANALYTIC, Listing
 _GROUP_BYTES = 2**18
 # No second kernel is compiled to save so little of a step.
 _NEGLIGIBLE_SECONDS = 5e-8
+_ByStages: TypeAlias = "WeakKeyDictionary[Stages, CompiledBackend | None]"
 
 
 class Tiling(NamedTuple):
@@ -55,8 +57,11 @@ def compiled_backend(circuit: Circuit, states: Array, stages: Stages) -> Compile
         paired_bits = 3 if arithmetic.size <= 8 else 4
     tiling = Tiling(lanes, complete, paired_bits)
     if lanes == 1 and not (complete or stages.drawn):
-        key = "bundled", id(machine.net), stages
-        if backend := circuit.prepared(key, lambda: _bundled(circuit, machine, stages)):
+        # Some callers make new stages for every job.
+        known: _ByStages = circuit.prepared(("bundled", id(machine.net)), WeakKeyDictionary)
+        if stages not in known:
+            known[stages] = _bundled(circuit, machine, stages)
+        if backend := known[stages]:
             return backend
     return circuit.prepared(
         ("compiled", id(machine.net), tiling), lambda: CompiledBackend(circuit, machine, tiling)
@@ -152,7 +157,7 @@ class CompiledBackend:
         if count == len(out) == lanes == 1 and not long_stages:
             # A lone state is a tile already.
             pair = np.empty((1, 2, width), rows.dtype)
-            pair[:] = rows
+            pair[0, : 1 + both_sides] = rows
             side = self._sweep(orders, stages.ends, stages.together, steps, pair, 0, 0, pair[:0])
             out[0] = pair[0, side]
             return
