@@ -13,14 +13,16 @@ import flint
 from rna._base.deadlines import time_limited
 from rna._base.errors import FormulaError, NetworkError, RNAError, TimeLimitError
 from rna._base.limits import MAX_FORMULA_DEPTH, PROOF_SECONDS
+from rna._base.wording import first_few
 from rna.formula import to_text
+from rna.formula.tree import walk
 from rna.network import Network
 from rna.symbolic.deciding import Decision, Judge
 from rna.symbolic.derivatives import Printer, question
 from rna.symbolic.equations import Equations
 from rna.symbolic.hints import Detective
 from rna.symbolic.losses import equations_for, is_categorical, with_loss
-from rna.symbolic.model import Model
+from rna.symbolic.model import ERROR, Model
 from rna.symbolic.notation import NOTATIONS, Notation, as_notation
 from rna.symbolic.reading import Reader
 from rna.symbolic.statements import Derivation
@@ -71,6 +73,7 @@ class Checker:
         )
         if decision.verdict == "refuted":
             verdict = self._explained(verdict, judge, reader, decision)
+            verdict = replace(verdict, conditions=tuple(_readings(judge, reader, is_proof=False)))
         elif decision.verdict == "proved":
             verdict = replace(verdict, conditions=tuple(_conditions(judge, reader)))
         else:
@@ -131,7 +134,9 @@ class Checker:
         defines_signal = len(own.statements) < len(derivation.claims)
         if first[2].verdict != "proved" and defines_signal and not (last and last.role == "signal"):
             with suppress(FormulaError):
-                if (second := attempt(own))[2].verdict == "proved":
+                second = attempt(own)
+                is_checked = not any(id(line) in own.unused for line in own.rules["signal"])
+                if second[2].verdict == "proved" and is_checked:
                     return second
         return first
 
@@ -174,6 +179,20 @@ def _witness(judge: Judge, decision: Decision) -> Witness:
     return Witness(values, typed, expected, {k: to_text(f) for k, f in point.functions.items()})
 
 
+def _readings(judge: Judge, reader: Reader, is_proof: bool) -> Iterator[str]:
+    """Say how the text was read, wherever another fair reading could change the verdict."""
+    derivation, matrices = reader.derivation, reader.derivation.matrices
+    if matrices.rows:
+        yield "vectors are rows, since as columns the shapes do not fit"
+    yield from (said for said, of_proofs in matrices.readings.items() if of_proofs or not is_proof)
+    for width in derivation.indices.widths:
+        yield f"a sum up to {width} has all the terms that there are"
+    if judge.model.softmax and not (is_proof or judge.shrunk):
+        loss = judge.definition(ERROR)
+        if loss and any(node.op == "log" for node in walk([loss])):
+            yield "the targets may have any sum (with loss='cross_entropy' it is 1)"
+
+
 def _conditions(judge: Judge, reader: Reader) -> Iterator[str]:
     if judge.is_piecewise:
         yield "no activation is at a kink"
@@ -183,10 +202,12 @@ def _conditions(judge: Judge, reader: Reader) -> Iterator[str]:
         yield "f' is the derivative that was stated for the activation"
     if judge.shrunk:
         yield "the targets sum to 1"
-    if reader.derivation.matrices.rows:
-        yield "vectors are rows, since as columns the shapes do not fit"
+    yield from _readings(judge, reader, is_proof=True)
     if reader.skipped:
         yield "the formula's symbols exist, which leaves out some values of the indices"
+    lines = (line.subject.text.chars for line in reader.unused.values() if line.subject)
+    if unused := [*reader.derivation.vocabulary.unused, *lines]:
+        yield f"what defines {first_few(unused)} is right, since no claim uses it"
     if "signal" in reader.rules:
         yield "δ is what the earlier lines define"
 

@@ -28,6 +28,8 @@ _DERIVATIVE = re.compile(
     rf"|(?:[Dd]{_ORDER}L|\([Dd]{_ORDER}L\))/\({_BELOW}+\)|[Dd]L/[Dd]L|[Dd]{_ORDER}L/{_BELOW}{{1,2}}"
     r"|N(?:[Ld]|\([Ld]\))(?:L|\(L\))"
 )
+# The roles that d makes a gradient of, as in dW.
+VARIABLES = ("weight", "bias", "net_input", "output", "input")
 # Here W is a whole matrix, f a slope, and o the sign ⊙.
 _SLOPE_AFTER_MATRIX = re.compile(r"(?:W|\(WT?\))T?\*?(f\(L\))o")
 
@@ -88,8 +90,9 @@ def _with_gradients(tokens: list[Token], text: Text) -> list[Token]:
         follows_d = (
             found and _shape(found[-1]) == "d" and text.chars[found[-1].at : token.at] == "d"
         )
-        if follows_d and _shape(token) == "L" and getattr(token.value.value, "has_layer", False):
-            at, letter = found.pop().at, token.value.value.text
+        ref = token.value.value if follows_d and _shape(token) == "L" else None
+        if isinstance(ref, Ref) and not ref.by_name and ref.role in VARIABLES:
+            at, letter = found.pop().at, ref.text
             error = Formula("ref", value=Ref("error", (), letter))
             token = Token("LEAF", Formula("partial", error, token.value, value=letter), at)
         found.append(token)

@@ -96,6 +96,12 @@ def _made(op: str, *args: Formula) -> Formula:
     return ratio(result)
 
 
+def _times(a: Formula, b: Formula, sign: str | None) -> Formula:
+    """A product keeps its sign, which matters between vectors and matrices."""
+    made = _made("mul", a, b)
+    return Formula("mul", *made.args, value=sign) if made.op == "mul" else made
+
+
 class _Trees(lark.Transformer[Any, Any]):
     def start(self, sides: list[Formula]) -> list[Formula]:
         return list(map(as_value, sides))
@@ -140,7 +146,7 @@ class _Trees(lark.Transformer[Any, Any]):
             raise _RefusedError(why, divided)
         if len(parts) == 3 and parts[1].value == "/":
             return _made("div", before, last), parts[1].start_pos
-        return _made("mul", before, last), None
+        return _times(before, last, parts[1].value if len(parts) == 3 else None), None
 
     def product(self, parts: list[Any]) -> Any:
         if not isinstance(parts[0], tuple):
@@ -172,6 +178,8 @@ class _Trees(lark.Transformer[Any, Any]):
         call, args = parts[0].value, list(map(as_value, parts[1:]))
         if call.name == "pow" and len(args) == 2:
             return _made("pow", *args)
+        if call.name in ("@", "⊗") and len(args) == 2 and not (call.primes or call.power):
+            return _times(args[0], args[1], call.name)
         if call.name == "where" and len(args) == 3:
             return Formula("where", _as_test(parts[1]), *args[1:])
         result = Formula("call", *args, *filter(None, [call.node]), value=call)
@@ -229,7 +237,9 @@ def parse(tokens: list[Token], text: Text) -> list[Formula]:
         sides: list[Formula] = parser.feed_token(lark.Token("$END", ""))
     except lark.UnexpectedInput:
         ends = at == len(text.chars)
-        text.refuse("it ends too soon" if ends else f"{text.chars[at]} was not expected", at)
+        why = "it ends too soon" if ends else f"{text.chars[at]} was not expected"
+        is_joined = text.chars.startswith(",", at) and "=" in text.chars[at:]
+        text.refuse(why + ". Put ; or a new line between equations" * is_joined, at)
     except _RefusedError as error:
         text.refuse(error.args[0], error.args[1] if error.args[1:] else max(at - 1, 0))
     require_small_powers(sides)

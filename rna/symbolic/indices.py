@@ -120,6 +120,8 @@ class Indices:
     def __init__(self, model: Model, notation: Notation) -> None:
         self.model, self.notation, self.bound = model, notation, set[str]()
         self.nodes = {name: v for v, name in enumerate(model.names)}
+        # The upper limits such as n_l, whose own index is not checked.
+        self.widths: dict[str, None] = {}
         self.widest = max(len(model.outputs), *map(len, model.layers))
 
     @cached_property
@@ -246,6 +248,8 @@ class Indices:
             elif start := re.fullmatch(rf"({_NAME})=(.+?)(?:\.\.+(.+))?", part):
                 high = start[3] or upper
                 tests += self.between(declare(start[1]), start[2], high, by_name, lower)
+                if re.search("[_^]", high):
+                    self.widths[high.strip()] = None
             elif part in ("outputs", "output", "out"):
                 continue
             elif within and within == member.upper():
@@ -274,6 +278,11 @@ class Indices:
         first, last = self.one(low, False), self.one(high, False)
         if last and first != Index(None, 0):
             self.require_whole_width(last, text)
+        # Counting from 0, n_l − 1 is all that there are.
+        outside = re.sub(r"\{[^{}]*\}|\([^()]*\)|\[[^][]*\]", "", high).strip()
+        outside = re.sub("- *1$", "", outside) if first == Index(None, 0) else outside
+        if not last and re.search(r"^[0-9]|[-*/⁄]", outside):
+            text.refuse(f"the limit {high:.40} has no value. Write a number, or n for all")
         is_open = last is None or (last.variable not in (None, LAST_LAYER, *self.bound))
         if first and not by_name:
             limits = (("from", first), ("to", last))

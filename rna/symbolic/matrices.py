@@ -13,6 +13,7 @@ from itertools import count
 
 from rna._base.deadlines import check_deadline
 from rna.formula import Formula, fold, number
+from rna.formula.tree import walk
 from rna.symbolic.arrays import (
     SCALAR,
     Array,
@@ -34,6 +35,14 @@ DIAGONALS = ("diag", "Σ")
 _SLOPES = ("output", "net_input"), ("net_input", "bias")
 
 
+def _require_free_indices(left: Array, entry: Formula, free: list[Index]) -> None:
+    """The cases are listed from the letters on the left that are outside its sums."""
+    refs = [node.value for node in walk([entry]) if node.op == "ref"]
+    found = {index for ref in refs if ref.role != "same" for index in ref.indices}
+    if not found.issuperset(free[: len(left.axes)]):
+        left.axes[0].ref.text.refuse("put one letter or one derivative alone on the left side")
+
+
 class Matrices:
     """Rewrites the lines of one derivation, whose vectors are columns unless they are `rows`."""
 
@@ -46,10 +55,15 @@ class Matrices:
         self._has_slopes = False
         # Whether anything says that vectors may be rows: the notation, or a product such as x W.
         self.suits_rows = notation.weight_order == "from,to"
+        # How text with two readings was read, and whether that is worth saying of a proof too.
+        self.readings: dict[str, bool] = {}
 
     def entries(self, sides: list[Formula], defines: bool = False) -> list[Formula]:
         """Return the sides of an equation, at a row and a column that are free indices."""
-        if not self._has_arrays(sides):
+        is_error = sides[0].op == "ref" and sides[0].value.role == "error"
+        # In u^L = a − y, nothing else says that these are vectors.
+        is_layer = defines and sides[0].value.has_layer and len(sides[0].value.indices) == 1
+        if not (is_layer or self._has_arrays(sides, is_error)):
             return sides
         if sides[0].op in ("mul", "hadamard"):
             sides = sides[::-1]  # The free indices are found on the left, outside its sums.
@@ -65,6 +79,7 @@ class Matrices:
             (left,) = self._read(sides[:1])
             at = free[0], free[bool(left.shape[0])]
             found = [left.at(*at)]
+            _require_free_indices(left, found[0], free)
             for right, side in zip(rights, sides[1:], strict=True):
                 # A number stands for every entry, but ∂aˡ/∂zˡ = 1 is about the diagonal.
                 is_everywhere = side.op == "number" and (not side.value or len(left.axes) < 2)
@@ -73,27 +88,30 @@ class Matrices:
                 found.append(fitted(common_shape([left, right])[1], right.at(*at)))
             return found
 
-        self._has_slopes = False
+        self._has_slopes, before = False, dict(self.readings)
         try:
             return equation()
         except UnreadableError:
-            self._has_slopes = True
+            self._has_slopes, self.readings = True, before
             with suppress(UnreadableError):
                 return equation()
             raise
 
     def total(self, tree: Formula) -> Formula:
         """Return a loss, which may be given as the vector of the outputs' shares."""
-        if not self._has_arrays([tree]):
+        if not self._has_arrays([tree], is_error=True):
             return tree
         (loss,) = self._read([tree])
         if len(loss.axes) == 2:
             loss.axes[0].ref.text.refuse("this loss is a matrix. Is its ^T on the wrong factor?")
         return self._summed(loss).at(None, None)
 
-    def _has_arrays(self, trees: list[Formula]) -> bool:
+    def _has_arrays(self, trees: list[Formula], is_error: bool) -> bool:
+        """In the error, a sign for vectors shows that a and y are not one output's values."""
         return self.notation.is_layered and any(
             node.op == "transpose"
+            or (is_error and node.op in ("abs", "hadamard"))
+            or (node.op == "mul" and node.value in ("@", "⊗"))
             or (node.op == "call" and node.value.name in DIAGONALS)
             or (node.op == "ref" and (node.value.is_whole or self._defined_axes(node.value)))
             for node in nodes_in(trees)
@@ -122,10 +140,15 @@ class Matrices:
         return found
 
     def _size(self, node: Formula, base: Formula, exponent: Formula) -> Formula:
-        size = base if self.model.algebra.is_ordered else Formula("abs", base)
+        size = Formula("abs", base) if self.model.algebra.coordinates else base
         return Formula("pow", size, exponent)
 
+    def _say(self, reading: str, of_proofs: bool = True) -> None:
+        self.readings[reading] = of_proofs or self.readings.get(reading, False)
+
     def _operation(self, node: Formula, args: list[Array]) -> Array:
+        if node.op == "hadamard" and args[1].axes:
+            self._mind_precedence(node.args[0])
         match node.op:
             case "ref":
                 return self._letter(node)
@@ -144,9 +167,20 @@ class Matrices:
             case "hadamard" if not any(curve.is_split for curve in self.model.curves.values()):
                 # Only a split activation calls for products within an entry's coordinates.
                 return entrywise(Formula("mul"), args)
+            case "conj" if args[0].axes:
+                self._say("^* conjugates and does not transpose")
             case "pow" if len(args[0].axes) == 2:
                 args[0].axes[0].ref.text.refuse("write a power of a matrix as a product, or with ⊙")
         return entrywise(node, args) if args else Array(SCALAR, lambda i, j: node)
+
+    def _mind_precedence(self, before: Formula) -> None:
+        """Look at what stands before ⊙, which binds less tightly than a product or a sum."""
+        if before.op == "mul":
+            self._say("A u ⊙ v is (A u) ⊙ v", of_proofs=False)
+        while before.op in ("mul", "div"):
+            before = before.args[1]
+        if before.op == "sum" and not (domain := before.value[0]).variables:
+            domain.text.refuse("it is unclear where this sum ends. Write Σ(u ⊙ v), or (Σu) v")
 
     def _letter(self, node: Formula) -> Array:
         ref: Ref = node.value
@@ -221,7 +255,18 @@ class Matrices:
 
     def _product(self, node: Formula, a: Array, b: Array) -> Array:
         (rows, across), (down, columns) = a.shape, b.shape
+        if node.value == "⊗":
+            if len(a.axes + b.axes) > 2:
+                a.axes[0].ref.text.refuse("an outer product is of two vectors")
+            a, b = a if rows else a.transposed(), b if columns else b.transposed()
+            return self._product(Formula("mul"), a, b)
+        if node.value == "@" and bool(across) != bool(down):
+            # As in NumPy, a vector turns to fit.
+            a, b = a if across else a.transposed(), b if down else b.transposed()
+            return self._product(node, a, b).transposed()
         if across and down:
+            if node.value == "*":
+                self._say("* is the matrix product where the shapes allow one")
             self.suits_rows |= bool(columns) and not rows
 
             def entry(i: Index | None, j: Index | None) -> Formula:
@@ -232,8 +277,11 @@ class Matrices:
         if not across and not down:
             return array_of((rows, columns), lambda i, j: Formula("mul", a.at(i, j), b.at(i, j)))
         if a.kind == b.kind:
+            if node.value != "*":
+                self._say("two vectors multiply entry by entry", of_proofs=node.value == "·")
             return entrywise(node, [a, b])
         # As in f'(z) Wᵀ δ, a vector that stands beside a matrix scales its rows or its columns.
+        self._say("a vector that cannot multiply a matrix scales it", of_proofs=False)
         pair = (a.axes[0], b.axes[0]) if down else (a.axes[-1], b.axes[-1])
         return array_of(
             (b if down else a).shape,
@@ -245,6 +293,8 @@ class Matrices:
         if call.name != "diag":
             slope = call._replace(name=self.notation.letter("activation"))
             vector = entrywise(Formula("call", value=slope), [vector])
+        elif "'" in call.text.chars:
+            self._say("a slope between a matrix and ⊙ scales all that follows it")
         if not vector.axes:
             return vector
         if len(vector.axes) == 2:
@@ -271,6 +321,8 @@ class Matrices:
         is_coupled = self.model.ties if bottom.role == "bias" else self.model.softmax
         if is_slope and self._has_slopes and not is_coupled:
             return entrywise(node, args)
+        if not is_slope:
+            self._say("∂u/∂v has a row for each entry of u")
         return array_of(
             (of.axes[0], wrt.axes[0]),
             lambda i, j: Formula("partial", of.at(i, i), wrt.at(j, j), value=node.value),

@@ -54,6 +54,8 @@ class Meanings:
             self.statements = [line for line in self.statements if not any(line is s for s in own)]
         last = len(self.model.layers) - 1 + (notation.first_layer or 0)
         self.outer: Scope = {LAST_LAYER: last} if notation.is_layered else {}
+        # The defining lines that no claim has drawn on yet.
+        self.unused = {id(line): line for lines in self.rules.values() for line in lines}
         self._empty_sums = 0
         # The nodes that the left side names, among which letters without indices are looked for.
         self._focus: set[int] = set()
@@ -113,6 +115,8 @@ class Meanings:
                     return operators.step(args[0], *node.value)
                 case "hadamard":
                     return self.model.algebra.hadamard(*args)
+                case "mul":
+                    return Formula("mul", *args)
                 case "fit":
                     self._require_fit(node.value, scope)
                 case "fitted":
@@ -226,6 +230,7 @@ class Meanings:
             if (scope := matched(rule.subject.indices, values, self.outer)) is not None:
                 try:
                     if rights := self._rights(rule, scope, place[0] if place else None):
+                        self.unused.pop(id(rule), None)
                         return rights[-1]
                 except AbsentError:
                     continue
@@ -249,6 +254,8 @@ class Meanings:
         by_name = not self.notation.is_layered
         if not variables and not tested:
             outputs = self.model.outputs
+            if len(outputs) > 1 and all(ref.indices or ref.role == "error" for ref in refs):
+                domain.text.refuse("this sum has nothing to run over. E is for one case")
             return total(self.meaning(body, {**scope, EACH: v}) for v in outputs)
         if unused := [v for v in variables if v not in tested and not uses(body, {v})]:
             domain.text.refuse(f"nothing in this sum has the index {unused[0]}. E is for one case")

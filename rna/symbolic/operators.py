@@ -34,7 +34,7 @@ class Operators:
             return substitute(parse(_STEP_WITH_TIE, "xt"), dict(zip("xt", args, strict=True)))
         if (
             len(args) != len(parameters)
-            or name in ("min", "max", "pow", "where", *DIAGONALS)
+            or name in ("min", "max", "pow", "where", "@", "⊗", *DIAGONALS)
             or (body and call.primes)
         ):
             call.text.refuse(f"{call.text.chars} does not take these {len(args)} arguments")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from rna.formula import Formula
 from rna.symbolic.equations import quantities_in
-from rna.symbolic.indices import Ref
+from rna.symbolic.indices import LAST_LAYER, Ref
 from rna.symbolic.meanings import EACH, AbsentError, Meanings, Scope, matched
 from rna.symbolic.notation import Notation
 from rna.symbolic.places import Place
@@ -28,8 +28,8 @@ class Claim(NamedTuple):
 class Reader(Meanings):
     """Reading the claims counts the cases that were `skipped`, as their symbols do not exist.
 
-    A case whose index only runs past the end of a layer, or whose layer the line itself lists, is
-    no such exception, but a `misprint`.
+    A case whose index only runs past the end of a layer, or a layer at which the line's own range
+    ends, is no such exception, but a `misprint`.
     With a `symmetry`, one claim is read for each orbit, and all its `cases` are counted.
     """
 
@@ -47,7 +47,7 @@ class Reader(Meanings):
         """Yield every case of every claim. Another reader may read the left sides."""
         first = left_reader or self
         for statement in self.statements:
-            absent, found = None, False
+            absent, found, ends = None, False, self._ends(statement)
             for scope in first._scopes(statement):
                 orbit = first.symmetry.orbit(scope) if first.symmetry else 1
                 if not orbit or not first._is_in_range(statement, scope):
@@ -60,26 +60,40 @@ class Reader(Meanings):
                     rights = self._rights(statement, scope, self._subject(left))
                 except AbsentError as error:
                     absent, self.skipped = absent or error, self.skipped + 1
-                    if (left and error.is_misprint) or self._lists_its_layers(statement):
+                    if left and error.is_misprint:
                         self.misprint = self.misprint or error
                     continue
                 self.skipped += not rights and not statement.scope
                 found, self.cases = found or bool(rights), self.cases + orbit * len(rights)
+                ends = [(v, layer) for v, layer in ends if not rights or scope[v] != layer]
                 case = self._case(statement, scope)
                 yield from (Claim(left, right, case) for right in rights)
             if not found:
                 if absent:
                     absent.explain()
                 statement.text.refuse("no node or arc fits this line")
+            if ends and not self.misprint:
+                why = (
+                    f"the range includes {ends[0][0]} = {ends[0][1]}, where a letter of this line "
+                    f"names nothing. The inputs are layer {self.notation.first_layer}, and the "
+                    f"last is L = {self.outer[LAST_LAYER]}"
+                )
+                self.misprint = AbsentError(partial(statement.text.refuse, why))
 
-    def _lists_its_layers(self, statement: Statement) -> bool:
-        """Whether a line's ranges say exactly which layers it is about."""
+    def _ends(self, statement: Statement) -> list[tuple[str, int]]:
+        """Return the layers at which a line's ranges start and stop, each with its letter."""
         refs = (ref for ref in self.refs(statement.sides[0]) if ref.has_layer)
         layers = {ref.indices[0].variable for ref in refs} - {None, *self.outer}
-        limits = {(kind, tested[0].variable) for kind, tested in statement.ranges}
-        return bool(layers) and all(
-            ("among", v) in limits or {("from", v), ("to", v)} <= limits for v in layers
-        )
+        ends = []
+        for kind, ((letter, _), limit, *_) in statement.ranges:
+            if letter in layers and kind != "differ" and limit.variable in (None, *self.outer):
+                assert letter
+                layer = limit.value + self.outer.get(limit.variable or "", 0)
+                scope = {**self.outer, letter: layer}
+                own = (t for t in statement.ranges if {i.variable for i in t[1]} <= {None, *scope})
+                if self._is_in_range(statement._replace(ranges=tuple(own)), scope):
+                    ends.append((letter, layer))
+        return ends
 
     def single(self, tree: Formula) -> Formula:
         """Return the meaning of a tree that has no free index."""

@@ -15,10 +15,10 @@ from rna.symbolic.text import BRACKETS, Text
 from rna.symbolic.vocabulary import Call, Vocabulary, rate_in
 
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-_OPERATOR = re.compile(r"\*\*|\.\*|[<>!=]=|:=|&&|[-+*@/^=<>≤≥≠⊙,∂⁄←→]")
+_OPERATOR = re.compile(r"\*\*|\.\*|[<>!=]=|:=|&&|[-+*@⊗/^=<>≤≥≠⊙,∂⁄←→]")
 _OPERATORS = {
     **dict.fromkeys(["+", "-"], "SIGN"),
-    **dict.fromkeys(["*", "@", "/"], "TIMES"),
+    **dict.fromkeys(["*", "@", "⊗", "/"], "TIMES"),
     **dict.fromkeys(["^", "**"], "_POWER"),
     **dict.fromkeys(["=", ":=", "←", "→"], "_EQUALS"),
     **dict.fromkeys(["<", ">", "<=", ">=", "==", "!=", "≤", "≥", "≠"], "COMPARE"),
@@ -58,7 +58,7 @@ class Scanner:
         self.power: Formula | None = None
         # Likewise a transpose, as in W^{lT}.
         self.transposes = False
-        # From where each generator's "for" starts to where its bracket ends.
+        # From where the term of each sum(...) ends to where its bracket does.
         self.loops: dict[int, int] = {}
         while self.at < len(self.chars):
             self._next()
@@ -117,7 +117,8 @@ class Scanner:
         elif star := _STAR.match(chars, at):
             self._emit("_STAR", "^*", star.end())
         elif operator := _OPERATOR.match(chars, at):
-            self._emit(_OPERATORS[operator[0]], operator[0], operator.end())
+            is_dot = operator[0] == "*" != self.text.typed[self.text.places[at]]
+            self._emit(_OPERATORS[operator[0]], "·" if is_dot else operator[0], operator.end())
         elif char in "√‾":
             name = "sqrt" if char == "√" else "conj"
             self._emit("FUNCTION", Call(name, self.text[at : at + 1], is_tight=char == "‾"), at + 1)
@@ -196,6 +197,9 @@ class Scanner:
             by_name = by_name or bool(re.search(r"[^\W\d]\w", lower.chars))
         elif digits := re.compile("[0-9]+").match(self.chars, at):
             lower, at = self.text[at : digits.end()], digits.end()
+            is_bare = self._transpose_at(at) or not _MARK.match(self.chars, at)
+            if has_layer and count == 1 and is_bare:
+                lower, upper = None, lower  # As in Z2.
         depth = None
         while (mark := _MARK.match(self.chars, at)) and not self._transpose_at(at):
             if mark[1] == "_" and lower is None:
@@ -316,7 +320,10 @@ class Scanner:
         if self.chars.startswith("(", at):
             inside, end = self._group(at)
             if loop := _LOOP.search(inside.chars):
-                self._generator(inside[slice(*loop.span(1))], at, at + 1 + loop.start(), end)
+                self._call_of_sum(inside[slice(*loop.span(1))], at, at + 1 + loop.start(), end)
+                return
+            if self.is_layered and self.chars[self.at].isalpha():
+                self._call_of_sum(inside[:0], at, end - 1, end)
                 return
         scripts = {"_": self.text[self.at : self.at + 1][:0], "^": self.text[:0]}
         if self.chars.startswith("[", at) and _BRACKETS.match(self.chars, at):
@@ -327,8 +334,8 @@ class Scanner:
         domain = self.indices.domain(scripts["_"], scripts["^"].chars, not self.is_layered)
         self._emit("SUM", domain._replace(text=self.text[self.at : at]), at)
 
-    def _generator(self, within: Text, start: int, loop: int, end: int) -> None:
-        """Read sum(term for k in nodes) as (Σ_k (term))."""
+    def _call_of_sum(self, within: Text, start: int, loop: int, end: int) -> None:
+        """Read sum(term for k in nodes) as (Σ_k (term)), and sum(v) as (Σ (v))."""
         self.loops[loop] = end
         self._emit("_OPEN", "(", self.at)
         self._emit("SUM", self.indices.domain(within, "", not self.is_layered), start)

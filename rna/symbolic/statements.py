@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from string import digits
 from typing import Any, NamedTuple
 
 from rna._base.errors import FormulaError
 from rna.formula import Formula, fold
 from rna.formula.tree import walk
 from rna.symbolic.algebra import exactly
+from rna.symbolic.differentials import VARIABLES
 from rna.symbolic.grammar import parse, require_small_powers
 from rna.symbolic.indices import LAST_LAYER, Index, Indices, Ref, Tests, nodes_in
 from rna.symbolic.lines import DEFINED, Line, halves_of, lines_of, scoped, with_marks_inside
@@ -58,6 +60,13 @@ def refs_in(tree: Formula) -> list[Ref]:
 def uses(tree: Formula, variables: set[str]) -> bool:
     refs = (node.value for node in nodes_in([tree]) if node.op == "ref")
     return any(variables.intersection(ref.variables) for ref in refs)
+
+
+def _needs_vectors(node: Formula) -> bool:
+    if node.op == "sum":
+        domain, body = node.value
+        return not domain.variables and any(part.op == "local" for part in walk([body]))
+    return node.op == "transpose" or (node.op == "mul" and node.value in ("@", "⊗"))
 
 
 def _as_update(sides: list[Formula], text: Text) -> list[Formula]:
@@ -195,13 +204,13 @@ class Derivation:
             return False
         letter, right = plain_name(left["letter"]), halves[1]
         role = vocabulary.letters.get(letter)
-        if role == "error" and not left["scripts"] and not self.claims:
-            if not left["parameters"]:
-                self.loss = self._sides(right)[-1]
-            return not left["parameters"]
-        is_gradient = letter[0] == "d" and letter[1:] in vocabulary.letters and "^" in left[0]
-        if is_gradient:
-            return False  # As in dZ^{[l]}.
+        if role == "error" and not left["scripts"]:
+            if left["parameters"] or self.loss is not None:
+                return False
+            self.loss = self._sides(right)[-1]
+            return True
+        if self._is_quantity(letter, left["scripts"]):
+            return False
         if left["parameters"]:
             return not left["scripts"] and not role and self._define_function(letter, left, right)
         if left["scripts"] and self._is_indexed(letter, halves):
@@ -212,7 +221,17 @@ class Derivation:
         if line.ranges:
             line.text.refuse(f"{letter} has no index that this range could confine")
         vocabulary.names[plain_name(left[0])] = self._sides(right)[-1]
+        vocabulary.unused[plain_name(left[0])] = None
         return True
+
+    def _is_quantity(self, word: str, scripts: str) -> bool:
+        """Whether a left side is the network's, as δ^l, Z2 and dZ are, and so is no new name."""
+        letters, stem = self.vocabulary.letters, word.rstrip(digits)
+        if not self.notation.is_layered:
+            return False
+        if letters.get(stem) in (*VARIABLES, "signal"):
+            return stem != word or "^" in scripts
+        return stem[0] == "d" and letters.get(stem[1:]) in VARIABLES
 
     def _is_indexed(self, letter: str, halves: tuple[Text, Text]) -> bool:
         """Whether a left side has indices, as g_j has, or is just a name, as g_out is."""
@@ -245,8 +264,8 @@ class Derivation:
             plain_name(p): Formula("local", value=f"({p})") for p in parameters
         }
         body = self._sides(right)[-1]
-        if any(node.op == "transpose" for node in nodes_in([body])):
-            right.refuse(f"{name} acts entry by entry, so it cannot hold a transpose")
+        if self.notation.is_layered and any(map(_needs_vectors, nodes_in([body]))):
+            right.refuse(f"{name} acts entry by entry, so it cannot hold ^T, @ or a vector's sum")
         vocabulary.functions[name] = [f"({p})" for p in parameters], body
         vocabulary.names = outer
         return True

@@ -24,6 +24,7 @@ _SIGNS = {
     "*": "cdot times ast cdotp",
     "/": "div",
     "⊙": "odot circ",
+    "⊗": "otimes",
     "∂": "partial",
     "∑": "sum",
     "∇": "nabla",

@@ -53,9 +53,10 @@ class Verdict(Displayed):
     """`verdict` is "proved", "refuted" or "undecided"; in a table, also "error".
 
     Only a proof is true.
-    `reason` says what it rests on, and `conditions` what a proof assumes. `hint` describes the
-    `mistake`, whose paths are `missing_paths` and `extra_paths`. Free indices gave `cases` cases;
-    `case` has the indices of the one that is shown. `compared` is "formulas" or "functions".
+    `reason` says what it rests on, and `conditions` what it assumes, such as one of two readings.
+    `hint` describes the `mistake`, whose paths are `missing_paths` and `extra_paths`. Free indices
+    gave `cases` cases; `case` has the indices of the one that is shown. `compared` is "formulas"
+    or "functions".
     """
 
     verdict: str
@@ -106,11 +107,12 @@ class Verdict(Displayed):
     def summary(self) -> str:
         """One line: the hint if there is one, and else the reason."""
         case = ", ".join(f"{name} = {value}" for name, value in self.case.items())
+        provided = [f"Provided that {', and '.join(self.conditions)}."] * bool(self.conditions)
         if self.verdict == "proved":
             scope = [f"All {self.cases:,} cases hold."] * (self.cases > 1)
-            provided = [f"Provided that {', and '.join(self.conditions)}."] * bool(self.conditions)
             return " ".join([*scope, self.hint or self.reason, *provided])
-        return f"For {case}: " * bool(case) + (self.hint or self.reason).split("\n")[0]
+        found = f"For {case}: " * bool(case) + (self.hint or self.reason).split("\n")[0]
+        return " ".join([found, *provided])
 
     def __bool__(self) -> bool:
         return self.verdict == "proved"

@@ -24,6 +24,7 @@ FUNCTIONS = (
 _OTHER_NAMES = ALIASES | {"logistic": "sigmoid", "sig": "sigmoid", "step": "heaviside"}
 _OTHER_NAMES |= {"maximum": "max", "minimum": "min", "max": "max", "min": "min", "pow": "pow"}
 _OTHER_NAMES |= {"power": "pow", "where": "where", "diag": "diag", "softmax": "softmax"}
+_OTHER_NAMES |= {"dot": "@", "matmul": "@", "outer": "⊗"}
 _LETTERS = {"σ": "sigmoid", "H": "heaviside", "Θ": "heaviside", "θ": "heaviside"}
 _KEYWORDS = {"if": "_IF", "else": "_ELSE", "and": "LOGIC", "or": "LOGIC", "Δ": "STEP", "sum": "sum"}
 _KEYWORDS |= {"piecewise": "_PIECEWISE"}
@@ -63,6 +64,8 @@ class Vocabulary:
         self.model, self.notation = model, notation
         # Names without indices, as the trees that they stand for.
         self.names: dict[str, Formula] = {}
+        # Those that a line has defined, and no later one has mentioned.
+        self.unused: dict[str, None] = {}
         # Functions that the text defines: their parameters and their bodies.
         self.functions: dict[str, tuple[list[str], Formula]] = {}
         self.letters = OWN.roles | notation.roles | {"logit": "logit"}
@@ -146,6 +149,7 @@ class Vocabulary:
                 at,
             )
         if found:
+            self.unused.pop(plain_name(text.chars[at:end]), None)
             return found[0], end
         while at and text.chars[at - 1].isalpha() and text.chars[at - 2 : at - 1] not in ("_", "^"):
             at -= 1

@@ -34,6 +34,9 @@ RIGHT = [
     ),
     ("nielsen", r"δ^{[l]} = g'(z^{[l]}) {W^{[l+1]}}^\intercal δ^{[l+1]}", 7),
     ("nielsen", "∂L/∂W^2 = δ^2 @ x.T", 6),
+    ("nielsen", "Z3 = W3 @ A2 + b3; dW3 = dZ3 @ A2.T", 16),
+    ("nielsen", "dZ2 = np.dot(W3.T, dZ3) * g'(Z2); dx = dZ2 @ W2", 5),
+    ("nielsen", r"dW3 = np.outer(dZ3, A2); dW2 = δ^2 \otimes x", 18),
     ("nielsen", "∂z^{l+1}/∂a^l = W^{l+1}", 26),
     ("nielsen", "∂a^l/∂z^l = diag(σ'(z^l))", 29),
     ("nielsen", "∂C/∂z^l = (∂C/∂z^{l+1} W^{l+1}) ⊙ σ'(z^l)", 7),
@@ -115,6 +118,16 @@ def test_a_mistake_in_a_matrix_equation_is_named(text, mistake):
         ("s(v) = v^T v; s(a^l) = a^l ⊙ a^l", "entry by entry"),
         ("z^l_j = Σ_{k=1}^{n-1} w^l_{jk} a^{l-1}_k + b^l_j", "n has no value"),
         (f"{BP2}, l = L, ..., 2", "names nothing"),
+        (f"{BP2} for l ≤ L", "includes l = 3"),
+        (f"{BP2}, l = L-1, ..., 1", "includes l = 1.*inputs are layer 1"),
+        ("δ^l_j = σ'(z^l_j) Σ_k w^{l+1}_{kj} δ^{l+1}_k, l = 2..L", "includes l = 3"),
+        ("z^l_j = Σ_{k=1}^{n_{l-1} - 1} w^l_{jk} a^{l-1}_k + b^l_j", "has no value"),
+        ("δ^L = (a - y) @ σ'(z^L)", "a column and a scalar"),
+        ("C = -Σ y ⊙ log(a); δ^L = 0", "where this sum ends"),
+        ("C = ‖a - y‖; ∇_{a^L} C = sgn(a - y)", "square of a length"),
+        ("s(v) = exp(v)/sum(exp(v)); a^L = s(z^L)", "entry by entry"),
+        ("W^l a^{l-1} = W^l a^{l-1}", "alone on the left"),
+        ("z^l = W^l a^{l-1} + b^l, a^l = σ(z^l)", "Put ; or a new line"),
         (f"{BP2}, l = 2, 4, ..., L", "steps of one"),
         ("δ^l = \\begin{cases} 0 & l = L \\\\ 1 \\end{cases}", "where this case holds"),
     ],
@@ -131,6 +144,8 @@ def test_what_has_no_shape_is_refused(text, message):
         ("diag(b^2) W^2 x - ‖x‖² b^2", lambda U, V, b, x: np.diag(b) @ U @ x - x @ x * b),
         ("(W^2 x x^T (W^2)^T)^T exp(b^2)", lambda U, V, b, x: np.outer(U @ x, U @ x) @ np.exp(b)),
         ("(W^2 ⊙ b^2 x^T) x / (x^T x)", lambda U, V, b, x: U * np.outer(b, x) @ x / (x @ x)),
+        ("sum(x) * b^2 * (b^2 @ b^2)", lambda U, V, b, x: x.sum() * b * (b @ b)),
+        ("np.dot(W3 @ b2, W3)", lambda U, V, b, x: np.dot(V @ b, V)),
         ("b^2 (W^3)^T tanh(W^3 b^2)", lambda U, V, b, x: b * (V.T @ np.tanh(V @ b))),
     ],
 )
@@ -149,6 +164,41 @@ def test_a_proof_says_if_it_took_vectors_for_rows():
     for text, has_rows in ((by_rows, True), ("∇_{W^l} C = δ^l (a^{l-1})^T", False)):
         found = check_derivative(dense([2, 3, 2]), text, notation="nielsen")
         assert (found.verdict, "vectors are rows" in found.summary) == ("proved", has_rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict", "reading"),
+    [
+        ("z^l = W^l * a^{l-1} + b^l", "proved", "* is the matrix product"),
+        ("δ^2 = ∇_{a^2} C · σ'(z^2)", "proved", "entry by entry"),
+        ("z^l = a^{l-1} W^l + b^l", "refuted", "vectors are rows"),
+        ("∂z^{l+1}/∂a^l = (W^{l+1})^T", "refuted", "a row for each entry of u"),
+        ("∇_x C = (W^2)^T ∇_{a^2} C ⊙ σ'(z^2)", "refuted", "(A u) ⊙ v"),
+        ("δ^2 = (W^3)^* δ^3 ⊙ σ'(z^2)", "refuted", "does not transpose"),
+        ("z^l_j = Σ_{k=1}^{n_l} w^l_{jk} a^{l-1}_k + b^l_j", "proved", "a sum up to n_l"),
+        ("z^L = W^L a^{L-1} + b^L; C = -y^T log(a); δ^L = a - y", "refuted", "any sum"),
+        ("grad = 5 x; δ^L = a - y", "proved", "what defines grad"),
+        ("u^L = a - y; u^l = 7 b^l; δ^L = u^L", "proved", "what defines u^l"),
+    ],
+)
+def test_a_verdict_says_how_it_read_the_text(text, verdict, reading):
+    mlp = dense([2, 2, 2], output_activation="x", readout="softmax")
+    found = check_derivative(mlp, text, notation="nielsen")
+    assert found.verdict == verdict
+    assert reading in found.summary
+
+
+@pytest.mark.parametrize(
+    "wrong", ["δ^l = (a - y) ⊙ σ'(z^L)", "δ^l_j = 0", "b3 = b3 + α db3", "dZ2 = a^2", "δ^2 = b^2"]
+)
+def test_a_wrong_line_before_a_right_one_is_refuted(wrong):
+    text = f"δ^L = (a - y) ⊙ σ'(z^L); {wrong}; ∇_{{W^L}} C = δ^L (a^{{L-1}})^T"
+    assert check_derivative(dense([2, 2, 2]), text, notation="nielsen").verdict == "refuted"
+
+
+def test_a_sum_of_one_number_is_not_taken_once_for_each_output():
+    with pytest.raises(rna.FormulaError, match="nothing to run over"):
+        check_derivative(dense([2, 2]), "C = Σ ‖a^L - y‖²/4", notation="nielsen")
 
 
 def test_the_error_names_the_notation_that_fits():
