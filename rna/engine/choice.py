@@ -79,7 +79,7 @@ class Job(NamedTuple):
             return 1e-6 + 1e-6 * updates + 1e-7 * products
         if path == "stencil":
             return 1e-8 + 1e-10 * (updates + products)
-        overhead = 1e-5 * len(self.stages.ends) if path == "matrix" else 1e-8
+        overhead = 5e-6 * (1 + len(self.stages.ends)) if path == "matrix" else 1e-8
         return overhead + 4e-9 * updates + 1e-9 * products
 
     def suits_matrices(self) -> bool:

@@ -107,6 +107,12 @@ def test_a_flat_list_is_one_group_to_tie():
     assert mlp.tie(True, True).parameter_count == 2
 
 
+def test_one_row_of_a_few_layers_goes_by_matrices():
+    mlp = rna.Multilayer.dense([4, 8, 3])
+    mlp.forward(np.ones(4))
+    assert mlp.explain().path == "matrix"
+
+
 def test_a_data_frame_may_have_further_columns():
     pd, mlp = pytest.importorskip("pandas"), rna.Multilayer.from_matrices([[[1, 10]]], "x")
     assert mlp.forward(pd.DataFrame({"x2": [2], "note": ["a"], "x1": [3]})).tolist() == [[23]]
