@@ -240,6 +240,11 @@ class Multilayer(Network):
         states[:, inputs] = patterns
         return advance(self.circuit, states, int(stages.updates > 0), stages).take(outputs, 1)
 
+    def _hastened(self, starts: Array) -> Array:
+        # Steps from zero would meet net inputs on the way at which an activation may be undefined.
+        stages = self._pass[1]
+        return advance(self.circuit, starts, int(stages.updates > 0), stages)
+
     @cached_property
     def _pass(self) -> tuple[Array, Stages, slice | Array, Array, int]:
         """A state of zeros, the stages, the inputs, the outputs, and the most cases at a time."""

@@ -139,7 +139,9 @@ class Network(Triple):
         if steps is not None:
             ends = self._advanced(starts, require_count(steps, "steps"), schedule, seed, 0, False)
             return bool(agree(self.ring, ends[:, places], wanted, margin).all())
-        search = self._settled(starts, schedule, budget, margin / 1000 or None, seed)
+        search = self._settled(
+            self._hastened(starts), schedule, budget, margin / 1000 or None, seed
+        )
         # Hidden nodes may keep cycling, so long as the outputs do not.
         ends, turns = search.states, int(search.period.max(initial=1))
         cycles = advance(self.circuit, ends, turns - 1, stages, record=True)
@@ -282,6 +284,10 @@ class Network(Triple):
         array = self.ring.array(patterns)
         flat = array.ndim == 1 + len(self.ring.element_shape)
         return array[:, None] if flat and count in (None, len(array)) else array
+
+    def _hastened(self, starts: Array) -> Array:
+        """Return states that end as these do, and may be nearer to that end."""
+        return starts
 
     def _starts(self, X: Any) -> Array:
         """Return whole states, given patterns for the inputs or for all nodes."""

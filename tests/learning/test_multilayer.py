@@ -116,3 +116,9 @@ def test_one_row_of_a_few_layers_goes_by_matrices():
 def test_a_data_frame_may_have_further_columns():
     pd, mlp = pytest.importorskip("pandas"), rna.Multilayer.from_matrices([[[1, 10]]], "x")
     assert mlp.forward(pd.DataFrame({"x2": [2], "note": ["a"], "x1": [3]})).tolist() == [[23]]
+
+
+def test_having_learnt_is_judged_by_the_forward_pass():
+    mlp = rna.Multilayer.dense([1, 1, 1], "1/x", "Q").replace(bias=None, weights=2)
+    assert mlp.has_learnt([[3]], [[3]])
+    assert not mlp.has_learnt([[3]], [[2]])
