@@ -41,11 +41,12 @@ def best(call, seconds=0.4):
     # Thread pools spin for a while after their last job, at the next contestant's cost.
     time.sleep(0.1)
     gc.collect()
-    result, times = call(), []
-    while not times or sum(times) < seconds:
+    result, times, spent = call(), [], 0
+    while not times or spent < seconds:
         began = time.perf_counter()
         call()
         times.append(time.perf_counter() - began)
+        spent += times[-1]
     return result, min(times)
 
 
