@@ -10,11 +10,16 @@ import numpy as np
 
 from rings._arrays import Array
 from rings._carrier import Element
-from rings.base import Ring
+from rings.base import Ring, Semiring
 from rings.errors import RingError
 
 MAX_DIMENSION = 256
 """The most coordinates for which the d³ structure constants are written out."""
+
+
+def scalars_of(ring: Semiring) -> Semiring:
+    """Return the ring that its coordinates lie in: itself, if it has none."""
+    return ring.coordinates.base if ring.coordinates else ring
 
 
 class Coordinates:

@@ -10,10 +10,10 @@ import numpy as np
 
 import rings
 from rings import Semiring
+from rings.coordinates import scalars_of
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
 from rna._base.limits import require_number
-from rna.energetics.function import scalars_of
 from rna.engine.lowering import join, split
 
 _SIZED = rings.Reals | rings.Integers | rings.Rationals | rings.MaxPlus | rings.MinPlus

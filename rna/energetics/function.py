@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import rings
+from rings.coordinates import scalars_of
 from rna._base.arrays import Array, magnitude
 from rna._base.errors import NetworkError
 from rna.engine import Wiring, advance
@@ -60,10 +61,6 @@ def row_products(y: Array, a: Array, b: Array) -> Array:
     if kind.kind == "i" and magnitude(y) * (magnitude(a) + magnitude(b)) * len(b) >= 2**63:
         kind = np.dtype(object)
     return np.asarray((y.astype(kind) * (a.astype(kind) + b)).sum(axis=1))
-
-
-def scalars_of(ring: rings.Semiring) -> rings.Semiring:
-    return ring.coordinates.base if ring.coordinates else ring
 
 
 def has_energy(ring: rings.Semiring) -> bool:

@@ -13,13 +13,14 @@ import numpy as np
 
 import rings
 from rings import Semiring
+from rings.coordinates import scalars_of
 from rna._base.arrays import Array, magnitude
 from rna.engine.circuit import Circuit, UnrepresentableError
 
 
 def base_of(ring: Semiring) -> Semiring | None:
     """Return R, Z or Z/n, if the ring is one of them or a module over one."""
-    base = ring.coordinates.base if ring.coordinates else ring
+    base = scalars_of(ring)
     return base if isinstance(base, rings.Reals | rings.Integers | rings.IntegersMod) else None
 
 
@@ -74,7 +75,7 @@ class Lowered:
     def __init__(self, circuit: Circuit) -> None:
         ring = circuit.ring
         self.circuit, self.dimension = circuit, dimension_of(ring)
-        self.base: Semiring = ring.coordinates.base if ring.coordinates else ring
+        self.base: Semiring = scalars_of(ring)
         self.terms, self._forms = left_multiplication(ring)
         self.bias = split(ring, circuit.bias.entries)
 

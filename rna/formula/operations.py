@@ -9,6 +9,7 @@ import numpy as np
 
 import rings
 from rings import RingError, Semiring
+from rings.coordinates import scalars_of
 from rna._base.errors import TooLargeError
 from rna._base.limits import MAX_NUMBER_BITS
 from rna.formula.numeric import NUMPY_OPERATIONS
@@ -105,7 +106,7 @@ def _ordered(op: str, ring: Semiring, signed: bool) -> Operation:
 
 
 def _grows(ring: Semiring) -> bool:
-    base = ring.coordinates.base if ring.coordinates else ring
+    base = scalars_of(ring)
     return isinstance(base, rings.Integers | rings.Rationals)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 
 from rings import RingError, Semiring
+from rings.coordinates import scalars_of
 from rna._base.errors import NotDifferentiableError
 from rna.activations import Activation, Function, Split
 from rna.engine.backward.formulas import Curve
@@ -38,7 +39,7 @@ def curves_of(mlp: Multilayer) -> list[Curve]:
 
 def _curve(mlp: Multilayer, rule: int, node: int) -> Curve:
     ring, activation = mlp.ring, mlp.parts.activations[node]
-    base = ring.coordinates.base if ring.coordinates else ring
+    base = scalars_of(ring)
     formulas, inner = mlp.circuit.rules[rule].formulas, _innermost(activation)
     if isinstance(inner, Function) and mlp.parts.alphabets[node] is None:
         acts_on = base if isinstance(activation, Split) else ring

@@ -10,6 +10,7 @@ import numpy as np
 
 import rings
 from rings import Semiring
+from rings.coordinates import scalars_of
 from rna._base.arrays import Array, frozen
 from rna._base.errors import NotDifferentiableError
 from rna.engine import Explanation, Wiring
@@ -36,7 +37,7 @@ _plans: WeakKeyDictionary[Wiring, tuple[tuple[Any, ...], Plan]] = WeakKeyDiction
 
 def is_real(ring: Semiring) -> bool:
     """Whether the ring is R or Q, or an algebra over one of them."""
-    base = ring.coordinates.base if ring.coordinates else ring
+    base = scalars_of(ring)
     return isinstance(base, rings.Reals | rings.Rationals)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 import rings
 from rings import Semiring
+from rings.coordinates import scalars_of
 from rna._base.arrays import Array, frozen
 from rna._base.errors import NetworkError
 from rna.engine import Labels
@@ -138,7 +139,7 @@ def drawn(parts: Parts, rng: np.random.Generator, scale: float | str) -> Parts:
 
 def _uniform(ring: Semiring, rng: np.random.Generator, reach: Array) -> Array:
     """Draw each coordinate within ±reach; in a ring without such numbers, as it samples."""
-    base = ring.coordinates.base if ring.coordinates else ring
+    base = scalars_of(ring)
     if not isinstance(base, rings.Reals | rings.Rationals):
         return ring.sample_array(rng, len(reach))
     numbers = rng.uniform(-1, 1, (len(reach), dimension_of(ring))) * reach[:, None]

@@ -9,12 +9,13 @@ import numpy as np
 
 import rings
 from rings import Semiring
+from rings.coordinates import scalars_of
 from rna._base.arrays import Array
 from rna._base.errors import NetworkError
 from rna._base.limits import require_choice, require_count, require_memory
 from rna.activations import heaviside, roots_of_unity, sign, split
 from rna.activations.hypercomplex import MAX_ROOTS
-from rna.energetics.function import has_energy, known_symmetric, scalars_of
+from rna.energetics.function import has_energy, known_symmetric
 from rna.engine import Labels, Wiring, lowering
 from rna.network import Network
 from rna.network.lattice import Indices, LatticeNodes

@@ -11,6 +11,7 @@ import numpy as np
 
 import rings
 from rings import RingError, Semiring
+from rings.coordinates import scalars_of
 from rna._base.errors import NotDifferentiableError, TooLargeError
 from rna._base.limits import MAX_PATHS
 from rna.formula import Formula, X, element, fold, number, substitute
@@ -79,7 +80,7 @@ class Algebra:
             )
         self.ring, self.coordinates = ring, ring.coordinates
         self.commutes, self.characteristic = ring.is_commutative, ring.characteristic or 0
-        self.base = self.coordinates.base if self.coordinates else ring
+        self.base = scalars_of(ring)
         real = rings.Reals | rings.Rationals | rings.Integers | rings.Symbolic
         # Whether elements are real numbers, or vectors of them.
         self.is_real = isinstance(self.base, real) and not self.characteristic

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rings import RingError, Semiring
+from rings.coordinates import scalars_of
 from rna.formula import Formula, element, parse, substitute
 from rna.formula.differentiate import differentiate, in_ring
 from rna.formula.lower import coordinate
@@ -116,7 +117,7 @@ class Products(NamedTuple):
 def products(ring: Semiring) -> Products:
     """All three contract one table: (w·y)ₖ = Σ table[i, j, k] wᵢ yⱼ."""
     coordinates = ring.coordinates
-    base = Scalars(coordinates.base if coordinates else ring)
+    base = Scalars(scalars_of(ring))
     constants = coordinates.constants if coordinates else [(0, 0, 0, ring.one)]
     d = coordinates.dimension if coordinates else 1
 

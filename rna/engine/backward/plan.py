@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from rings import Semiring
+from rings.coordinates import scalars_of
 from rna._base.arrays import Array
 from rna.engine.alignment import aligned
 from rna.engine.backward.formulas import Curve, Evaluator
@@ -42,7 +43,7 @@ class Plan:
         learns: Array,
     ) -> None:
         self.ring, self.dimension = circuit.ring, dimension_of(circuit.ring)
-        self.base: Semiring = self.ring.coordinates.base if self.ring.coordinates else self.ring
+        self.base: Semiring = scalars_of(self.ring)
         self.bounds = np.cumsum([0, *map(len, layers)])
         self.stages, self.inputs = len(layers), len(layers[0])
         self.order = np.concatenate(layers)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rings import Semiring
+from rings.coordinates import scalars_of
 from rna._base.arrays import Array
 from rna.engine.alignment import CACHE_LINE, aligned
 from rna.engine.backward.formulas import Loss, Optimiser, numbered, products, update_formulas
@@ -110,7 +111,7 @@ def _kernels(
     shapes: _Shapes,
     layout: tuple[int, int, bool, bool],
 ) -> Any:
-    base = ring.coordinates.base if ring.coordinates else ring
+    base = scalars_of(ring)
     on_rows = {
         name: numbered(text, names.split(), base) for name, (names, text) in _ON_ROWS.items()
     }

@@ -11,6 +11,7 @@ import numpy as np
 
 import rings
 from rings import Semiring
+from rings.coordinates import scalars_of
 from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline
 from rna.engine import driver
@@ -66,7 +67,7 @@ def _is_affine(rule: Rule, ring: Semiring) -> bool:
     if (formulas := rule.formulas) is not None:
         if not isinstance(ring, rings.Ring):
             return formulas == (coordinate(0),)
-        scalars = ring.coordinates.base if ring.coordinates else ring
+        scalars = scalars_of(ring)
         if max(fold(formulas, partial(_degree, scalars))) <= 1:
             return True
     # As functions, x³ over Z/3 and x² over GF(4) are affine too.

@@ -9,6 +9,7 @@ import numpy as np
 
 import rings
 from rings import Semiring
+from rings.coordinates import scalars_of
 from rna._base.arrays import Array
 from rna._base.limits import require_memory
 from rna.engine.circuit import Circuit, Rule
@@ -36,7 +37,7 @@ def linear_part(circuit: Circuit) -> Circuit:
 
 def _linear_rule(rule: Rule, ring: Semiring) -> Rule:
     coordinates = ring.coordinates
-    base = coordinates.base if coordinates else ring
+    base = scalars_of(ring)
     formulas = tuple(f or element(base.zero) for f in fold(rule.formulas or (), _varying_terms))
     if formulas == (rule.formulas or ()):
         return rule

@@ -13,6 +13,7 @@ from itertools import groupby
 
 import numpy as np
 
+from rings.coordinates import scalars_of
 from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline
 from rna.engine.kernels import meeting
@@ -120,7 +121,7 @@ class _Search:
     def _sides(self) -> tuple[meeting.Digits, list[meeting.Side], list[Array], list[int]]:
         """Return the packing, both sides, the order of each group's terms, and the keys."""
         ring, size = self.puzzle.codes.ring, self.puzzle.codes.size
-        n = (ring.coordinates.base if ring.coordinates else ring).size or 0
+        n = scalars_of(ring).size or 0
         coordinates = split(ring, ring.at(np.arange(size))).astype(np.uint8)
         bits = (n - 1).bit_length()
         places = 1 << (bits + 1) * np.arange(62 // (bits + 1))

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import rings
 from rings import RingError, Semiring
 from rings.base import repeat
+from rings.coordinates import scalars_of
 from rings.domains import SymPyDomain
 from rings.semirings import Tropical
 from rna._base.deadlines import run_with_alarm
@@ -107,7 +108,7 @@ def roots_of(coefficients: list[Any], target: Any, ring: Semiring) -> Roots | No
     if not isinstance(ring, rings.Ring) or not ring.is_exact:
         return None
     shifted = [ring.sub(coefficients[0], target), *coefficients[1:]]
-    base = ring.coordinates.base if ring.coordinates else ring
+    base = scalars_of(ring)
     if all(ring.eq(c, ring.zero) for c in shifted):
         return Roots([ring.zero], False)
     if isinstance(ring, rings.Integers | rings.Rationals):
@@ -191,7 +192,7 @@ def _roots_by_elimination(coefficients: list[Any], ring: Any) -> Roots:
     """Write an equation for each coordinate, and eliminate one unknown at a time."""
     sympy = import_whole("sympy")
     coordinates = ring.coordinates
-    base = coordinates.base if coordinates else ring
+    base = scalars_of(ring)
     expression = base.to_sympy if isinstance(base, SymPyDomain) else rings.Symbolic().convert
     table = coordinates.table if coordinates else base.from_elements([base.one]).reshape(1, 1, 1)
     # Entry (k, j) of matrix i is coordinate k of eᵢ·eⱼ.

@@ -12,6 +12,7 @@ import numpy as np
 
 import rings
 from rings import Semiring
+from rings.coordinates import scalars_of
 from rna._base.arrays import Array
 from rna._base.deadlines import check_deadline
 from rna._base.errors import ActivationError, NetworkError, NotSettledError
@@ -162,7 +163,7 @@ class _Evolution:
 
 
 def _mutated(ring: Semiring, values: Array, step: float, rng: np.random.Generator) -> Array:
-    base = ring.coordinates.base if ring.coordinates else ring
+    base = scalars_of(ring)
     if isinstance(base, rings.Reals | rings.Rationals | rings.Integers):
         coordinates = split(ring, values)
         moves = rng.normal(0, step, coordinates.shape)
