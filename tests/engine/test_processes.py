@@ -75,7 +75,8 @@ def test_other_processors(features):
 
     if features and not (platform.machine() == "x86_64" and get_host_cpu_features()["avx2"]):
         pytest.skip("this processor has no AVX2")
-    code = f"{JOB}\nfor ring in 'Z/7', 'Z/13', 'Z/101', 'GF(256)', 'Z/65521': check(ring)\nprint('agreed')"
+    names = "Z/7", "Z/13", "Z/101", "GF(256)", "Z/65521"
+    code = f"{JOB}\nfor ring in {names}: check(ring)\nprint('agreed')"
     assert finish(start(code, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES=features)) == "agreed"
 
 
