@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import partial
-from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
@@ -74,11 +73,18 @@ def _order(net: Network) -> Array | None:
     """Return the nodes that update, each after its sources, if there is such an order."""
     if not 0 < len(net) + net.arc_count <= MAX_ACYCLIC_VALUES:
         return None
-    wiring, free = net.parts.wiring, net.parts.free()
-    if free.all() and wiring.in_degrees.all():
-        return None
-    sources, starts = wiring.sources.tolist(), wiring.starts.tolist()
-    feeding = {v: sources[starts[v] : starts[v + 1]] for v in np.flatnonzero(free).tolist()}
-    with suppress(CycleError):
-        return np.array([v for v in TopologicalSorter(feeding).static_order() if free[v]], np.intp)
-    return None
+    starts, sources, free = net.parts.wiring.starts, net.parts.wiring.sources, net.parts.free()
+    # Depth first, since that meets a circuit long before the whole digraph has been read.
+    done: dict[int, None] = dict.fromkeys(net.parts.inputs)
+    path, pending = dict[int, None](), list[Iterator[int]]([iter(range(len(net)))])
+    while pending:
+        node = next((u for u in pending[-1] if u not in done), None)
+        if node in path:
+            return None
+        if node is None:
+            pending.pop()
+            done.update([path.popitem()] if path else [])
+        else:
+            path[node] = None
+            pending.append(iter(sources[starts[node] : starts[node + 1]].tolist()))
+    return np.array([node for node in done if free[node]], np.intp)
