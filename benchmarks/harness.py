@@ -60,6 +60,9 @@ def compare(work, ours, peers, *, per=1, check=np.testing.assert_array_equal):
         call, target = peer if isinstance(peer, tuple) else (peer, "")
         expected, theirs = best(call)
         check(result, expected)
+        # A peer that meets a slow spell would flatter us, so rows with a target take turns again.
+        for _ in range(3 if target and theirs < 1 else 0):
+            seconds, theirs = min(seconds, best(ours)[1]), min(theirs, best(call)[1])
         yield Row(work, seconds / per, name, theirs / per, target)
 
 
