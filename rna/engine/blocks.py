@@ -27,15 +27,24 @@ class Block(NamedTuple):
 
     def dense(self, numbers: Lowered, weights: Array) -> Array:
         height, width, d = len(self.degrees), self.width, numbers.dimension
-        cells = np.repeat(np.arange(height) * width, self.degrees)
-        cells += self.sources
-        slots = [np.bincount(cells, slot, height * width) for slot in weights.T]
+        slots = list(weights.T)
+        if not self._is_full():
+            cells = np.repeat(np.arange(height) * width, self.degrees)
+            cells += self.sources
+            slots = [np.bincount(cells, slot, height * width) for slot in slots]
         if numbers.terms == _SCALAR:
             return slots[0].astype(weights.dtype, copy=False).reshape(height, width)
         matrix = np.zeros((height, d, width, d), weights.dtype)
         for row, column, slot, sign in numbers.terms:
             matrix[:, row, :, column] = sign * slots[slot].reshape(height, width)
         return matrix.reshape(height * d, width * d)
+
+    def _is_full(self) -> bool:
+        """Whether each cell has just one arc, so that the weights are the matrix already."""
+        if (self.degrees != self.width).any():
+            return False
+        by_node = self.sources.reshape(len(self.degrees), self.width)
+        return bool((by_node == np.arange(self.width, dtype=by_node.dtype)).all())
 
     def sparse(self, numbers: Lowered, weights: Array) -> Any:
         height, d = len(self.degrees), numbers.dimension
