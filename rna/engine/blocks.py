@@ -27,7 +27,7 @@ class Block(NamedTuple):
 
     def dense(self, numbers: Lowered, weights: Array) -> Array:
         height, width, d = len(self.degrees), self.width, numbers.dimension
-        slots = list(weights.T)
+        slots: list[Array] = list(weights.T)
         if not self._is_full():
             cells = np.repeat(np.arange(height) * width, self.degrees)
             cells += self.sources
