@@ -191,7 +191,8 @@ def _require_same_labels(top: Table, labels: list[str], names: list[str]) -> Non
             raise top.error(
                 row,
                 f"the row {quoted(name)} is repeated or has no column. "
-                "An adjacency matrix has one row and one column for each node.",
+                "An adjacency matrix has one row and one column for each node. If this one has "
+                f"no labels, its first cell, {quoted(top.row(0)[0])}, should be a number.",
             )
         unused.remove(name)
     if unused:

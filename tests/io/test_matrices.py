@@ -172,3 +172,9 @@ def test_matrix_market_in_bulk_agrees_with_reading_cell_by_cell(ring, symmetry, 
     entries = [f"3 1 {weight}" for weight in [*weights, 2**63, 2**53 + 1, "", "1 1"]]
     for entry in [*entries, "0 1 1", "4 1 1", "1.5 1 1", "+3 1 1", ""]:
         assert outcome(entry, "") == outcome(entry, "% This line forces the slow way.\n"), entry
+
+
+def test_a_spoilt_first_cell_is_named(tmp_path):
+    (path := tmp_path / "matrix.csv").write_text("n/a,2,0,1\n1,0,3,0\n0,0,0,4\n5,0,1,0\n")
+    with pytest.raises(FileError, match="first cell, 'n/a'"):
+        rna.load(path, ring="Q", activation="x")
