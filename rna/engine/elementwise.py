@@ -26,7 +26,7 @@ _METHODS = ("astype", "clip", "round")
 # values, or a (t)able.
 _FUNCTIONS: dict[Any, str] = {
     **dict.fromkeys((np.real, np.imag, np.angle, np.sinc, np.nan_to_num), "v"),
-    **dict.fromkeys((np.zeros_like, np.ones_like, np.fix), "v"),
+    **dict.fromkeys((np.zeros_like, np.ones_like), "v"),
     **dict.fromkeys((np.where, np.clip), "vvv"),
     **dict.fromkeys((np.round, np.around, np.digitize), "vt"),
     np.isclose: "vv",

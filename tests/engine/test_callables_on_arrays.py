@@ -71,7 +71,7 @@ FOR_ARRAYS = [
     lambda x: np.tanh(np.asarray(x)) + np.array(x > 0, dtype=float) + np.asarray([1, 2]).sum(),
     lambda x: np.piecewise(np.asarray(x, float), [x < 0, x > 0.5], [2, np.sin, lambda v: v**0.5]),
     lambda x: np.select([x < 0, x > 0.75], [0, x / 2], default=x),
-    lambda x: np.digitize(x, [0, 0.5]) + np.fix(2 * x) + np.isclose(x, 0.7, atol=0.05),
+    lambda x: np.digitize(x, [0, 0.5]) + np.trunc(2 * x) + np.isclose(x, 0.7, atol=0.05),
     np.poly1d([1, 2, 3]),
     lambda x: np.float64(2) * x + np.array(0.5) * (np.float64(0.1) < x),
     lambda x: x,
