@@ -176,17 +176,12 @@ def to_pandas(net: Network) -> Any:
     require_network(net)
     sources, targets, weights = net.arcs()
     nodes = np.fromiter(net.nodes, dtype=object, count=len(net.nodes))
-    return (
-        require("pandas", "sweeps")
-        .DataFrame(
-            {
-                "source": nodes[sources],
-                "target": nodes[targets],
-                "weight": weights if weights.ndim == 1 else net.ring.to_elements(weights),
-            }
-        )
-        .infer_objects()
-    )
+    columns = {
+        "source": nodes[sources],
+        "target": nodes[targets],
+        "weight": weights if weights.ndim == 1 else net.ring.to_elements(weights),
+    }
+    return require("pandas", "sweeps").DataFrame(columns).infer_objects()
 
 
 def to_scipy(net: Network) -> Any:
