@@ -26,9 +26,10 @@ def cooling(gaps: Array, sweeps: int) -> Array:
     if not len(gaps):
         return np.zeros(sweeps)
     voids = 1 + np.flatnonzero(gaps[1:] > _VOID * gaps[:-1])
-    for split in voids[voids > _LEAST_SHARE * len(gaps)][:1].tolist():
+    voids = voids[voids > _LEAST_SHARE * len(gaps)]
+    if len(voids):
         # Nothing happens between a penalty's scale and a reward's, so each is cooled in turn.
-        early = 2 * sweeps // 3
+        split, early = voids[0], 2 * sweeps // 3
         return np.concatenate([cooling(gaps[split:], early), cooling(gaps[:split], sweeps - early)])
     hot = _temperature_at(_HOT_RATE, gaps, gaps)
     cold, frozen = (
