@@ -60,9 +60,10 @@ class Table(Activation):
             keys = ring.elements()
         inputs, outputs = _elements(ring, tuple(keys)), _elements(ring, self.values)
         entries = dict(zip(inputs, outputs, strict=True))
-        for key, value in zip(inputs, outputs, strict=True) if len(entries) < len(inputs) else ():
-            if entries[key] != value:
-                raise RingError(f"in {ring} it gives {ring.format(key)} two different outputs")
+        if len(entries) < len(inputs):
+            for key, value in zip(inputs, outputs, strict=True):
+                if entries[key] != value:
+                    raise RingError(f"in {ring} it gives {ring.format(key)} two different outputs")
         return entries
 
     def rule(self, ring: Semiring) -> Rule:
