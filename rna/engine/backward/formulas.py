@@ -14,6 +14,7 @@ import numpy as np
 
 from rings import RingError, Semiring
 from rings.coordinates import scalars_of
+from rna.engine.lowering import dimension_of
 from rna.formula import Formula, element, parse, substitute
 from rna.formula.differentiate import differentiate, in_ring
 from rna.formula.lower import coordinate
@@ -119,7 +120,7 @@ def products(ring: Semiring) -> Products:
     coordinates = ring.coordinates
     base = Scalars(scalars_of(ring))
     constants = coordinates.constants if coordinates else [(0, 0, 0, ring.one)]
-    d = coordinates.dimension if coordinates else 1
+    d = dimension_of(ring)
 
     def contraction(*axes: int) -> Formulas:
         totals = [coordinate(k) for k in range(d)]
