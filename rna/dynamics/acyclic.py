@@ -10,7 +10,7 @@ import numpy as np
 from rna._base.arrays import Array
 from rna._base.deadlines import time_limited
 from rna._base.limits import MAX_ACYCLIC_VALUES, MAX_STATES
-from rna.dynamics.lifting import is_polynomial
+from rna.dynamics.lifting import has_polynomials
 from rna.dynamics.linear import is_affine
 from rna.dynamics.listings import Listing, listed, single_state
 from rna.dynamics.results import Attractors, Group, GroupedAttractors, Kind
@@ -22,10 +22,10 @@ from rna.dynamics.spaces import (
     is_within,
     space_of,
 )
-from rna.engine import Stages, advance
-from rna.engine.linear.summands import filled
+from rna.engine import Stages
+from rna.engine.linear.affine import probe
 from rna.network import Network
-from rna.network.nodes import NONE
+from rna.network.states import among_zeros
 from rna.schedules import Schedule
 
 METHOD = "a forward pass"
@@ -39,18 +39,14 @@ def fixed_points(net: Network, time_limit: float | None) -> Listing | None:
     letters: list[Letters] = [listed_alphabets[node] for node in inputs]
     if ring.size is None and None in letters:
         return None
-    is_finite = ring.size or NONE not in listed_alphabets.index
-    if is_finite and is_within(count_states(net, alphabets_of(net)), MAX_STATES):
+    if net.is_finite and is_within(count_states(net, alphabets_of(net)), MAX_STATES):
         return None
     if not is_within(count_states(net, letters), most := MAX_ACYCLIC_VALUES // len(net)):
         return None
     settings = space_of(net, letters, most, "")
-    values = settings.states(np.arange(settings.size))
-    states = filled(ring, ring.zero, settings.size, len(net)).astype(values.dtype)
-    states[:, inputs] = values
+    states = among_zeros(ring, len(net), inputs, settings.states(np.arange(settings.size)))
     with time_limited(time_limit, "The forward pass"):
-        states = advance(net.circuit, states, 1, Stages.in_turn(order))
-    return listed(states if states.dtype == object else states.astype(ring.dtype), METHOD)
+        return listed(probe(net.circuit, Stages.in_turn(order), states), METHOD)
 
 
 def attractors(net: Network, schedule: Schedule, time_limit: float | None) -> Attractors | None:
@@ -60,7 +56,7 @@ def attractors(net: Network, schedule: Schedule, time_limit: float | None) -> At
     # The other states are never visited, so they count only if a step is sure to be defined.
     # Where algebra can count them instead, it takes over.
     is_counted = (
-        not schedule.is_random and net.ring.size and held_inputs(net) and is_polynomial(net)
+        not schedule.is_random and net.ring.size and held_inputs(net) and has_polynomials(net)
     )
     if not (is_counted or schedule.is_random) and is_affine(net, net.stages(schedule)):
         return None

@@ -22,6 +22,7 @@ from rna.engine.linear.linear_part import has_entries, step_entries
 from rna.engine.linear.summands import filled, parts_of, summands_of
 from rna.engine.linear.systems import Equations, Solutions, SparseEquations, solve_summands
 from rna.network import Network
+from rna.network.states import among_zeros
 
 
 def can_solve(net: Network, stages: Stages) -> bool:
@@ -77,8 +78,7 @@ def _systems(
     goals = [None] * len(summands) if target is None else _vectors(net, target)
     matrices = _matrices(net, stages, constants)
     for letters in settings:
-        state = filled(ring, ring.zero, 1, len(net)).astype(letters.dtype)
-        state[0, constants] = letters
+        state = among_zeros(ring, len(net), constants, letters[None])
         offsets = _vectors(net, probe(net.circuit, stages, state))
         yield [
             SparseEquations(scalars, a, b, y)

@@ -18,7 +18,6 @@ from rna.dynamics.spaces import fixed_stages, held_inputs, is_in_alphabets, one_
 from rna.dynamics.state_sets import FixedPoints, StateSet
 from rna.engine import Stages, advance
 from rna.network import Network, require_network
-from rna.network.nodes import NONE
 from rna.network.settling import agree, default_tolerance
 from rna.schedules import Schedule, as_schedule, synchronous
 
@@ -75,7 +74,7 @@ def preimages(
 def _leads_to(net: Network, stages: Stages, target: Array | None, state: Array) -> bool:
     after = advance(net.circuit, state, 1, stages)
     # Letters are exact, but a solved equation has been rounded.
-    tolerance = default_tolerance(net.ring) if NONE in net.listed_alphabets.index else 0
+    tolerance = 0 if net.is_finite else default_tolerance(net.ring)
     return bool(agree(net.ring, after, state if target is None else target, tolerance).all())
 
 
@@ -96,10 +95,9 @@ def solutions(
     most = math.inf if limit is None else require_count(limit, "limit", 1)
     if target is not None and not is_in_alphabets(net, target):
         return listed(target[:0], "the alphabets")
-    is_infinite = net.ring.size is None and NONE in net.listed_alphabets.index
     if forward := target is None and method == "auto" and acyclic.fixed_points(net, time_limit):
         found = forward
-    elif is_infinite and method in ("auto", "algebra") and (held := held_inputs(net)):
+    elif not net.is_finite and method in ("auto", "algebra") and (held := held_inputs(net)):
         with time_limited(time_limit, task):
             found = affine_equations.solutions(net, stages, target, held)
     else:

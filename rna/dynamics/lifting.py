@@ -22,11 +22,10 @@ from rna.engine import Stages
 from rna.engine.linear.affine import probe
 from rna.engine.linear.factoring import prime_factors
 from rna.engine.linear.matrices import System, is_prime, residues
-from rna.formula.tree import CONSTANTS, walk
+from rna.formula.evaluate import is_polynomial
 from rna.network import Network
 
 METHOD = "Hensel lifting"
-_POLYNOMIAL = CONSTANTS | {"symbol", "add", "sub", "neg", "mul"}
 # Returns a network's states that lead to a target, stopping at so many.
 Search = Callable[[Network, Array | None, int], Listing]
 
@@ -34,14 +33,15 @@ Search = Callable[[Network, Array | None, int], Listing]
 def can_lift(net: Network) -> bool:
     """Whether the step modulo a divisor of n depends only on the state modulo that divisor."""
     ring = net.ring
-    return isinstance(ring, rings.IntegersMod) and is_polynomial(net) and not is_prime(ring.modulus)
-
-
-def is_polynomial(net: Network) -> bool:
-    formulas = [rule.formulas for rule in net.circuit.rules]
-    return all(
-        own is not None and all(node.op in _POLYNOMIAL for node in walk(own)) for own in formulas
+    return (
+        isinstance(ring, rings.IntegersMod) and has_polynomials(net) and not is_prime(ring.modulus)
     )
+
+
+def has_polynomials(net: Network) -> bool:
+    """Whether every activation is one."""
+    formulas = [rule.formulas for rule in net.circuit.rules]
+    return all(own is not None and all(map(is_polynomial, own)) for own in formulas)
 
 
 def solutions(

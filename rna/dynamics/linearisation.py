@@ -24,12 +24,12 @@ from rna.engine.lowering import base_of, dimension_of, split
 from rna.formula.differentiate import differentiate, in_ring
 from rna.formula.lower import coordinate
 from rna.formula.numeric import straight_line
-from rna.formula.tree import CONDITIONS, walk
+from rna.formula.tree import ORDERED, walk
 from rna.network import Network
 from rna.network.settling import agree, default_tolerance
 from rna.schedules import Schedule, synchronous
 
-_PIECEWISE = CONDITIONS | {"min", "max", "abs", "floor", "floordiv", "mod", "sqrt", "atan2"}
+_PIECEWISE = ORDERED | {"sqrt", "atan2"}
 _QUICK_ORDER = 1024
 # The largest Jacobians take minutes.
 _PATIENCE_SECONDS = 600

@@ -22,7 +22,6 @@ from rna._base.limits import MAX_ATTRACTORS, describe_count, require_count, requ
 from rna._base.wording import clipped
 from rna.dynamics.spaces import as_tuples
 from rna.network import Network
-from rna.network.nodes import NONE
 from rna.schedules import Schedule
 
 T = TypeVar("T")
@@ -40,8 +39,7 @@ def format_state(net: Network, state: Array) -> str:
         letters += map(ring.element_at, range(min(ring.size, 37)))
     words = [ring.format(value) for value in ring.to_elements(state[:200])]
     is_digits = letters and all(len(word) == 1 for word in [*words, *map(ring.format, letters)])
-    is_unbounded = ring.size is None and NONE in alphabets.index
-    line = ("" if is_digits and not is_unbounded else " ").join(words)
+    line = ("" if is_digits and net.is_finite else " ").join(words)
     return clipped(line, 80)
 
 

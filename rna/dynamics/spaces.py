@@ -53,7 +53,7 @@ def is_in_alphabets(net: Network, state: Array) -> bool:
 def alphabets_of(net: Network) -> list[Letters]:
     require_network(net)
     listed = net.listed_alphabets
-    if net.ring.size is None and NONE in listed.index:
+    if not net.is_finite:
         node = net.nodes[int(np.argmax(listed.index == NONE))]
         raise NetworkError(
             f"Node {node!r} can hold infinitely many values of {net.ring}, so states cannot be "

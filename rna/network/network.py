@@ -204,7 +204,8 @@ class Network(Triple):
         )
 
     @cached_property
-    def _is_finite(self) -> bool:
+    def is_finite(self) -> bool:
+        """Whether it has finitely many states."""
         return self.ring.size is not None or NONE not in self.listed_alphabets.index
 
     @cached_property
@@ -246,7 +247,7 @@ class Network(Triple):
             rng = generator(seed)
             noise = None if scales is None else Noise.drawn(rng, scales)
             return advance(self.circuit, states, steps, stages, rng, record=record, noise=noise)
-        if steps >= LONG_RUN and not record and self._is_finite:
+        if steps >= LONG_RUN and not record and self.is_finite:
             return after_long_run(self.circuit, states, steps, stages)
         return advance(self.circuit, states, steps, stages, record=record)
 
@@ -263,8 +264,8 @@ class Network(Triple):
     ) -> Search:
         stages, is_unbounded = self.stages(schedule), budget is None
         if budget is None:
-            sweeps = FINITE_BUDGET if self._is_finite else INFINITE_BUDGET
-            if isinstance(self.ring, rings.Symbolic) and not self._is_finite:
+            sweeps = FINITE_BUDGET if self.is_finite else INFINITE_BUDGET
+            if isinstance(self.ring, rings.Symbolic) and not self.is_finite:
                 sweeps = len(self) + 10  # Expressions that have not settled grow with every step.
             budget = sweeps * (len(self) if stages.drawn == "one" else 1)
         budget = require_count(budget, "budget", 1)
