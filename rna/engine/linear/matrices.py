@@ -262,7 +262,7 @@ class System:
     """A matrix a, eliminated once so that a·x = target can be solved for any target."""
 
     def __init__(self, a: Array, n: int) -> None:
-        self.a, height = a, len(a)
+        self._shape, height = a.shape, len(a)
         self._graph = graph = span(np.concatenate([a.T, identity(a.shape[1], n)], axis=1), n)
         rank = sum(column < height for column in graph.columns)
         self.kernel = Span(
@@ -271,7 +271,7 @@ class System:
 
     def solutions(self, targets: Array) -> tuple[Array, Array]:
         """Return the first solution for each row of targets, and which rows have one."""
-        height, width = self.a.shape
+        height, width = self._shape
         padded = np.hstack([-targets, np.zeros((len(targets), width), np.int64)])
         rest = self._graph.reduced(residues(padded, self._graph.modulus))
         return rest[:, height:], (rest[:, :height] == 0).all(axis=1)

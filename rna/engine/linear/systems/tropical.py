@@ -95,14 +95,15 @@ def _greatest_solution(a: Entries, offsets: Array, targets: Array) -> tuple[Arra
     np.minimum.at(x, columns, ceilings)
     np.minimum.at(loosest, columns, ceilings + doubts)
     is_open = offsets + slack < targets
-    meets = is_open[rows] & (ceilings - doubts <= loosest[columns])
+    is_tight = ceilings - doubts <= loosest[columns]
+    meets = is_open[rows] & is_tight
     ways = np.bincount(rows[meets], minlength=height)
     if not ways[is_open].all():
         return None, False
     is_held = x == -np.inf
     is_held[columns[meets & (ways[rows] == 1)]] = True
     x[x == np.inf] = 0
-    near = a.where(np.isfinite(ceilings) & (ceilings - doubts <= loosest[columns]))
+    near = a.where(np.isfinite(ceilings) & is_tight)
     return _unrounded(near, x, targets, is_open), bool(is_held.all())
 
 
